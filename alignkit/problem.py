@@ -1,0 +1,97 @@
+"""What methods may see (`Problem`), kept apart from what only the evaluator may (`Truth`)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.graph import Graph
+from alignkit.scores import Similarity
+
+
+def no_pairs() -> Ints:
+    return np.empty((0, 2), np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Seeds:
+    """The fixed table of M distinct seeds, sorted by source and target. M may be 0.
+
+    Attributes:
+        pairs: (M, 2) int64 source and target node. Untrusted seeds may share a node with any other.
+        trusted: (M,) known to be right.
+        prior: (M,) the user's confidence in [0, 1]; NaN where none was given.
+    """
+
+    pairs: Ints
+    trusted: Mask
+    prior: Floats
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Two graphs and the evidence for aligning them.
+
+    Attributes:
+        forbidden: (F, 2) pairs that a reviewer said are wrong. None of them is a seed.
+        likeness: similarities in [0, 1] that ignore edges, under the keys `names`, `literals` and
+            `features` where both graphs have such. Empty when the recipe says `names: none`.
+    """
+
+    source: Graph
+    target: Graph
+    seeds: Seeds
+    forbidden: Ints = field(default_factory=no_pairs)
+    likeness: Mapping[str, Similarity] = field(default_factory=dict)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.size, self.target.size
+
+    def free(self, side: int) -> Mask:
+        """The nodes of the source (0) or target (1) that are in no trusted pair."""
+        mask = np.ones(self.shape[side], bool)
+        mask[self.seeds.pairs[self.seeds.trusted, side]] = False
+        return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Known answers.
+
+    Attributes:
+        test: (T, 2) test pairs, none of them a seed.
+        known: (K, 2) every pair known to be right, whether a test pair, a seed or neither. A seed
+            is right if it is here, wrong if one of its nodes is here with another, else unknown.
+    """
+
+    test: Ints = field(default_factory=no_pairs)
+    known: Ints = field(default_factory=no_pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """All that was read for a run.
+
+    Attributes:
+        hashes: a SHA-256 for each input, by role (`source`, `seeds`, `test`, ...).
+        dropped: what the readers left out, by role, as JSON values.
+        warnings: sentences for the user.
+    """
+
+    problem: Problem
+    truth: Truth
+    hashes: dict[str, str] = field(default_factory=dict)
+    dropped: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def among(pairs: Ints, others: Ints) -> Mask:
+    """Which rows of `pairs` (P, 2) are also rows of `others` (Q, 2)."""
+    keys, wanted = (rows[:, 0].astype(np.int64) << 32 | rows[:, 1] for rows in (pairs, others))
+    return np.isin(keys, wanted)

@@ -1,0 +1,1 @@
+"""The one training loop. A recipe with nothing to train never imports Lightning."""
