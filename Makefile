@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+# One process a core and one thread a process: the tests' problems are too small for more.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
+
+.PHONY: run test test-installs lint format env constraints
+
+run: $(READY) ## Train CPUGA on the demo. ARGS takes overrides.
+	$(BIN)/alignkit train recipes/cpuga.yaml $(ARGS)
+
+test: $(READY)
+	$(PYTEST) -m "not installs" $(ARGS)
+
+test-installs: $(READY) ## The wheel, the git URL and plugin packages, outside the checkout.
+	$(PYTEST) tests/packaging $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+env: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+constraints: ## Pin what is installed. A local label such as +cpu would tie the file to one platform.
+	echo "# The development environment. Written by 'make constraints'." > constraints.txt
+	$(BIN)/pip list --format freeze --exclude-editable --exclude pip | sed 's/+.*//' >> constraints.txt
