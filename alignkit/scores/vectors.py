@@ -46,6 +46,18 @@ class VectorScores(Scores):
             target_bias=self.source_bias,
         )
 
+    def shifted(self, source_bias: Floats, target_bias: Floats) -> "VectorScores":
+        """These scores plus one number for each source node and one for each target node."""
+        if self.source_bias is not None:
+            source_bias = source_bias + self.source_bias
+        if self.target_bias is not None:
+            target_bias = target_bias + self.target_bias
+        return replace(
+            self,
+            source_bias=source_bias.astype(np.float32),
+            target_bias=target_bias.astype(np.float32),
+        )
+
     def at(self, sources: Ints, targets: Ints) -> Floats:
         values = np.empty(len(sources), np.float32)
         for start in range(0, len(sources), 2048):

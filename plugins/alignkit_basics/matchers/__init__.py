@@ -1,0 +1,1 @@
+"""Matchers that rank by the encoder's scores, and differ in how they correct for hubs."""

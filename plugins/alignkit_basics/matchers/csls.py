@@ -1,0 +1,29 @@
+"""Cross-domain similarity local scaling (Conneau et al., ICLR 2018)."""
+
+import numpy as np
+from pydantic import Field
+
+from alignkit import Judgement, Matcher, Matching, Options, SparseScores, VectorScores
+from alignkit.arrays import Floats
+from alignkit_basics.matchers.choice import choose
+
+
+class Csls(Matcher):
+    """The nearest node, once hubs have paid for being near to everything."""
+
+    class Options(Options):
+        neighbours: int = Field(10, ge=1)
+        """How many nearest nodes measure the crowding around a node."""
+
+    def match(self, scores: VectorScores, judgement: Judgement) -> Matching:
+        """score(u, v) - (r(u) + r(v)) / 2, where r is the mean score of a node's nearest."""
+        k, sources, targets = self.options.neighbours, self.problem.free(0), self.problem.free(1)
+        source_crowding = _row_means(scores.top(k, None, targets))
+        target_crowding = _row_means(scores.transposed().top(k, None, sources))
+        scaled = scores.shifted(-source_crowding / 2, -target_crowding / 2)
+        return choose(self.problem, scaled, judgement)
+
+
+def _row_means(best: SparseScores) -> Floats:
+    counts = np.bincount(best.sources, minlength=best.shape[0])
+    return np.bincount(best.sources, best.values, best.shape[0]) / np.maximum(counts, 1)
