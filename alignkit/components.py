@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.problem import Problem
-from alignkit.scores import Scores, SparseScores, VectorScores
+from alignkit.scores import SparseScores, VectorScores
 
 if TYPE_CHECKING:
     from torch import Tensor, device
@@ -147,7 +147,7 @@ class Matching:
         warnings: sentences for the user, such as that the seeds carry no signal.
     """
 
-    scores: Scores
+    scores: SparseScores | VectorScores
     pairs: Ints
     confidence: Floats
     seed_confidence: Floats | None = None
