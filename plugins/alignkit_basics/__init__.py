@@ -1,1 +1,34 @@
-"""Plugin."""
+"""The plain components: a graph encoder, samplers, handlers that do not learn, and matchers."""
+
+from alignkit import hookimpl
+
+
+@hookimpl
+def alignkit_encoders() -> dict[str, str]:
+    return {"gcn": "alignkit_basics.gcn.encoder:Gcn"}
+
+
+@hookimpl
+def alignkit_samplers() -> dict[str, str]:
+    return {
+        "uniform": "alignkit_basics.samplers:Uniform",
+        "degree": "alignkit_basics.samplers:Degree",
+        "hard": "alignkit_basics.samplers:Hard",
+    }
+
+
+@hookimpl
+def alignkit_noise_handlers() -> dict[str, str]:
+    return {
+        "none": "alignkit_basics.handlers:BelieveAll",
+        "trusted_only": "alignkit_basics.handlers:TrustedOnly",
+    }
+
+
+@hookimpl
+def alignkit_matchers() -> dict[str, str]:
+    return {
+        "nearest": "alignkit_basics.matchers.nearest:Nearest",
+        "csls": "alignkit_basics.matchers.csls:Csls",
+        "sinkhorn": "alignkit_basics.matchers.sinkhorn:Sinkhorn",
+    }
