@@ -1,0 +1,25 @@
+"""Work on slices in parallel. NumPy and the compiled kernels release the GIL."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from numba import config
+
+
+def workers() -> int:
+    """The cores that this process may use, or fewer if OMP_NUM_THREADS says so."""
+    cores = int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores, int(asked))) if asked.isdigit() else cores
+
+
+def in_slices(work: Callable[[slice], object], size: int, step: int) -> None:
+    """Call `work` on each slice of `step` items out of `size`."""
+    parts = [slice(start, min(start + step, size)) for start in range(0, size, step)]
+    if len(parts) < 2 or workers() < 2:
+        for part in parts:
+            work(part)
+        return
+    with ThreadPoolExecutor(workers()) as pool:
+        list(pool.map(work, parts))
