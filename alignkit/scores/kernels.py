@@ -59,9 +59,8 @@ def overlap(left: Floats, right: Floats, out: Floats) -> None:
 
 
 @kernel
-def push(values: Floats, items: Ints, value: float, item: int) -> None:
-    """Replace the least entry of a heap, which is its first."""
-    place = 0
+def push(values: Floats, items: Ints, value: float, item: int, place: int) -> None:
+    """Replace an entry of a heap by a greater one. The least entry is at place 0."""
     while 2 * place + 1 < len(values):
         child = 2 * place + 1
         if child + 1 < len(values):
@@ -86,7 +85,7 @@ def keep_best(tile: Floats, bias: Floats, first: int, values: Floats, columns: I
                 for j in range(start, start + STRETCH):
                     value = tile[row, np.uint64(j)] + bias[np.uint64(j)]
                     if value > best[0]:
-                        push(best, found, value, first + j)
+                        push(best, found, value, first + j, 0)
 
 
 @kernel

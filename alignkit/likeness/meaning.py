@@ -1,0 +1,60 @@
+"""How alike names are in meaning, across languages."""
+
+import logging
+from importlib.util import find_spec
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Floats
+from alignkit.errors import AlignkitError, InputError
+from alignkit.likeness.dense import Dense
+from alignkit.likeness.names import spaced
+from alignkit.scores import Similarity
+
+MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def meaning_likeness(
+    shape: tuple[int, int], source: pl.DataFrame, target: pl.DataFrame
+) -> Similarity | None:
+    """The cosine of sentence embeddings, or 0 if negative, for the best two of two nodes' names."""
+    if find_spec("sentence_transformers") is None:
+        raise InputError(
+            "names=semantic needs the package sentence-transformers. Install it with "
+            "`pip install 'alignkit[semantic]'`, or set names=text."
+        )
+    if source.is_empty() or target.is_empty():
+        return None
+    texts = pl.concat([source, target]).select(spaced(pl.col("text"))).to_series()
+    vectors = embed(texts.unique().sort().to_list())[texts.rank("dense").to_numpy() - 1]
+    sides = [_centred(side) for side in np.split(vectors, [len(source)])]
+    owners = [table["node"].to_numpy() for table in (source, target)]
+    return Dense(shape, owners, sides, lambda gap: np.maximum(1 - gap / 2, 0))
+
+
+def _centred(vectors: Floats) -> Floats:
+    """Unit vectors without what all names of a side share, such as their language.
+
+    The mean of a few names is more their meaning than their language, so it is shrunk.
+    """
+    centred = vectors - vectors.sum(0) / (len(vectors) + 100)
+    return centred / np.linalg.norm(centred, axis=1, keepdims=True)
+
+
+def embed(texts: list[str]) -> Floats:
+    """(len(texts), 384) unit vectors. The model is downloaded on first use."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    logging.getLogger("alignkit").info("Embedding %s names with %s.", f"{len(texts):,}", MODEL)
+    try:
+        model = SentenceTransformer(MODEL)
+    except OSError as error:
+        raise AlignkitError(
+            f"Could not load {MODEL}, which is downloaded from Hugging Face on first use. Check "
+            f"the connection, or set names=text. ({error})"
+        ) from error
+    if torch.cpu._is_avx512_bf16_supported():
+        model.to(torch.bfloat16)
+    return np.asarray(model.encode(texts, batch_size=256, normalize_embeddings=True), np.float32)
