@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from alignkit.arrays import Floats
 from alignkit.components import Component, Encoder, SeedEvidence, Stateful
 from alignkit.scores import VectorScores
+from alignkit.training.walks import Walks
 
 Embed = Callable[[Tensor], Tensor]
 
@@ -61,6 +62,8 @@ class Queries:
 class Sampler(Component, Stateful, ABC):
     """Draws the nodes that a loss contrasts with a seed. Every rank has its own copy."""
 
+    _walks: Walks | None = None
+
     def to(self, device: torch.device) -> None:
         """Move tensors to the training device. Called once, before the first draw."""
 
@@ -69,8 +72,17 @@ class Sampler(Component, Stateful, ABC):
         """(Q, count) nodes of `queries.span`; never a query or its partner."""
 
     def positives(self, queries: Queries) -> Tensor:
-        """(Q, count) context nodes of `queries.span`: by default, met within two steps of a walk."""
-        raise NotImplementedError
+        """(Q, count) context nodes of `queries.span`: by default, met within two steps of a walk.
+
+        Walks start at the seed's end in that graph. A node with no neighbours is its own context.
+        """
+        if self._walks is None or self._walks.device != queries.nodes.device:
+            self._walks = Walks(self.problem, queries.nodes.device)
+        start = queries.excluded[:, None]
+        first, second, length = queries.random(3, queries.count).unbind(1)
+        near = self._walks.step(start, first)
+        far = self._walks.step(near, second)
+        return torch.where((length < 0.5) | (far == start), near, far)
 
     def learn(self, evidence: SeedEvidence) -> None:
         """Learn between rounds. It runs on rank 0, and the core sends the state to the others."""

@@ -1,0 +1,39 @@
+"""Files that appear whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from alignkit.errors import AlignkitError
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path` into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise AlignkitError(
+            f"Cannot write {path}: {error.strerror or error}. What was saved before is whole. "
+            "Free some space or make the folder writable, then add --resume."
+        ) from error
+
+
+@contextmanager
+def replacing(path: Path, keep: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is on disk. The old one moves to `keep`."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with writing(path):
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if keep and path.exists():
+                path.replace(keep)
+            partial.replace(path)
+    finally:
+        with suppress(OSError):
+            partial.unlink()

@@ -1,0 +1,111 @@
+"""A step's seeds and random numbers, which depend on (seed, step) and not on the ranks."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from alignkit.errors import AlignkitError
+from alignkit.training.contracts import Batch, Embed, Queries, Sampler, TrainableEncoder
+
+
+def stream(*keys: int) -> int:
+    """A generator's seed, unrelated to that of any other keys."""
+    return int(np.random.SeedSequence(keys).generate_state(1)[0])
+
+
+def expect_shape(value: object, shape: tuple[int, ...], component: object, method: str) -> Tensor:
+    if not isinstance(value, Tensor) or value.shape != shape:
+        found = f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else type(value).__name__
+        raise AlignkitError(
+            f"{type(component).__name__}.{method} returned {found}; "
+            f"it must return a tensor of shape {shape}."
+        )
+    return value
+
+
+class Batches:
+    """Deals this rank its slice of each step's batch."""
+
+    def __init__(
+        self, encoder: TrainableEncoder, sampler: Sampler, seed: int, rank: int = 0, ranks: int = 1
+    ) -> None:
+        self.encoder, self.sampler, self.seed = encoder, sampler, seed
+        self.rank, self.ranks = rank, ranks
+        self.device = next(encoder.parameters()).device
+        sources, targets = encoder.problem.shape
+        self.spans = range(sources), range(sources, sources + targets)
+        joint = encoder.problem.seeds.pairs + np.array([0, sources])
+        self.pairs = torch.as_tensor(joint, device=self.device)
+
+    def set_anchors(self, anchors: Tensor) -> None:
+        self.anchors = anchors.to(self.device)
+        self.active = self.anchors.nonzero()[:, 0]
+        with torch.no_grad():
+            self.encoder.set_anchors(self.anchors)
+
+    def generator(self, *keys: int) -> torch.Generator:
+        return torch.Generator(self.device).manual_seed(stream(self.seed, *keys))
+
+    def draw(self, step: int, inspect: bool = False) -> "StepBatch":
+        """With `inspect`, the sampler's nodes are checked too, which waits for the device."""
+        rows, size = self.active, self.encoder.options.batch_size
+        if len(rows) > size:
+            keys = torch.rand(len(rows), generator=self.generator(step, 0), device=self.device)
+            rows = rows[keys.topk(size).indices]
+        return StepBatch(self, rows, step, inspect)
+
+
+class StepBatch(Batch):
+    """`weights` (B,) sums to 1 over all ranks' slices."""
+
+    def __init__(self, batches: Batches, rows: Tensor, step: int, inspect: bool) -> None:
+        self._batches, self._step, self._inspect = batches, step, inspect
+        self._size, self._requests = len(rows), 0
+        start, stop = (len(rows) * (batches.rank + end) // batches.ranks for end in (0, 1))
+        # A rank left without a seed still has to join the all-reduce: it repeats one at weight 0.
+        self._share = slice(start, max(stop, start + 1))
+        self.seeds, self.anchors = rows[self._share], batches.anchors
+        self.pairs = batches.pairs[self.seeds]
+        self.weights = self.anchors[self.seeds] * (stop > start) / self.anchors[rows].sum()
+
+    def negatives(self, side: int, graph: int, count: int, embed: Embed | None = None) -> Tensor:
+        return self._ask("negatives", self._queries(side, graph, count, embed))
+
+    def positives(self, side: int, graph: int, count: int, embed: Embed | None = None) -> Tensor:
+        return self._ask("positives", self._queries(side, graph, count, embed))
+
+    def _queries(self, side: int, graph: int, count: int, embed: Embed | None) -> Queries:
+        batches, encoder = self._batches, self._batches.encoder
+        self._requests += 1
+        own, shared = (self._uniform(self._requests, purpose) for purpose in (1, 2))
+        return Queries(
+            nodes=self.pairs[:, side],
+            partners=self.pairs[:, 1 - side],
+            count=count,
+            span=batches.spans[graph],
+            cross=graph != side,
+            embed=embed or (lambda nodes: encoder(nodes.flatten()).unflatten(0, nodes.shape)),
+            score=encoder.score if side == 0 else lambda query, drawn: encoder.score(drawn, query),
+            random=lambda *shape: own(self._size, *shape)[self._share],
+            shared_random=shared,
+        )
+
+    def _uniform(self, *keys: int) -> Callable[..., Tensor]:
+        generator = self._batches.generator(self._step, *keys)
+        return lambda *shape: torch.rand(shape, generator=generator, device=generator.device)
+
+    def _ask(self, method: str, queries: Queries) -> Tensor:
+        sampler, span = self._batches.sampler, queries.span
+        with torch.no_grad():
+            drawn = getattr(sampler, method)(queries)
+        drawn = expect_shape(drawn, (len(queries.nodes), queries.count), sampler, method)
+        if drawn.is_floating_point() or (
+            self._inspect and ((drawn < span.start) | (drawn >= span.stop)).any()
+        ):
+            raise AlignkitError(
+                f"{type(sampler).__name__}.{method} must return whole numbers in queries.span "
+                f"({span.start} to {span.stop - 1})."
+            )
+        return drawn

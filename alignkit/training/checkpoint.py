@@ -1,0 +1,67 @@
+"""Checkpoints that are whole or absent, and that load without unpickling any object."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from alignkit.components import Judgement
+from alignkit.errors import AlignkitError
+from alignkit.run.atomic import replacing
+from alignkit.scores import SparseScores
+
+State = dict[str, Any]
+
+
+def previous(path: Path) -> Path:
+    """Where the checkpoint before the latest stays until training ends."""
+    return path.with_stem(f"{path.stem}.previous")
+
+
+def save(state: State, path: Path) -> None:
+    with replacing(path, keep=previous(path)) as file:
+        try:
+            torch.save(state, file)
+        except RuntimeError as error:  # torch reports a failed write as a bad offset
+            raise error.__context__ or error from None
+
+
+def load(path: Path) -> State | None:
+    """The latest checkpoint, or None if the run ended before its first."""
+    found = [candidate for candidate in (path, previous(path)) if candidate.exists()]
+    if not found:
+        return None
+    try:
+        with zipfile.ZipFile(found[0]) as archive:  # torch does not verify its own checksums
+            if archive.testzip():
+                raise ValueError("a checksum is wrong")
+        return dict(torch.load(found[0], map_location="cpu", weights_only=True))
+    except Exception as error:
+        then = f"go on from {found[1].name}" if found[1:] else "train from the start"
+        raise AlignkitError(
+            f"The checkpoint {found[0]} is damaged or unreadable ({type(error).__name__}). "
+            f"Nothing was changed. Restore it, or delete it and --resume will {then}."
+        ) from error
+
+
+def pack(judgement: Judgement) -> State:
+    confidence, beliefs = judgement.confidence, judgement.beliefs
+    return {
+        "weights": torch.tensor(judgement.weights),
+        "confidence": None if confidence is None else torch.tensor(confidence),
+        "metrics": {name: float(value) for name, value in judgement.metrics.items()},
+        "beliefs": None
+        if beliefs is None
+        else [torch.tensor(part) for part in (beliefs.sources, beliefs.targets, beliefs.values)],
+    }
+
+
+def unpack(state: State, shape: tuple[int, int]) -> Judgement:
+    confidence, beliefs = state["confidence"], state["beliefs"]
+    return Judgement(
+        state["weights"].numpy(),
+        None if confidence is None else confidence.numpy(),
+        state["metrics"],
+        None if beliefs is None else SparseScores(shape, *(part.numpy() for part in beliefs)),
+    )

@@ -1,0 +1,140 @@
+"""Pairs as a classifier's input, for components that learn to tell right pairs from wrong."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.optimize import isotonic_regression
+from torch import Tensor, nn
+
+from alignkit.arrays import Floats, Mask
+from alignkit.components import SeedEvidence
+from alignkit.problem import Problem
+
+REFERENCE_PAIRS = 4096
+
+
+class PairFeatures:
+    """A round's features on one scale, whatever the encoder's.
+
+    A pair has d + 1 numbers: |h_u - h_v| standardised and divided by sqrt(d), then the rank of its
+    score, so that the score weighs as much as the whole vector. Draws depend only on `seed` and
+    the round.
+
+    Attributes:
+        seeds: (M, d + 1) the features of all seeds.
+    """
+
+    def __init__(self, evidence: SeedEvidence, problem: Problem, seed: int) -> None:
+        self._evidence, self._problem = evidence, problem
+        self._rng = np.random.default_rng([seed, evidence.round])
+        self._pairs = torch.as_tensor(problem.seeds.pairs, device=evidence.device)
+        seeds = evidence.seeds()
+        random = evidence.pairs(*self._random_pairs(min(REFERENCE_PAIRS, 8 * len(self._pairs))))
+        vectors, scores = (torch.cat(both).float() for both in zip(seeds, random, strict=True))
+        spread, self._mean = torch.std_mean(vectors, dim=0)
+        self._scale = (spread + 0.01 * spread.mean()).clamp(min=1e-20) * len(spread) ** 0.5
+        self._scores = scores.sort().values
+        self.seeds = self.standardise(*seeds)
+
+    def standardise(self, vectors: Tensor, scores: Tensor) -> Tensor:
+        """(..., d + 1) from the features (..., d) and scores (...) that the evidence gives."""
+        ranks = torch.searchsorted(self._scores, scores.float().contiguous()) / len(self._scores)
+        return torch.cat([(vectors - self._mean) / self._scale, 4 * ranks[..., None] - 2], dim=-1)
+
+    @contextmanager
+    def seeded(self) -> Iterator[None]:
+        """Make torch's global generator repeatable inside, and leave it as it was."""
+        seed, device = int(self._rng.integers(2**32)), self.seeds.device
+        gpus = [device] if device.type == "cuda" else []
+        with torch.random.fork_rng(gpus):
+            torch.default_generator.manual_seed(seed)
+            for gpu in gpus:
+                torch.cuda.default_generators[gpu.index].manual_seed(seed)
+            yield
+
+    def network(self, hidden: Sequence[int]) -> nn.Module:
+        """A new ReLU network from features (..., d + 1) to logits (...)."""
+        layers: list[nn.Module] = []
+        with self.seeded():
+            for inputs, outputs in pairwise([self.seeds.shape[1], *hidden, 1]):
+                layers += nn.Linear(inputs, outputs, device=self.seeds.device), nn.ReLU()
+        return nn.Sequential(*layers[:-1], nn.Flatten(-2))
+
+    def uniform(self, *shape: int) -> Tensor:
+        """Random numbers in [0, 1)."""
+        return torch.as_tensor(self._rng.random(shape, np.float32), device=self._evidence.device)
+
+    def draw(self, among: Mask, count: int) -> Tensor:
+        """(count,) rows of the table of seeds, drawn with replacement from the mask (M,)."""
+        return torch.as_tensor(
+            self._rng.choice(np.flatnonzero(among), count), device=self._evidence.device
+        )
+
+    def unlabelled(self, count: int) -> Tensor:
+        """(count, d + 1) the features of fresh random pairs."""
+        return self.standardise(*self._evidence.pairs(*self._random_pairs(count)))
+
+    def corrupt(self, rows: Tensor, count: int) -> tuple[Tensor, Tensor]:
+        """The raw features (R, count, d) and scores of seeds (R,) with one end replaced."""
+        sides = self.uniform(len(rows), count) < 0.5
+        ends = []
+        for side, size in enumerate(self._problem.shape):
+            end = self._pairs[rows, side, None]
+            other = (end + 1 + (self.uniform(len(rows), count) * (size - 1)).long()) % size
+            ends.append(torch.where(sides == side, other, end))
+        return self._evidence.pairs(*ends)
+
+    @torch.no_grad()
+    def probabilities(self, classifier: Callable[[Tensor], Tensor]) -> Floats:
+        """(M,) the chance that each seed is right, from any score (K,) for features (K, d + 1).
+
+        The fair seeds show how right pairs score, and corrupted seeds how wrong ones do.
+        """
+        rows = self.draw(np.ones(len(self._pairs), bool), REFERENCE_PAIRS)
+        wrong = classifier(self.standardise(*self.corrupt(rows, 1))[:, 0]).cpu().numpy()
+        scores = classifier(self.seeds).cpu().numpy()
+        ratios = likelihood_ratios(scores, scores[self._evidence.fair], wrong)
+        return posterior(ratios, ~self._problem.seeds.trusted)
+
+    def confidence(self, chances: Floats, state: dict[str, Any]) -> Floats:
+        """`chances`, corrected by the earlier ones, which are kept in `state`.
+
+        An encoder that memorises makes any admitted seed look right. Such a seed keeps at most the
+        probability that it had when it was admitted.
+        """
+        memorises = (self._evidence.fair != self._problem.seeds.trusted).any()
+        if memorises and "confidence" in state:
+            earlier = state["confidence"].cpu().numpy()
+            chances = np.where(self._evidence.weights > 0, np.minimum(chances, earlier), chances)
+        state["confidence"] = torch.from_numpy(chances)
+        return chances
+
+    def _random_pairs(self, count: int) -> list[Tensor]:
+        drawn = (self._rng.integers(size, size=count) for size in self._problem.shape)
+        return [torch.as_tensor(nodes, device=self._evidence.device) for nodes in drawn]
+
+
+def likelihood_ratios(scores: Floats, right: Floats, wrong: Floats) -> Floats:
+    """p(score | right) / p(score | wrong), taken to rise with the score (isotonic regression)."""
+    levels, level = np.unique(np.r_[right, wrong], return_inverse=True)
+    rights, wrongs = (
+        np.bincount(part, minlength=len(levels)) / len(part)
+        for part in np.split(level, [len(right)])
+    )
+    share = isotonic_regression(rights / (rights + wrongs), weights=rights + wrongs).x
+    # No finite sample shows that a score is impossible for either kind.
+    share = np.interp(scores, levels, share).clip(1 / (len(right) + 2), 1 - 1 / (len(wrong) + 2))
+    return share / (1 - share)
+
+
+def posterior(ratios: Floats, untrusted: Mask) -> Floats:
+    """Bayes' rule, with the share of right seeds among the untrusted fitted by EM."""
+    share = 0.5
+    for _ in range(100):
+        chances = share * ratios / (share * ratios + 1 - share)
+        share = (chances[untrusted].sum() + 1) / (untrusted.sum() + 2)
+    return chances.astype(np.float32)

@@ -1,0 +1,175 @@
+"""Sets up Lightning for one process or several, and trains."""
+
+import logging
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment
+from pytorch_lightning.strategies import DDPStrategy
+
+from alignkit.components import NoiseHandler
+from alignkit.errors import Stopped
+from alignkit.judging import Log, Outcome
+from alignkit.problem import Problem
+from alignkit.signals import listening
+from alignkit.training.checkpoint import previous
+from alignkit.training.contracts import Sampler, TrainableEncoder
+from alignkit.training.devices import accelerator, build
+from alignkit.training.launch import Launch, detect
+from alignkit.training.leader import Leader
+from alignkit.training.module import AlignmentModule
+from alignkit.training.options import TrainerOptions
+from alignkit.training.progress import Bar
+from alignkit.training.workers import workers
+
+
+def fit(
+    encoder: TrainableEncoder,
+    sampler: Sampler,
+    handler: NoiseHandler,
+    options: TrainerOptions,
+    seed: int,
+    checkpoint: Path | None = None,
+    log: Log | None = None,
+) -> Outcome:
+    """Train as rank 0, going on from `checkpoint` if that exists.
+
+    The encoder is left on its device, in evaluation mode.
+    """
+    launch = detect(options)
+    leader = Leader(encoder, sampler, handler, options, seed, checkpoint, log)
+    signals: list[int] = []
+    module = AlignmentModule(encoder, sampler, options, seed, leader, signals)
+    with ExitStack() as stack:
+        port = None
+        if launch.ranks > 1 and not launch.launcher:
+            port, threads = LightningEnvironment().main_port, torch.get_num_threads()
+            share = threads if "OMP_NUM_THREADS" in os.environ else max(1, threads // launch.ranks)
+            parts = [(type(part), part.options, part.seed) for part in (encoder, sampler)]
+            job = partial(_work, encoder.problem, parts, options, seed, port)
+            stack.callback(_leave_group)
+            stack.enter_context(workers(launch.ranks - 1, share, job))
+            stack.callback(torch.set_num_threads, threads)
+            torch.set_num_threads(share)
+        _train(module, launch, port, [Bar(leader.outcome.history, options.rounds)])
+    if signals:  # during the last checkpoint
+        raise Stopped("Stopped after training. Add --resume to go on.", signals[0])
+    if checkpoint:
+        previous(checkpoint).unlink(missing_ok=True)
+    return leader.outcome
+
+
+def follow(encoder: TrainableEncoder, sampler: Sampler, options: TrainerOptions, seed: int) -> None:
+    """Train as one of the other ranks that torchrun or srun started."""
+    _train(AlignmentModule(encoder, sampler, options, seed, None, []), detect(options), None, [])
+
+
+class _Started(LightningEnvironment):
+    """Ranks on one machine that are running already."""
+
+    creates_processes_externally = True
+
+    def __init__(self, rank: int, port: int) -> None:
+        super().__init__()
+        self._rank, self._port = rank, port
+
+    @property
+    def main_address(self) -> str:
+        return "127.0.0.1"
+
+    @property
+    def main_port(self) -> int:
+        return self._port
+
+    def local_rank(self) -> int:
+        return self._rank
+
+    def node_rank(self) -> int:
+        return 0
+
+
+def _train(
+    module: AlignmentModule, launch: Launch, port: int | None, callbacks: list[Callback]
+) -> None:
+    kind = accelerator(module.options, launch)
+    cluster: Any = LightningEnvironment()
+    if port:
+        cluster = _Started(launch.rank, port)
+    elif launch.launcher == "srun":
+        cluster = SLURMEnvironment(auto_requeue=False)
+    strategy: Any = "auto"
+    if launch.ranks > 1:
+        strategy = DDPStrategy(
+            broadcast_buffers=False, find_unused_parameters=True, gradient_as_bucket_view=True
+        )
+    with _contained(kind), listening(module.signals.append):
+        trainer = Trainer(
+            accelerator=kind,
+            devices=launch.devices,
+            num_nodes=launch.nodes,
+            strategy=strategy,
+            plugins=[cluster],
+            precision=module.options.precision,
+            max_epochs=1,
+            callbacks=callbacks,
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+            use_distributed_sampler=False,
+        )
+        trainer.fit(module)
+    module.encoder.zero_grad()
+    module.encoder.to(trainer.strategy.root_device).eval()
+
+
+@contextmanager
+def _contained(kind: str) -> Iterator[None]:
+    """Silence Lightning's advice, and undo what it and the steps do to the process."""
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels, threads = [logger.level for logger in loggers], torch.get_num_threads()
+    names = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "OMP_NUM_THREADS")
+    env = {name: os.environ.get(name) for name in names}
+    os.environ["OMP_NUM_THREADS"] = str(threads)  # or Lightning picks its own number
+    gpus = [torch.cuda.current_device()] if kind == "cuda" else []
+    try:
+        with warnings.catch_warnings(), torch.random.fork_rng(gpus):
+            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            for logger in loggers:
+                logger.setLevel(logging.ERROR)
+            yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
+        for name, value in env.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+
+
+def _leave_group() -> None:
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
+def _work(
+    problem: Problem,
+    parts: list[tuple[type, Any, int]],
+    options: TrainerOptions,
+    seed: int,
+    port: int,
+    rank: int,
+    ready: Callable[[], object],
+    signals: list[int],
+) -> None:
+    encoder, sampler = (build(kind, problem, given, own_seed) for kind, given, own_seed in parts)
+    ready()
+    module = AlignmentModule(encoder, sampler, options, seed, None, signals)
+    _train(module, Launch(None, rank, options.devices, 1), port, [])

@@ -1,0 +1,125 @@
+"""The other ranks on one machine.
+
+Lightning's own launcher runs the whole program again, which a notebook, a sweep or a test cannot
+bear. These workers get the problem from rank 0 through a pipe, train, and end.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from alignkit.errors import AlignkitError, Stopped
+from alignkit.signals import STOP_SIGNALS, listen
+
+READY = b"ready\n"
+GRACE = 10  # seconds in which a rank is expected to notice another's end
+
+
+class Worker:
+    def __init__(self, rank: int, threads: int) -> None:
+        self.rank = rank
+        env = {
+            "LOCAL_RANK": str(rank),
+            "OMP_NUM_THREADS": str(threads),
+            "PYTHONPATH": os.pathsep.join(sys.path),
+        }
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | env,
+        )
+        assert self.process.stdin and self.process.stdout
+        self.orders, self.replies = self.process.stdin, self.process.stdout
+
+    def start(self, job: bytes) -> None:
+        with suppress(BrokenPipeError):
+            self.orders.write(job)
+            self.orders.flush()
+        if (reply := self.replies.readline()) != READY:
+            raise self.failure(reply) or AlignkitError(f"Rank {self.rank} did not start.")
+
+    def failure(self, said: bytes = b"") -> AlignkitError | None:
+        """Why the worker ended, if it did so before its time."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(GRACE)
+        if not (code := self.process.returncode):
+            return None
+        if -code in STOP_SIGNALS:
+            return Stopped("Stopped before training began. Add --resume to go on.", -code)
+        cause = (said + self.replies.read()).decode(errors="replace").strip()
+        ending = f"signal {-code}" if code < 0 else f"exit code {code}"
+        return AlignkitError(cause or f"Rank {self.rank} died ({ending}). Add --resume to go on.")
+
+    def close(self) -> None:
+        self.process.kill()
+        with suppress(BrokenPipeError):
+            self.orders.close()
+        self.replies.close()
+        self.process.wait()
+
+
+@contextmanager
+def workers(count: int, threads: int, job: Callable[..., object]) -> Iterator[None]:
+    """Run `job(rank, ready, signals)` in `count` processes, which never outlive the block."""
+    crew = [Worker(rank, threads) for rank in range(1, count + 1)]
+    over = threading.Event()
+    try:
+        message = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
+        for worker in crew:
+            worker.start(message)
+        del message
+        threading.Thread(target=_watch, args=(crew, over), daemon=True).start()
+        yield
+    except RuntimeError as error:  # how torch reports a peer that is gone
+        over.set()
+        time.sleep(0.5)
+        for worker in crew:
+            if worker.process.poll() and (failure := worker.failure()):
+                raise failure from error
+        raise
+    finally:
+        over.set()
+        for worker in crew:
+            worker.close()
+
+
+def _watch(crew: list[Worker], over: threading.Event) -> None:
+    """End rank 0 if it goes on waiting for a dead rank, as NCCL and the rendezvous do."""
+    while not over.wait(1):
+        for worker in crew:
+            if worker.process.poll() and not over.wait(3 * GRACE):
+                print(f"Error: {worker.failure()}", file=sys.stderr, flush=True)
+                os._exit(1)
+
+
+def _serve() -> None:
+    signals: list[int] = []
+    listen(signals.append)
+    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)
+
+    def end_with_rank_0() -> None:
+        os.read(0, 1)
+        os._exit(1)
+
+    try:
+        job = pickle.load(sys.stdin.buffer)
+        threading.Thread(target=end_with_rank_0, daemon=True).start()
+        job(int(os.environ["LOCAL_RANK"]), lambda: replies.write(READY), signals)
+    except (Stopped, EOFError):
+        os._exit(0)
+    except Exception as error:
+        cause = error if isinstance(error, AlignkitError) else repr(error)
+        replies.write(f"Rank {os.environ['LOCAL_RANK']} failed: {cause}".encode()[:4096])
+        os._exit(1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()
