@@ -1,0 +1,1 @@
+"""Reads what users bring: files and Python objects become a `Problem`."""

@@ -1,0 +1,175 @@
+"""Delimited text. Python's csv module looks at the first lines, and Polars parses the file."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import polars as pl
+
+from alignkit.data.columns import Vocabulary
+from alignkit.data.header import COMMENT, Layout, Row, find_layout
+from alignkit.data.reader import InputFile
+from alignkit.data.sssom import is_sssom, read_prefixes
+from alignkit.data.table import NUMBER, TOO_LONG, Table
+from alignkit.data.tabular import TableReader
+from alignkit.errors import InputError
+
+#: In the order of preference: a tab file's ids may hold any of the others.
+SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+_SAMPLE_ROWS = 200
+_SAMPLE_BYTES = 1 << 20
+
+
+class DelimitedReader(TableReader):
+    """Edge lists, triples, node tables and pairs in delimited text, SSSOM included."""
+
+    def table(self, file: InputFile, vocabulary: Vocabulary) -> Table:
+        content = file.utf8()
+        file.facts["format"] = "delimited text"
+        lines = _content_lines(file, content)
+        name = file.options.separator or _sniff(lines)
+        separator, file.facts["separator"] = SEPARATORS[name], name
+        sssom = bool(lines) and is_sssom(lines[0].split(separator))
+        if sssom:
+            file.prefixes = read_prefixes(file, content)
+        if name == "space" and _padded(content):
+            content = re.sub(
+                rb'("[^"\n]*")|(?m:^[ \t]+|[ \t]+$)|[ \t]+(?= )',
+                rb"\1",
+                content.replace(b"\t", b" "),
+            )
+        quoted = _has_quoting(content, lines, separator, sssom)
+        if quoted and name in ("comma", "semicolon") and f'"{separator} "' in "".join(lines):
+            content = content.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+
+        rows = list(
+            islice(_rows(file, content, separator, quoted), _comments(content) + _SAMPLE_ROWS)
+        )
+        layout = find_layout(file, rows, vocabulary)
+        cells = _parse(file, content, separator, quoted, layout)
+        return Table(file, _without_comments(file, cells), layout.names)
+
+
+def _comments(content: bytes) -> int:
+    """How many lines at the top begin with a comment sign."""
+    preamble = re.match(rb"([#%].*\n)*+", content[:_SAMPLE_BYTES])
+    return preamble[0].count(b"\n") if preamble else 0
+
+
+def _content_lines(file: InputFile, content: bytes) -> list[str]:
+    lines = content[:_SAMPLE_BYTES].decode(errors="ignore").split("\n")[file.options.skip :]
+    filled = [line for line in lines if line.strip()]
+    uncommented = (line for line in filled if not line.startswith(("#", "%")))
+    return list(islice(uncommented, 50)) or filled[-50:]
+
+
+def _sniff(lines: list[str]) -> str:
+    """The separator of most lines. Asked line by line, the sniffer is not thrown by a title."""
+    sniffer, votes = csv.Sniffer(), Counter[str]()
+    sniffer.preferred = list(SEPARATORS.values())
+    for line in lines:
+        bare = re.sub(r'"[^"\t]*"|["\']', "x", line[:2000].strip(" "))
+        if set(bare) & set(sniffer.preferred):
+            votes[sniffer.sniff(bare, "".join(sniffer.preferred)).delimiter] += 1
+    return max(SEPARATORS, key=lambda name: votes[SEPARATORS[name]])
+
+
+def _padded(content: bytes) -> bool:
+    gaps = (b"  ", b"\n ", b" \n", b"\t")
+    return content.startswith(b" ") or content.endswith(b" ") or any(g in content for g in gaps)
+
+
+def _has_quoting(content: bytes, lines: list[str], separator: str, sssom: bool) -> bool:
+    if b'"' not in content:
+        return False
+    if separator == "\t" and not sssom:
+        # In a tab file a quote is part of the id, unless all text is quoted, as R writes it.
+        fields = [field for line in lines for field in line.split("\t") if field]
+        text = [field for field in fields if not re.match(NUMBER, field)]
+        return bool(text) and all(re.fullmatch(r'".*"', field) for field in text)
+    return content.startswith(b'"') or b'\n"' in content or f'{separator}"'.encode() in content
+
+
+def _rows(file: InputFile, content: bytes, separator: str, quoted: bool) -> Iterator[Row]:
+    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
+    # A quote in a comment opens no field.
+    lines = (line.replace('"', "") if quoted and line.startswith("#") else line for line in text)
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise (
+            file.error(f"a field {TOO_LONG}, or a quote is not closed.", line)
+            if "limit" in str(error)
+            else _bad_quote(file, line)
+        ) from None
+
+
+def _bad_quote(file: InputFile, line: int | None) -> InputError:
+    return file.error(
+        'a quote is not closed, or stands inside a field. Write such a field as "5"" disk", or '
+        "save the file with tabs, where quotes are ordinary characters.",
+        line,
+    )
+
+
+def _parse(
+    file: InputFile, content: bytes, separator: str, quoted: bool, layout: Layout
+) -> pl.DataFrame:
+    """All rows below the header as text, with their line numbers."""
+    above = layout.line if layout.names else layout.line - 1
+    above += sum(name.count("\n") for name in layout.names or [])
+    start = 0
+    for _ in range(above):
+        start = content.find(b"\n", start) + 1 or len(content)
+    # One spare column takes the separator that some lines end with, and shows lines that are long.
+    names = [str(at) for at in range(layout.width + 1)]
+    try:
+        cells = pl.read_csv(
+            b"".join([separator.join(names).encode(), b"\n", memoryview(content)[start:]]),
+            separator=separator,
+            quote_char='"' if quoted else None,
+            infer_schema=False,
+            truncate_ragged_lines=True,
+        )
+    except pl.exceptions.PolarsError:
+        rows = _rows(file, content, separator, quoted)
+        stray = (line for line, row in rows if line > above and '"' in "".join(row))
+        raise _bad_quote(file, next(stray, None)) from None
+    line = pl.int_range(above + 1, pl.len() + above + 1, dtype=pl.UInt32)
+    if quoted and content.count(b"\n", start, -1) >= cells.height:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        line += breaks.cum_sum() - breaks
+    cells = cells.with_columns(line=line)
+    spare = pl.col(names[-1])
+    if cells[names[-1]].count():
+        long = cells.filter(
+            spare.str.strip_chars() != "", ~pl.first().fill_null("").str.contains(COMMENT)
+        )
+        if long.height:
+            raise file.error(
+                f"this line has more than the {layout.width} fields of line {layout.line}. Mend "
+                f"it, or set {file.key('separator')} if that is not {file.facts['separator']}.",
+                long["line"][0],
+            )
+    return cells.drop(names[-1])
+
+
+def _without_comments(file: InputFile, cells: pl.DataFrame) -> pl.DataFrame:
+    """Drop blank and comment lines. `#9 Dream`, with a second field after it, is an id."""
+    first, second = cells.to_series(0), cells.to_series(min(1, cells.width - 2))
+    # Everything that matters here sorts before `&`, and few ids do.
+    if not first.has_nulls() and first.min() >= "&":  # type: ignore[operator]
+        return cells
+    comment = first.str.contains(COMMENT) | (first.str.starts_with("#") & second.is_null())
+    comment = comment.fill_null(False)
+    file.note("comment lines", cells["line"].filter(comment), warn=False)
+    blank = pl.all_horizontal(pl.exclude("line").fill_null("").str.strip_chars() == "")
+    return cells.filter(~comment, ~blank)

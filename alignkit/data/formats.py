@@ -1,0 +1,23 @@
+"""Registers the built-in readers, each under the suffixes of its files."""
+
+from alignkit import hookimpl
+
+_SUFFIXES = {
+    "delimited:DelimitedReader": ("csv", "tsv"),
+    "sheets:ExcelReader": ("xlsx",),
+    "sheets:ParquetReader": ("parquet",),
+    "graphml:GraphMLReader": ("graphml",),
+    "matrices:MatrixMarketReader": ("mtx",),
+    "rdf:NTriplesReader": ("nt",),
+    "rdf:TurtleReader": ("ttl",),
+    "markup:XMLReader": ("owl", "rdf", "xml"),
+}
+
+
+@hookimpl
+def alignkit_readers() -> dict[str, str]:
+    return {
+        suffix: f"alignkit.data.{reader}"
+        for reader, suffixes in _SUFFIXES.items()
+        for suffix in suffixes
+    }

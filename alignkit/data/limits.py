@@ -1,0 +1,19 @@
+"""Where input is refused. docs/formats.md states the same figures."""
+
+#: A file, once decompressed.
+MAX_BYTES = 8 << 30
+#: Past its first `FREE_BYTES`, compressed data may grow this many times. Graphs grow up to 40.
+MAX_GROWTH = 200
+FREE_BYTES = 64 << 20
+#: One id, label or value, in characters. It is the limit of Python's csv module.
+MAX_FIELD = 131_072
+MAX_COLUMNS = 16_384
+#: The rows times the columns of a sheet or a Parquet file.
+MAX_CELLS = 1_000_000_000
+MAX_SHEET_CELLS = 50_000_000
+#: The nodes that a matrix may declare.
+MAX_NODES = 20_000_000
+#: One XML entity, in characters once expanded.
+MAX_ENTITY = 1_000
+#: XML elements, or RDF triples, inside each other.
+MAX_DEPTH = 200

@@ -1,0 +1,112 @@
+"""The `data:` section of a recipe."""
+
+import codecs
+from collections.abc import Mapping
+from os import PathLike, fspath
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    NonNegativeInt,
+    create_model,
+    model_serializer,
+)
+
+GRAPH_ROLES = ("source", "target")
+PAIR_ROLES = ("seeds", "trusted", "test")
+NODE_ROLES = ("source_nodes", "target_nodes", "source_attributes", "target_attributes")
+ROLES = (*GRAPH_ROLES, *PAIR_ROLES, *NODE_ROLES, "answers")
+
+_CONFIG = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+def _one_line(columns: object) -> object:
+    """YAML's lists and mappings say the same as `a,b` and `source:a,target:b`."""
+    if isinstance(columns, Mapping):
+        columns = [f"{meaning}:{column}" for meaning, column in columns.items()]
+    return ",".join(map(str, columns)) if isinstance(columns, list | tuple) else columns
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"unknown encoding {name!r}; try utf-16, cp1252 or latin-1") from None
+    return codecs.lookup(name).name
+
+
+_Path = Annotated[str, BeforeValidator(lambda v: fspath(v) if isinstance(v, PathLike) else v)]
+
+
+class Reading(BaseModel):
+    """How one file is read. Whatever is None is worked out from the file."""
+
+    model_config = _CONFIG
+
+    format: str | None = None
+    """The reader, named as the file's suffix would be."""
+    columns: Annotated[str, BeforeValidator(_one_line)] | None = None
+    """What the columns mean: `source,relation,target`, or `source:NAME,target:POSITION`."""
+    header: bool | None = None
+    """Whether the table's first row names its columns."""
+    skip: NonNegativeInt | None = None
+    """How many lines stand above the table."""
+    separator: Literal["tab", "comma", "semicolon", "pipe", "space"] | None = None
+    """What stands between the fields of a text file."""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    """The encoding of a text file that is not in UTF-8."""
+    sheet: Annotated[str, BeforeValidator(str)] | None = None
+    """The name of the sheet in a workbook."""
+
+
+class _Files(BaseModel):
+    model_config = _CONFIG
+
+    dataset: _Path | None = None
+    """A data set's name, a benchmark folder or an .npz, in place of source and target."""
+    source: _Path | None = None
+    """The first graph."""
+    target: _Path | None = None
+    """The second graph."""
+    seeds: _Path | None = None
+    """Pairs that may be wrong."""
+    trusted: _Path | None = None
+    """Pairs known to be right."""
+    test: _Path | None = None
+    """Pairs to score the result on."""
+    answers: _Path | list[_Path] | None = None
+    """A filled review sheet, or those of several rounds."""
+    source_nodes: _Path | None = None
+    """A table of the source's nodes, with labels and attributes."""
+    target_nodes: _Path | None = None
+    """A table of the target's nodes, with labels and attributes."""
+    source_attributes: _Path | None = None
+    """The source's attribute triples: node, attribute, value."""
+    target_attributes: _Path | None = None
+    """The target's attribute triples: node, attribute, value."""
+    directed: bool | None = None
+    """Whether plain edges have a direction. By default they have one only if the file says so."""
+
+
+_READING_KEYS: dict[str, Any] = {
+    f"{role}_{name}": (field.annotation, field)
+    for role in ROLES
+    for name, field in Reading.model_fields.items()
+}
+_FilesAndReading: Any = create_model("_FilesAndReading", __base__=_Files, **_READING_KEYS)
+
+
+class DataOptions(_FilesAndReading):
+    """The input files and, for each, every option of `Reading`: `seeds_encoding`, and so on."""
+
+    def reading(self, role: str) -> Reading:
+        given = {name: getattr(self, f"{role}_{name}", None) for name in Reading.model_fields}
+        return Reading.model_construct(None, **given)
+
+    @model_serializer(mode="wrap")
+    def _without_unused_reading_keys(self, serialize: Any) -> dict[str, Any]:
+        keys = serialize(self)
+        return {k: v for k, v in keys.items() if v is not None or k not in _READING_KEYS}
