@@ -19,12 +19,15 @@ if TYPE_CHECKING:
         SeedEvidence,
     )
     from alignkit.errors import AlignkitError, InputError
+    from alignkit.export.contract import Writer
     from alignkit.graph import Graph
     from alignkit.hooks import hookimpl
     from alignkit.problem import Problem, Seeds
     from alignkit.run.result import Run, open_run
     from alignkit.scores import Scores, Similarity, SparseScores, VectorScores
+    from alignkit.sweeps.running import sweep
     from alignkit.training.contracts import Batch, Queries, Sampler, TrainableEncoder
+    from alignkit.training.features import PairFeatures
 
 _EXPORTS = {
     "api": ("align", "train"),
@@ -38,12 +41,15 @@ _EXPORTS = {
         "SeedEvidence",
     ),
     "errors": ("AlignkitError", "InputError"),
+    "export.contract": ("Writer",),
     "graph": ("Graph",),
     "hooks": ("hookimpl",),
     "problem": ("Problem", "Seeds"),
     "run.result": ("Run", "open_run"),
     "scores": ("Scores", "Similarity", "SparseScores", "VectorScores"),
+    "sweeps.running": ("sweep",),
     "training.contracts": ("Batch", "Queries", "Sampler", "TrainableEncoder"),
+    "training.features": ("PairFeatures",),
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOME)
