@@ -13,6 +13,7 @@ from alignkit.likeness.names import spaced
 from alignkit.scores import Similarity
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BATCH_TOKENS = 1024
 
 
 def meaning_likeness(
@@ -45,6 +46,8 @@ def _centred(vectors: Floats) -> Floats:
 def embed(texts: list[str]) -> Floats:
     """(len(texts), 384) unit vectors. The model is downloaded on first use."""
     import torch
+    from rich.console import Console
+    from rich.progress import track
     from sentence_transformers import SentenceTransformer
 
     logging.getLogger("alignkit").info("Embedding %s names with %s.", f"{len(texts):,}", MODEL)
@@ -55,6 +58,15 @@ def embed(texts: list[str]) -> Floats:
             f"Could not load {MODEL}, which is downloaded from Hugging Face on first use. Check "
             f"the connection, or set names=text. ({error})"
         ) from error
-    if torch.cpu._is_avx512_bf16_supported():
+    if model.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
         model.to(torch.bfloat16)
-    return np.asarray(model.encode(texts, batch_size=256, normalize_embeddings=True), np.float32)
+    # Batches of one length need no padding, and across scripts characters say little of length.
+    lengths = np.array([len(ids) for ids in model.tokenizer(texts, verbose=False)["input_ids"]])
+    order = np.argsort(lengths, kind="stable")
+    batches = np.split(order, np.flatnonzero(np.diff(lengths[order].cumsum() // BATCH_TOKENS)) + 1)
+    console = Console(stderr=True)
+    vectors = [
+        model.encode([texts[row] for row in rows], batch_size=len(rows), normalize_embeddings=True)
+        for rows in track(batches, "Embedding names", console=console, transient=True)
+    ]
+    return np.concatenate(vectors, dtype=np.float32)[np.argsort(order)]

@@ -26,7 +26,7 @@ def display_names(graph: Graph) -> list[str]:
 
 
 def names_of(graph: Graph) -> pl.DataFrame:
-    """Columns `node` and `text`, sorted by node: the labels, or else the id if it says something."""
+    """Columns `node` and `text`, sorted by node: the labels, else the id if it says something."""
     labels = graph.labels.filter(pl.int_range(pl.len()).over("node") < MOST_NAMES)
     unlabelled = np.ones(graph.size, bool)
     unlabelled[labels["node"].to_numpy()] = False
