@@ -1,39 +1,43 @@
 """Read filled review sheets, and turn yes into trusted pairs and no into forbidden ones."""
 
-import csv
 import hashlib
-import io
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints
+from alignkit.data.columns import PAIRS, plain
+from alignkit.data.load import Loader
+from alignkit.data.options import DataOptions
+from alignkit.data.table import Table
 from alignkit.errors import InputError
 from alignkit.graph import Graph
 from alignkit.problem import Inputs, Problem, Seeds, among
+from alignkit.registry import Registry
 
 COLUMNS = ("source", "target", "answer")
-WORDS = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
-ANSWERS = pl.Schema(
-    {"source": pl.String, "target": pl.String, "answer": pl.Boolean, "place": pl.String}
-)
+YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
-def read_answers(given: Any) -> pl.DataFrame:
+def read_answers(
+    given: Any, data: DataOptions | None = None, registry: Registry | None = None
+) -> pl.DataFrame:
     """The answered rows of a sheet, a data frame or a list of those, and the `place` of each."""
+    data, registry = data or DataOptions(), registry or Registry()
     sheets = given if isinstance(given, list | tuple) else [given]
-    return pl.DataFrame(
-        [row for sheet in sheets for row in _answered(sheet)], ANSWERS, orient="row"
-    )
+    loaders = (Loader(data, {"answers": sheet}, registry) for sheet in sheets)
+    return pl.concat(_answered(loader.table("answers", PAIRS)) for loader in loaders)
 
 
-def apply_answers(inputs: Inputs, given: Any) -> Inputs:
+def apply_answers(
+    inputs: Inputs, given: Any, data: DataOptions | None = None, registry: Registry | None = None
+) -> Inputs:
     """The inputs with each yes as a trusted seed and each no as a forbidden pair."""
-    problem, answers = inputs.problem, read_answers(given)
+    if isinstance(given, list | tuple) and not given:
+        return inputs
+    problem, answers = inputs.problem, read_answers(given, data, registry)
     ends = _nodes(problem.source, answers, "source"), _nodes(problem.target, answers, "target")
     pairs, said_yes = np.column_stack(ends), answers["answer"].to_numpy()
     _refuse_contradictions(problem, pairs, answers)
@@ -51,7 +55,7 @@ def apply_answers(inputs: Inputs, given: Any) -> Inputs:
     given_away = np.isin(test[:, 0], yes[:, 0]) | np.isin(test[:, 1], yes[:, 1])
     if given_away.any():
         warnings.append(
-            f"{given_away.sum():,} test pairs were answered with yes and are left out of the scores."
+            f"{given_away.sum():,} test pairs were answered with yes and are not scored."
         )
     if answers.is_empty():
         warnings.append("The review sheet has no answers. Type yes or no in its answer column.")
@@ -65,71 +69,27 @@ def apply_answers(inputs: Inputs, given: Any) -> Inputs:
     )
 
 
-def _answered(sheet: Any) -> Iterator[tuple[str, str, bool, str]]:
-    name = str(sheet) if isinstance(sheet, str | Path) else "the answers"
-    rows = enumerate(_rows(sheet), 1)
-    headers = ([cell.strip(' "').lower() for cell in row] for _, row in rows)
-    header = next((names for names in headers if set(COLUMNS) <= set(names)), None)
-    if header is None:
-        raise InputError(
-            f"{name} has no header with the columns source, target and answer. "
-            "Start from a sheet that `alignkit review` wrote, and keep its first row."
+def _answered(table: Table) -> pl.DataFrame:
+    names = [plain(name) for name in table.names or []]
+    if any(names.count(column) != 1 for column in COLUMNS):
+        raise table.file.error(
+            "a review sheet needs one column each named source, target and answer. Start from a "
+            "sheet that `alignkit review` wrote, and keep its first row."
         )
-    if any(header.count(column) > 1 for column in COLUMNS):
-        raise InputError(f"{name} has more than one source, target or answer column. Rename one.")
-    columns = [header.index(column) for column in COLUMNS]
-    for number, row in rows:
-        source, target, typed = (row[column] if column < len(row) else "" for column in columns)
-        word, place = typed.strip().strip('"').lower(), f"{name}, row {number}"
-        if word and word not in WORDS:
-            raise InputError(f"{place}: the answer {typed!r} is neither yes, no nor blank.")
-        if word:
-            yield source, target, WORDS[word], place
-
-
-def _rows(sheet: Any) -> list[Sequence[str]]:
-    """Every cell as text."""
-    if not isinstance(sheet, str | Path):
-        if not hasattr(sheet, "columns"):
-            raise InputError(f"Answers are a path or a data frame, not {type(sheet).__name__}.")
-        cells = zip(*([name, *sheet[name]] for name in sheet.columns), strict=True)
-        # pandas marks a blank with NaN or NA, the floats and the objects that are no text.
-        return [[_text(cell) for cell in row] for row in cells]
-    path = Path(sheet)
-    try:
-        if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-            return _spreadsheet_rows(path)
-        text = path.read_text("utf-8-sig")
-        header = next((line for line in text.lower().split("\n") if "answer" in line), "")
-        separator = max("\t,;", key=header.count)
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        return list(csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 or as xlsx.") from error
-    except (OSError, csv.Error) as error:
-        raise InputError(f"Cannot read the answers in {path}: {error}") from error
-
-
-def _text(cell: object) -> str:
-    return str(cell) if isinstance(cell, str | int | np.integer | np.bool_) else ""
-
-
-def _spreadsheet_rows(path: Path) -> list[Sequence[str]]:
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(path.read_bytes())
-        frame = book.load_sheet(0, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"{path} is not a whole spreadsheet. Save it again.") from error
-    return list(frame.fill_null("").rows())
+    table = table.where(table.text(names.index("answer")).is_not_null())
+    source, target, typed = (table.text(names.index(column)) for column in COLUMNS)
+    words = typed.str.to_lowercase()
+    table.refuse(~words.is_in(YES + NO), typed, "is no answer. Type yes or no, or leave it blank")
+    columns = {"source": source, "target": target, "answer": words.is_in(YES)}
+    place = f"{table.file.name}, line " + table.lines.cast(pl.String)
+    return pl.DataFrame(columns | {"place": place}).fill_null("")
 
 
 def _nodes(graph: Graph, answers: pl.DataFrame, side: str) -> Ints:
     nodes = []
     for name, place in answers.select(side, "place").iter_rows():
         # Spreadsheets put quotes around a cell with a comma or a quote, even between tabs.
-        unquoted = name[1:-1].replace('""', '"') if name[:1] == name[-1:] == '"' else name.strip()
+        unquoted = name[1:-1].replace('""', '"') if name[:1] == name[-1:] == '"' else name
         node = graph.index.get(name, graph.index.get(unquoted))
         if node is None:
             raise InputError(

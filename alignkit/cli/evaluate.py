@@ -1,0 +1,44 @@
+"""`alignkit evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from alignkit.errors import InputError
+
+
+def command(
+    run: Annotated[Path, typer.Argument(help="A run's folder, or any tool's file of pairs.")],
+    test: Annotated[Path, typer.Option(metavar="FILE", help="Pairs known to be right.")],
+    reading: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[KEY=VALUE]...",
+            help="How to read the files, as in data.test_columns=target,source.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all, as in metrics.json.")] = False,
+) -> None:
+    """Score a run, or another tool's pairs, against known pairs."""
+    from alignkit.review.evaluate import evaluate
+
+    options = {}
+    for item in reading or []:
+        key, equals, value = item.partition("=")
+        if not equals:
+            raise InputError(f"{item!r} is not of the form KEY=VALUE.")
+        options[key.removeprefix("data.")] = value
+    metrics = evaluate(run, test, **options)
+    typer.echo(json.dumps(metrics, indent=2) if as_json else _lines(metrics))
+
+
+def _lines(metrics: dict[str, Any]) -> str:
+    return "\n".join(
+        f"{group:<18}"
+        + "  ".join(
+            f"{key} {value:.3f}" for key, value in scores.items() if not isinstance(value, dict)
+        )
+        for group, scores in metrics.items()
+    )

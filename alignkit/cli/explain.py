@@ -1,0 +1,20 @@
+"""`alignkit explain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    run: Annotated[Path, typer.Argument(help="The folder of a finished run.")],
+    source_id: Annotated[str, typer.Argument(help="A node of the first graph.")],
+    target_id: Annotated[
+        str | None,
+        typer.Argument(help="A node of the second graph. By default the source's match."),
+    ] = None,
+) -> None:
+    """Print a node's candidates, and the evidence for one of them."""
+    from alignkit.run.result import open_run
+
+    typer.echo(open_run(run).explain(source_id, target_id))

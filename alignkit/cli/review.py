@@ -1,0 +1,24 @@
+"""`alignkit review`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    run: Annotated[Path, typer.Argument(help="The folder of a finished run.")],
+    budget: Annotated[int, typer.Option(metavar="N", help="How many pairs to ask about.")] = 100,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A new .tsv or .xlsx file. By default RUN/review.tsv."),
+    ] = None,
+) -> None:
+    """Write a sheet of the pairs whose answers would help most."""
+    from alignkit.run.result import open_run
+
+    path = open_run(run).review(budget, out)
+    typer.echo(f"Wrote {path}")
+    typer.echo(
+        "Type yes or no in its answer column, then repeat the run with --answers and that file."
+    )

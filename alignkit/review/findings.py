@@ -1,0 +1,104 @@
+"""A run's tables by node number, with what `explain`, `review` and the report ask of any pair."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Floats, Ints
+from alignkit.likeness.names import names_of
+from alignkit.problem import among
+from alignkit.review.evidence import AGREEING, CONFLICTING, Neighbourhoods
+from alignkit.run.result import Run
+
+VERDICTS = ("candidate", "match", "kept seed", "rejected seed", "trusted", "answered no")
+NAME_LENGTH = 120
+
+
+class Findings:
+    """`matches` (K, 2) and `seeds` (M, 2) are in the order of the run's tables."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.problem = run, run.problem
+        self.ids = [
+            pl.Series(g.ids, dtype=pl.String) for g in (run.problem.source, run.problem.target)
+        ]
+        self.matches, self.seeds = self.pairs(run.matches), self.pairs(run.seeds)
+        self.confidence = run.matches["confidence"].to_numpy()
+        self.rejected = (run.seeds["verdict"] == "rejected").to_numpy()
+
+    @cached_property
+    def neighbourhoods(self) -> Neighbourhoods:
+        return Neighbourhoods(self.problem, self.matches)
+
+    def nodes(self, side: int, ids: pl.Series) -> Ints:
+        """Each id's node, or -1 for a null or an unknown id."""
+        known = self.ids[side].to_frame("id").with_row_index("node")
+        found = ids.to_frame("id").join(known, on="id", how="left", maintain_order="left")
+        return found["node"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+    def pairs(self, table: pl.DataFrame) -> Ints:
+        return np.c_[self.nodes(0, table["source"]), self.nodes(1, table["target"])]
+
+    def names(self, side: int, nodes: Ints) -> pl.Series:
+        """What a person would call each node; null if it has only a serial number or a hash."""
+        return self._names[side].gather(nodes)
+
+    @cached_property
+    def _names(self) -> list[pl.Series]:
+        sides = []
+        for graph in self.problem.source, self.problem.target:
+            main = names_of(graph).unique("node", keep="first")
+            texts = main["text"].str.replace_all(r"[_\s]", " ").str.slice(0, NAME_LENGTH)
+            sides.append(
+                pl.repeat(None, graph.size, dtype=pl.String, eager=True).scatter(
+                    main["node"], texts
+                )
+            )
+        return sides
+
+    def verdicts(self, pairs: Ints) -> tuple[Ints, Floats]:
+        """Each pair's index into `VERDICTS`, and its confidence: NaN where the run gave none."""
+        match, seed = rows_of(pairs, self.matches), rows_of(pairs, self.seeds)
+        codes = {"kept": 2, "rejected": 3, "trusted": 4}
+        verdicts = self.run.seeds["verdict"].replace_strict(codes, return_dtype=pl.Int64).to_numpy()
+        verdict = np.where(seed >= 0, np.append(verdicts, 0)[seed], match >= 0)
+        verdict[among(pairs, self.problem.forbidden)] = VERDICTS.index("answered no")
+        as_seed = np.append(self.run.seeds["confidence"].to_numpy(), np.nan)[seed]
+        return verdict, np.where(match >= 0, np.append(self.confidence, np.nan)[match], as_seed)
+
+    def describe(self, pairs: Ints) -> pl.DataFrame:
+        """A row for each pair: its ids and names, what the run made of it, and its evidence."""
+        verdicts, confidence = self.verdicts(pairs)
+        counts = self.neighbourhoods.counts(pairs)
+        names = [self.names(side, pairs[:, side]) for side in (0, 1)]
+        columns = {
+            "source": self.ids[0].gather(pairs[:, 0]),
+            "target": self.ids[1].gather(pairs[:, 1]),
+            "source_name": names[0],
+            "target_name": names[1],
+            "verdict": pl.Series(VERDICTS).gather(verdicts),
+            "confidence": confidence,
+            "agreeing": counts[0, AGREEING],
+            "conflicting": counts[:, CONFLICTING].sum(0),
+            "name_similarity": np.array(list(map(name_similarity, *names)), float),
+        }
+        return pl.DataFrame(columns, nan_to_null=True)
+
+
+def name_similarity(one: str | None, other: str | None) -> float:
+    """The share of letter triples that two names have in common (Dice), as in assets/why.js."""
+    if one is None or other is None:
+        return np.nan
+    padded = (f" {name.lower()} " for name in (one, other))
+    a, b = ({name[i : i + 3] for i in range(len(name) - 2)} for name in padded)
+    return 2 * len(a & b) / (len(a) + len(b))
+
+
+def rows_of(pairs: Ints, table: Ints) -> Ints:
+    """(P,) the row of `table`, whose rows are distinct, that equals each pair; or -1."""
+    wanted, keys = (rows[:, 0].astype(np.int64) << 32 | rows[:, 1] for rows in (pairs, table))
+    order = np.append(np.argsort(keys), -1)
+    keys = np.append(keys[order[:-1]], np.iinfo(np.int64).max)
+    found = np.searchsorted(keys, wanted)
+    return np.where(keys[found] == wanted, order[found], -1)

@@ -1,0 +1,98 @@
+"""Write the sheet that a reviewer fills in."""
+
+import io
+import logging
+from itertools import count
+from pathlib import Path
+
+import polars as pl
+
+from alignkit.errors import AlignkitError, InputError
+from alignkit.review.findings import Findings
+from alignkit.review.questions import choose_questions
+from alignkit.run.result import Run
+
+log = logging.getLogger("alignkit")
+
+# What a spreadsheet may take for a formula, a quotation, a date or a number that it rewrites.
+FORMULA = r"""^\s*[=+@"-]"""
+REWRITTEN = rf"{FORMULA}|^(0\d+|\d{{12,}}|[\d.,/:-]*[.,/:eE-]\d+)$"
+XLSX_ROWS, XLSX_CELL = 1_048_575, 32_767
+
+
+def write_sheet(run: Run, budget: int, path: str | Path | None = None) -> Path:
+    """Write the `budget` most useful questions to a new .tsv or .xlsx file, and return its path.
+
+    By default that is the first free name of review.tsv, review-2.tsv, ... in the run folder.
+    """
+    if budget < 1:
+        raise InputError(f"The budget is the number of questions, at least 1, not {budget}.")
+    if path is None:
+        names = (run.folder / f"review{f'-{i}' if i > 1 else ''}.tsv" for i in count(1))
+        path = next(name for name in names if not name.exists())
+    path = Path(path)
+    writer = {".tsv": _tsv, ".xlsx": _xlsx}.get(path.suffix.lower())
+    if writer is None:
+        raise InputError(f"A review sheet is a .tsv or an .xlsx file, which {path} is not.")
+    findings = Findings(run)
+    table = findings.describe(choose_questions(findings, budget))
+    if len(table) < budget:
+        log.warning(f"The run has only {len(table):,} open questions.")
+    _create(path, writer(table.insert_column(2, pl.lit(None, pl.String).alias("answer"))))
+    return path
+
+
+def _create(path: Path, content: bytes) -> None:
+    try:
+        file = path.open("xb")
+    except FileExistsError as error:
+        raise InputError(f"{path} exists and may hold answers. Choose another name.") from error
+    except OSError as error:
+        raise InputError(
+            f"Cannot create {path}: {error.strerror}. Choose another --out."
+        ) from error
+    try:
+        with file:
+            file.write(content)
+    except OSError as error:
+        path.unlink()
+        raise AlignkitError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _tsv(table: pl.DataFrame) -> bytes:
+    ids = pl.concat([table["source"], table["target"]])
+    if len(at_risk := ids.filter(ids.str.contains(REWRITTEN))):
+        log.warning(
+            f"A spreadsheet would change ids such as {at_risk[0]!r} in a .tsv file. "
+            "To review in one, ask for an .xlsx sheet with --out."
+        )
+    names = pl.col("source_name", "target_name").str.replace_all(r"\s", " ")
+    table = table.with_columns(names.str.replace(FORMULA, "'$0"))
+    return table.write_csv(separator="\t", quote_style="never", float_precision=3).encode()
+
+
+def _xlsx(table: pl.DataFrame) -> bytes:
+    from xlsxwriter import Workbook
+
+    ids = pl.concat([table["source"], table["target"]])
+    if len(table) > XLSX_ROWS or (ids.str.len_chars() > XLSX_CELL).any():
+        raise InputError(
+            f"An .xlsx holds {XLSX_ROWS:,} rows and ids of {XLSX_CELL:,} characters. Use .tsv."
+        )
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("review")
+        text, decimal = (book.add_format({"num_format": code}) for code in ("@", "0.00"))
+        sheet.write_row(0, 0, table.columns, book.add_format({"bold": True, "bottom": 1}))
+        for place, column in enumerate(table):
+            is_text = column.dtype == pl.String
+            style = text if is_text else decimal if column.dtype.is_float() else None
+            sheet.set_column(place, place, 30 if place in (0, 1, 3, 4) else 15, style)
+            write = sheet.write_string if is_text else sheet.write_number
+            for row, cell in enumerate(column, 1):
+                if cell is not None:
+                    write(row, place, cell, style)
+        choices = {"validate": "list", "source": ["yes", "no"], "show_error": False}
+        sheet.data_validation(1, 2, max(1, len(table)), 2, choices)
+        sheet.freeze_panes(1, 0)
+    return content.getvalue()
