@@ -160,3 +160,13 @@ class Matcher(Component, ABC):
     @abstractmethod
     def match(self, scores: VectorScores, judgement: Judgement) -> Matching:
         """Match nodes, given the last judgement of the seeds, with no dense n1 x n2 matrix."""
+
+    def choose(self, scores: SparseScores | VectorScores, judgement: Judgement) -> Matching:
+        """The rest of the job, for a matcher that only rescores.
+
+        Adds the problem's likeness, keeps the believed seeds, matches the other nodes one to one
+        or not at all, and estimates how likely each match is.
+        """
+        from alignkit.choosing.choice import choose
+
+        return choose(self.problem, scores, judgement)

@@ -5,7 +5,6 @@ from pydantic import Field
 
 from alignkit import Judgement, Matcher, Matching, Options, SparseScores, VectorScores
 from alignkit.arrays import Floats
-from alignkit_basics.matchers.choice import choose
 
 
 class Csls(Matcher):
@@ -21,7 +20,7 @@ class Csls(Matcher):
         source_crowding = _row_means(scores.top(k, None, targets))
         target_crowding = _row_means(scores.transposed().top(k, None, sources))
         scaled = scores.shifted(-source_crowding / 2, -target_crowding / 2)
-        return choose(self.problem, scaled, judgement)
+        return self.choose(scaled, judgement)
 
 
 def _row_means(best: SparseScores) -> Floats:

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from alignkit import Judgement, Matcher, Matching, Options, VectorScores
 from alignkit_basics.matchers.candidates import shortlist, spacing
-from alignkit_basics.matchers.choice import choose
 
 
 class Sinkhorn(Matcher):
@@ -31,7 +30,7 @@ class Sinkhorn(Matcher):
         options, problem = self.options, self.problem
         listed = shortlist(scores, options.candidates, problem.free(0), problem.free(1))
         if not len(listed):
-            return choose(problem, scores, judgement)
+            return self.choose(scores, judgement)
         heat = options.temperature * spacing(listed)
         logits = (listed.values.astype(np.float64) - np.median(listed.values)) / heat
         entries = np.exp(logits.clip(-150, 150)), (listed.sources, listed.targets)
@@ -41,7 +40,7 @@ class Sinkhorn(Matcher):
             rows = _scaling(kernel @ columns, options.balance)
             columns = _scaling(rows @ kernel, options.balance)
         priced = scores.shifted(heat * np.log(rows), heat * np.log(columns))
-        return choose(problem, priced, judgement)
+        return self.choose(priced, judgement)
 
 
 def _scaling(mass: np.ndarray, balance: float) -> np.ndarray:

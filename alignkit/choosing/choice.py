@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from alignkit import Judgement, Matching, Problem, Scores, SparseScores
 from alignkit.arrays import Floats, Ints
-from alignkit_basics.matchers.candidates import shortlist
-from alignkit_basics.matchers.confidence import match_confidence
+from alignkit.choosing.candidates import shortlist
+from alignkit.choosing.confidence import match_confidence
+from alignkit.components import Judgement, Matching
+from alignkit.problem import Problem
+from alignkit.scores import SparseScores, VectorScores
 
 CANDIDATES = 10
 LEAST_CONFIDENCE = 0.1  # below this, a node has no match
 
 
-def choose(problem: Problem, scores: Scores, judgement: Judgement) -> Matching:
+def choose(problem: Problem, scores: SparseScores | VectorScores, judgement: Judgement) -> Matching:
     """Keep the believed seeds, then match the other nodes to their best free candidates."""
     seeds, seed_confidence = _kept_seeds(problem, scores, judgement)
     sources, targets = (
@@ -42,7 +44,9 @@ def one_to_one(pairs: Ints, order: Ints) -> Ints:
     return np.array(taken, np.int64)
 
 
-def _kept_seeds(problem: Problem, scores: Scores, judgement: Judgement) -> tuple[Ints, Floats]:
+def _kept_seeds(
+    problem: Problem, scores: SparseScores | VectorScores, judgement: Judgement
+) -> tuple[Ints, Floats]:
     """The kept seeds that win their nodes: by trust, then by belief, then by score."""
     seeds = problem.seeds
     belief = judgement.weights if judgement.confidence is None else judgement.confidence

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from alignkit import Problem, SparseScores
 from alignkit.arrays import Floats, Ints
-from alignkit_basics.matchers.candidates import spacing
+from alignkit.choosing.candidates import spacing
+from alignkit.problem import Problem
+from alignkit.scores import SparseScores
 
 
 def match_confidence(problem: Problem, listed: SparseScores, chosen: Ints, seeds: Ints) -> Floats:

@@ -1,0 +1,1 @@
+"""From any scores to one-to-one matches with probabilities: what `Matcher.choose` does."""
