@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from alignkit.assembly import Assembly, checked_embeddings, checked_matching
+from alignkit.data.options import ROLES
 from alignkit.errors import InputError
 from alignkit.judging import judge_rounds
 from alignkit.problem import Inputs
@@ -95,7 +96,7 @@ def _load(recipe: Recipe, objects: Mapping[str, Any], registry: Registry) -> Inp
     if recipe.data.dataset:
         from alignkit.datasets import load_dataset
 
-        inputs = load_dataset(str(recipe.data.dataset), recipe.benchmark, recipe.seed)
+        inputs = load_dataset(recipe.data.dataset, recipe.benchmark, recipe.seed)
     else:
         from alignkit.data.load import load_inputs
 
@@ -121,9 +122,10 @@ def _load(recipe: Recipe, objects: Mapping[str, Any], registry: Registry) -> Inp
 def _recorded(recipe: Recipe) -> dict[str, Any]:
     """The recipe as plain values, with paths that hold in any working directory."""
     record = recipe.model_dump(mode="json")
-    for key, value in recipe.data:
-        if isinstance(value, Path) or (key == "dataset" and value and Path(value).exists()):
-            record["data"][key] = str(Path(value).absolute())
-        elif isinstance(value, list | tuple) and all(isinstance(item, Path) for item in value):
-            record["data"][key] = [str(item.absolute()) for item in value]
+    data = record["data"]
+    for role in [*ROLES, "dataset"]:
+        if isinstance(given := data.get(role), list):
+            data[role] = [str(Path(path).absolute()) for path in given]
+        elif given and Path(given).exists():  # a data set's name stays
+            data[role] = str(Path(given).absolute())
     return record

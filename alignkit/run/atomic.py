@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,9 +16,11 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        locked = isinstance(error, PermissionError) or error.errno == errno.EROFS
         raise AlignkitError(
-            f"Cannot write {path}: {error.strerror or error}. What was saved before is whole. "
-            "Free some space or make the folder writable, then add --resume."
+            f"Cannot write {path}: {error.strerror or error}. Whatever was saved before is whole. "
+            f"{'Make the folder writable' if locked else 'Free some space'} and try again; "
+            "a run goes on with --resume."
         ) from error
 
 

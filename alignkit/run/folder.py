@@ -1,18 +1,19 @@
 """A run's folder while it is being written: one run at a time, and results whole or absent."""
 
+import fcntl
 import json
 import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock, Timeout
 
+from alignkit.data.options import ROLES
 from alignkit.errors import InputError
 from alignkit.run.atomic import replacing, writing
 
@@ -23,7 +24,7 @@ FREE_KEYS = {
     "logger",
     *(f"trainer.{key}" for key in ("rounds", "checkpoint_every")),
     *(f"trainer.{key}" for key in ("accelerator", "devices", "num_nodes")),
-    *(f"data.{key}" for key in ("source", "target", "seeds", "trusted", "test", "answers")),
+    *(f"data.{key}" for key in ROLES),
 }
 
 
@@ -52,20 +53,10 @@ def check_usable(out: Path | None, resume: bool) -> None:
 def claimed(
     out: Path | None, name: str, resume: bool, recipe: dict[str, Any], hashes: dict[str, str]
 ) -> Iterator[Path]:
-    """The run's folder, locked. The lock goes with the process, however that ends."""
+    """The run's folder, locked, with a record of what the run started from."""
     made = out is None or not out.exists()
     folder = out or _new_folder(name)
-    lock = FileLock(folder / LOCK, blocking=False)
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(
-                f"Another run is using {folder}. Wait for it to end, or choose another --out."
-            ) from None
-    fresh = False
-    try:
+    with _locked(folder):
         check_usable(folder, resume)
         fresh, start = not (folder / STARTED).exists(), {"recipe": recipe, "inputs": hashes}
         if fresh:
@@ -75,16 +66,31 @@ def claimed(
             _check_unchanged(folder, start)
         if not (folder / "recipe.yaml").exists():
             _write_recipe(folder, recipe)
-        yield folder
-    except InputError:
-        if fresh and not (folder / CHECKPOINT).exists():  # so that the mended command can run
-            for own in ("recipe.yaml", STARTED):
-                (folder / own).unlink(missing_ok=True)
-            if made and os.listdir(folder) == [LOCK]:  # noqa: PTH208
-                shutil.rmtree(folder)
-        raise
-    finally:
-        lock.release()
+        try:
+            yield folder
+        except InputError:
+            if fresh and not (folder / CHECKPOINT).exists():  # so that the mended command can run
+                for own in ("recipe.yaml", STARTED, LOCK):
+                    (folder / own).unlink()
+                if made and not any(folder.iterdir()):
+                    folder.rmdir()
+            raise
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The kernel drops this lock with the process, however that ends."""
+    with ExitStack() as stack:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context((folder / LOCK).open("ab"))
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(
+                    f"Another run is using {folder}. Wait for it to end, or choose another --out."
+                ) from None
+        yield
 
 
 @contextmanager

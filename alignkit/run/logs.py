@@ -60,13 +60,16 @@ class Logs:
         if self._wandb is None:
             import wandb
 
+            # Without limits, a server that does not answer would hold the run for ever.
+            limits = {"init_timeout", "login_timeout", "finish_timeout"}
+            known: dict[str, Any] = dict.fromkeys(limits & set(wandb.Settings.model_fields), 60)
             self._wandb = wandb.init(
                 project=os.environ.get("WANDB_PROJECT", "alignkit"),
                 name=os.environ.get("WANDB_NAME", self.folder.resolve().name),
                 dir=os.environ.get("WANDB_DIR", self.folder),
                 config=self.recipe,
                 reinit="create_new",
-                settings=wandb.Settings(console="off", init_timeout=30, login_timeout=30),
+                settings=wandb.Settings(console="off", **known),
             )
         return self._wandb
 
