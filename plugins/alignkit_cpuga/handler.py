@@ -1,0 +1,138 @@
+"""The steps of CPUGA's Algorithm 1 that follow each round of the encoder's training."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import nn
+
+from alignkit import InputError, Judgement, NoiseHandler, PairFeatures, Problem, SeedEvidence
+from alignkit.arrays import Floats, Mask
+from alignkit_cpuga.curriculum import pace, self_paced_scores
+from alignkit_cpuga.prior import ClassPrior
+from alignkit_cpuga.risk import non_negative_risk
+
+
+class Cpuga(NoiseHandler):
+    """Learns from trusted and unlabelled pairs, and admits seeds from easy to hard."""
+
+    class Options(NoiseHandler.Options):
+        curriculum: bool = True
+        """Lower the threshold from a + b to a over the rounds. If off, it is a throughout."""
+        least_confidence: float = Field(0.5, gt=0, lt=1)
+        """Sets a: the score at which a seed is right with this probability."""
+        start_quantile: float = Field(0.5, ge=0, le=1)
+        """Sets a + b: this quantile of the trusted pairs' scores."""
+        a: NonNegativeFloat | None = None
+        """A fixed last threshold, in place of `least_confidence`. The paper's is 15."""
+        b: NonNegativeFloat | None = None
+        """A fixed fall of the threshold, in place of `start_quantile`. The paper's is 8."""
+        c: PositiveFloat | None = None
+        """Rounds in which the threshold falls by a factor e. Unset: a quarter of the run."""
+        prior: float | None = Field(None, gt=0, lt=1)
+        """A fixed class prior. Unset: estimated in each round."""
+        prior_steps: PositiveInt = 20
+        """Steps of variational inference in a round."""
+        prior_learning_rate: PositiveFloat = 0.05
+        """Adam's step size for those. The paper's is 0.0005."""
+        hidden: tuple[PositiveInt, ...] = (100, 30)
+        """The widths of the discriminator's hidden layers."""
+        steps: PositiveInt = 30
+        """Steps of the discriminator in a round."""
+        learning_rate: PositiveFloat = 0.005
+        """Adam's step size for the discriminator."""
+        weight_decay: NonNegativeFloat = 0.003
+        """Keeps the discriminator from memorising the trusted pairs."""
+        positives: PositiveInt = 128
+        """Positive pairs in a batch."""
+        unlabelled: PositiveInt = 512
+        """Unlabelled pairs in a batch, drawn afresh for each."""
+
+    learns = True
+
+    def __init__(self, problem: Problem, options: Options, seed: int) -> None:
+        super().__init__(problem, options, seed)
+        if not problem.seeds.trusted.any():
+            raise InputError(
+                "The noise handler 'cpuga' learns from trusted pairs, and there are none. "
+                "Give some with --trusted, or set noise_handler=consensus, which needs none."
+            )
+        self.state: dict[str, Any] = {}
+
+    def state_dict(self) -> dict[str, Any]:
+        return dict(self.state)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.state = dict(state)
+
+    def judge(self, evidence: SeedEvidence) -> Judgement:
+        features, trusted = (
+            PairFeatures(evidence, self.problem, self.seed),
+            self.problem.seeds.trusted,
+        )
+        selected = (evidence.weights > 0.5) & ~trusted
+        with features.seeded(), torch.enable_grad():
+            prior = self.options.prior or self._estimate_prior(features, evidence.fair)
+            discriminator = self._train(features, evidence.fair, selected, prior)
+        scores = self_paced_scores(discriminator(features.seeds).detach().cpu().numpy())
+        chances = features.probabilities(discriminator)
+        threshold = self._threshold(scores, chances, evidence)
+        return Judgement(
+            (trusted | (scores > threshold)).astype(np.float32),
+            features.confidence(chances, self.state),
+            {"threshold": threshold, "prior": prior},
+        )
+
+    def _estimate_prior(self, features: PairFeatures, fair: Mask) -> float:
+        options = self.options
+        # The mixture's priors are for coordinates of unit variance.
+        scale = (features.seeds.shape[1] - 1) ** 0.5
+        seeds = features.seeds[:, :-1] * scale
+        positive = seeds[torch.from_numpy(fair)]
+
+        def unlabelled() -> torch.Tensor:
+            return features.unlabelled(options.unlabelled)[:, :-1] * scale
+
+        mixture = ClassPrior(positive, unlabelled())
+        if "mixture" in self.state:
+            mixture.load_state_dict(self.state["mixture"])
+        optimizer = torch.optim.Adam(mixture.parameters(), options.prior_learning_rate)
+        for _ in range(options.prior_steps):
+            batch = torch.cat([seeds[features.draw(fair, options.positives)], unlabelled()])
+            optimizer.zero_grad()
+            mixture.loss(batch).backward()
+            optimizer.step()
+        self.state["mixture"] = dict(mixture.state_dict())
+        return mixture.estimate(positive)
+
+    def _train(self, features: PairFeatures, fair: Mask, selected: Mask, prior: float) -> nn.Module:
+        options, discriminator = self.options, features.network(self.options.hidden)
+        if "discriminator" in self.state:
+            discriminator.load_state_dict(self.state["discriminator"])
+        optimizer = torch.optim.Adam(
+            discriminator.parameters(), options.learning_rate, weight_decay=options.weight_decay
+        )
+        for _ in range(options.steps):
+            batches = (
+                features.seeds[features.draw(fair | selected, options.positives)],
+                features.seeds[features.draw(fair, options.positives)],
+                features.unlabelled(options.unlabelled),
+            )
+            augmented, trusted, unlabelled = map(discriminator, batches)
+            optimizer.zero_grad()
+            # Dividing by the prior keeps weight decay from winning when the prior is small.
+            (non_negative_risk(augmented, trusted, unlabelled, prior) / prior).backward()
+            optimizer.step()
+        self.state["discriminator"] = dict(discriminator.state_dict())
+        return discriminator
+
+    def _threshold(self, scores: Floats, chances: Floats, evidence: SeedEvidence) -> float:
+        a, b, c = self.options.a, self.options.b, self.options.c
+        if a is None:  # `chances` rise with the scores
+            a = scores[chances < self.options.least_confidence].max(initial=0)
+        if b is None:
+            b = max(0, np.quantile(scores[evidence.fair], self.options.start_quantile) - a)
+        if not self.options.curriculum or evidence.rounds == 1:
+            return float(a)
+        return pace(evidence.round, a, b, c or (evidence.rounds - 1) / 4)
