@@ -18,6 +18,8 @@ if TYPE_CHECKING:
         Options,
         SeedEvidence,
     )
+    from alignkit.data.inspection import inspect
+    from alignkit.data.reader import InputFile, Reader
     from alignkit.errors import AlignkitError, InputError
     from alignkit.export.contract import Writer
     from alignkit.graph import Graph
@@ -40,6 +42,8 @@ _EXPORTS = {
         "Options",
         "SeedEvidence",
     ),
+    "data.inspection": ("inspect",),
+    "data.reader": ("InputFile", "Reader"),
     "errors": ("AlignkitError", "InputError"),
     "export.contract": ("Writer",),
     "graph": ("Graph",),

@@ -143,10 +143,11 @@ def _by_values(
             return ends_and_amount
     if not _numeric(second) and "relation" not in known:
         # In `a b knows`, it is the second column that shares its values with the first.
-        shared = [other.is_in(first.implode()).mean() for other in (second, third)]
-        if shared[0] <= shared[1] and second.n_unique() <= max(third.n_unique(), 1000):  # type: ignore[operator]
-            if not third.str.starts_with("{").all():
-                return triple
+        in_second, in_third = (other.is_in(first.implode()).sum() for other in (second, third))
+        networkx_data = third.str.starts_with("{").all()
+        few_relations = second.n_unique() <= max(third.n_unique(), 1000)
+        if in_second <= in_third and few_relations and not networkx_data:
+            return triple
     key, line = table.file.key("columns"), table.lines[0]
     row = shown(" ".join(column[0] for column in (first, second, third)))
     raise table.file.error(

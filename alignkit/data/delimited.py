@@ -10,7 +10,7 @@ from itertools import islice
 import polars as pl
 
 from alignkit.data.columns import Vocabulary
-from alignkit.data.header import COMMENT, Layout, Row, find_layout
+from alignkit.data.header import COMMENT, SAMPLE_ROWS, Layout, Row, find_layout
 from alignkit.data.reader import InputFile
 from alignkit.data.sssom import is_sssom, read_prefixes
 from alignkit.data.table import NUMBER, TOO_LONG, Table
@@ -19,7 +19,6 @@ from alignkit.errors import InputError
 
 #: In the order of preference: a tab file's ids may hold any of the others.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
-_SAMPLE_ROWS = 200
 _SAMPLE_BYTES = 1 << 20
 
 
@@ -46,7 +45,7 @@ class DelimitedReader(TableReader):
             content = content.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
 
         rows = list(
-            islice(_rows(file, content, separator, quoted), _comments(content) + _SAMPLE_ROWS)
+            islice(_rows(file, content, separator, quoted), _comments(content) + SAMPLE_ROWS)
         )
         layout = find_layout(file, rows, vocabulary)
         cells = _parse(file, content, separator, quoted, layout)

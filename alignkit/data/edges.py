@@ -69,7 +69,7 @@ def _numbered(table: Table, columns: dict[str, int]) -> tuple[pl.Series, Ints]:
             ids, codes = spellings.sort("node")["id"], merged[codes]
     if problem := unwritable(ids):
         at, cause = problem
-        row, column = np.argwhere(codes.T == at)[0]
+        row, column = np.argwhere(at == codes.T)[0]
         if not ids[at]:
             cause = missing_field(table.file, list(columns)[column])
         raise table.file.error(cause, table.lines[int(row)])

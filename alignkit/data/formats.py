@@ -6,11 +6,10 @@ _SUFFIXES = {
     "delimited:DelimitedReader": ("csv", "tsv"),
     "sheets:ExcelReader": ("xlsx",),
     "sheets:ParquetReader": ("parquet",),
-    "graphml:GraphMLReader": ("graphml",),
     "matrices:MatrixMarketReader": ("mtx",),
     "rdf:NTriplesReader": ("nt",),
     "rdf:TurtleReader": ("ttl",),
-    "markup:XMLReader": ("owl", "rdf", "xml"),
+    "markup:XMLReader": ("graphml", "owl", "rdf", "xml"),
 }
 
 

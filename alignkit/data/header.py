@@ -12,6 +12,7 @@ from alignkit.data.table import MISSING, NUMBER
 #: A line's number and its trimmed fields.
 Row = tuple[int, list[str]]
 COMMENT = r"^(#+|%+)(\s|$)"
+SAMPLE_ROWS = 200
 _TITLE_ROWS = 30
 
 

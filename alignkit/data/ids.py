@@ -1,4 +1,4 @@
-"""Ids: numbering them, telling when two spellings are one id, and refusing those we cannot write."""
+"""Numbers ids, looks them up, and refuses those that a run could not write."""
 
 import numpy as np
 import polars as pl

@@ -8,8 +8,7 @@ FREE_BYTES = 64 << 20
 #: One id, label or value, in characters. It is the limit of Python's csv module.
 MAX_FIELD = 131_072
 MAX_COLUMNS = 16_384
-#: The rows times the columns of a sheet or a Parquet file.
-MAX_CELLS = 1_000_000_000
+#: The rows times the columns that a workbook's sheets span.
 MAX_SHEET_CELLS = 50_000_000
 #: The nodes that a matrix may declare.
 MAX_NODES = 20_000_000
@@ -17,3 +16,5 @@ MAX_NODES = 20_000_000
 MAX_ENTITY = 1_000
 #: XML elements, or RDF triples, inside each other.
 MAX_DEPTH = 200
+#: Steps through blank nodes, on average for each triple.
+MAX_BLANK_STEPS = 20

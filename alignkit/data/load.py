@@ -44,18 +44,20 @@ def read_pairs_for(
 ) -> tuple[Ints, list[str]]:
     """The distinct (P, 2) node pairs of a file or object, and warnings about it."""
     loader = Loader(data or DataOptions(), {role: given}, registry)
-    pairs = loader.pairs(role, problem.source, problem.target)
-    return _node_pairs(pairs), loader.files[role].warnings
+    loader.graphs = {"source": problem.source, "target": problem.target}
+    return _node_pairs(loader.pairs(role)), loader.files[role].warnings
 
 
 class Loader:
-    """Reads inputs by role, and keeps the record of each in `files`."""
+    """Reads each input once, by role, and keeps the record of how in `files`."""
 
     def __init__(
         self, data: DataOptions, objects: Mapping[str, object], registry: Registry
     ) -> None:
         self.data, self.objects, self.registry = data, objects, registry
         self.files: dict[str, InputFile] = {}
+        self.graphs: dict[str, Graph] = {}
+        self._pairs: dict[str, pl.DataFrame] = {}
         self._hashes: dict[str, Future[str]] = {}
         self._background = ThreadPoolExecutor(1)
 
@@ -68,38 +70,42 @@ class Loader:
             if self.given(role) is None:
                 raise InputError(f"There is no {role} graph. Set data.{role}, or data.dataset.")
         source, target = map(self.graph, GRAPH_ROLES)
-        seeds, trusted, test = (self.pairs(role, source, target) for role in PAIR_ROLES)
+        seeds, trusted, test = map(self.pairs, PAIR_ROLES)
         table = pl.concat([trusted.with_columns(trusted=True), seeds.with_columns(trusted=False)])
         table = table.unique(["u", "v"], keep="first").sort("u", "v")
+        test = test.sort("u", "v")
         pairs, known = _node_pairs(table), _node_pairs(test)
         seen = among(known, pairs)
         if seen.any():
             what = "test pairs that are also seeds, left out of the scores"
-            self.files["test"].note(what, test["line"].filter(seen))
+            self.files["test"].note(what, test["line"].filter(seen).sort())
         prior = table["confidence"].cast(pl.Float32).to_numpy(writable=True)
         return Inputs(
             Problem(source, target, Seeds(pairs, table["trusted"].to_numpy(), prior)),
-            Truth(test=_sorted(known[~seen]), known=_sorted(known)),
+            Truth(test=known[~seen], known=known),
             hashes={role: digest.result() for role, digest in self._hashes.items()},
             dropped={role: file.notes for role, file in self.files.items()},
             warnings=[warning for file in self.files.values() for warning in file.warnings],
         )
 
     def graph(self, role: str) -> Graph:
+        if role in self.graphs:
+            return self.graphs[role]
         file, reader = self._open(role)
         graph = reader.graph(file)
         self._done(file, graph)
+        if not isinstance(reader, TableReader):  # which checks them with their lines
+            check_ids(file, graph.ids)
         if self.given(nodes := f"{role}_nodes") is not None:
             graph = with_node_table(graph, self.table(nodes, NODES))
         if self.given(attributes := f"{role}_attributes") is not None:
             graph = with_attributes(graph, self.table(attributes, ATTRIBUTES))
         if not graph.size:
             raise file.error(f"it holds no nodes. Check the file, and {file.key('format')}.")
-        if not isinstance(reader, TableReader):
-            check_ids(file, graph.ids)
         if self.data.directed is not None and not graph.relations:
             graph = replace(graph, directed=self.data.directed)
-        return _tidy(file, graph)
+        self.graphs[role] = _tidy(file, graph)
+        return self.graphs[role]
 
     def table(self, role: str, vocabulary: Vocabulary) -> Table:
         file, reader = self._open(role)
@@ -117,15 +123,17 @@ class Loader:
         self._done(file, pairs)
         return pairs.with_columns(pl.col("either_way").fill_null(False))
 
-    def pairs(self, role: str, source: Graph, target: Graph) -> pl.DataFrame:
+    def pairs(self, role: str) -> pl.DataFrame:
         """The pairs of a role, with node numbers `u` and `v`; none if the role was not given."""
-        if self.given(role) is not None:
-            ids = self.pair_ids(role)
-            if ids.height:
-                return resolve(self.files[role], ids, source, target)
-            if role in PAIR_ROLES and not isinstance(self.given(role), list | tuple):
+        given = self.given(role)
+        if role not in self._pairs and given is not None:
+            if (ids := self.pair_ids(role)).height:
+                self._pairs[role] = resolve(self.files[role], ids, *map(self.graph, GRAPH_ROLES))
+            elif role in PAIR_ROLES and not isinstance(given, list | tuple):
                 raise no_pairs_error(self.files[role])
-        return pl.DataFrame(schema={**SCHEMA, "u": pl.UInt32, "v": pl.UInt32})
+        return self._pairs.get(
+            role, pl.DataFrame(schema={**SCHEMA, "u": pl.UInt32, "v": pl.UInt32})
+        )
 
     def _open(self, role: str) -> tuple[InputFile, Reader]:
         given, options = self.given(role), self.data.reading(role)
@@ -173,22 +181,24 @@ def _tidy(file: InputFile, graph: Graph) -> Graph:
     tidy = canonical(graph, GRAPH_ROLES.index(file.role))
     file.note("self loops, left out", loops, warn=False)
     file.note("duplicate edges, merged", len(graph.heads) - loops - len(tidy.heads), warn=False)
-    file.facts |= {
-        "nodes": tidy.size,
-        "edges": len(tidy.heads),
-        "directed": tidy.directed,
-        "weighted": tidy.weights is not None,
-        "relations": len(tidy.relations),
-        "labels": tidy.labels.height,
-        "literals": tidy.literals.height,
-        "features": len(tidy.feature_names),
-    }
+    file.facts |= graph_facts(tidy)
     return tidy
+
+
+def graph_facts(graph: Graph) -> dict[str, int]:
+    extras = {
+        "relations": len(graph.relations),
+        "labels": graph.labels.height,
+        "literals": graph.literals.height,
+        "features": len(graph.feature_names),
+    }
+    return {
+        "nodes": graph.size,
+        "edges": len(graph.heads),
+        "directed": graph.directed,
+        "weighted": graph.weights is not None,
+    } | {name: count for name, count in extras.items() if count}
 
 
 def _node_pairs(pairs: pl.DataFrame) -> Ints:
     return np.ascontiguousarray(pairs.select("u", "v").to_numpy(), np.int64)
-
-
-def _sorted(pairs: Ints) -> Ints:
-    return pairs[np.lexsort(pairs.T[::-1])]

@@ -17,7 +17,7 @@ SCHEMA = pl.Schema(
         "either_way": pl.Boolean,
     }
 )
-_SAME = r"(?i)^=$|(^|[:#/])(same_?as|exact_?match|equivalent_?(class|property|to)?|equivalence)>?$"
+SAME = r"(?i)^=$|(^|[:#/])(same_?as|exact_?match|equivalent_?(class|property|to)?|equivalence)>?$"
 
 
 def pairs_of_table(table: Table) -> pl.DataFrame:
@@ -50,7 +50,7 @@ def pairs_of_table(table: Table) -> pl.DataFrame:
 def only_matches(table: Table, column: int) -> Table:
     """The rows whose relation says that two things are the same."""
     relations = table.text(column).fill_null("")
-    same = relations.str.contains(_SAME)
+    same = relations.str.contains(SAME)
     if not same.all():
         other = relations.filter(~same)[0]
         what = "rows whose relation is not an exact match, left out"
@@ -64,6 +64,9 @@ def confidences(table: Table, column: int) -> pl.Series:
     percent = text.str.strip_suffix("%").str.strip_chars().str.replace(",", ".", literal=True)
     numbers = table.numbers(column).fill_null(percent.cast(pl.Float64, strict=False) / 100)
     given = ~text.str.to_lowercase().is_in(MISSING).fill_null(True)
+    if table.file.role == "pairs":  # another tool's scores are only ranked, so any scale will do
+        table.refuse(given & ~numbers.is_finite().fill_null(False), text, "is not a number")
+        return numbers.fill_nan(None)
     # Tools that add up floats write 1.0000001.
     wrong = given & ~numbers.is_between(0, 1 + 1e-6).fill_null(False)
     key = table.file.key("columns")

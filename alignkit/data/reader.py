@@ -47,7 +47,8 @@ class InputFile:
         return InputError(f"{self.name}{f', line {line}' if line else ''}: {message}")
 
     def warn(self, message: str) -> None:
-        self.warnings.append(f"{self.name}: {message}")
+        if (warning := f"{self.name}: {message}") not in self.warnings:
+            self.warnings.append(warning)
 
     def note(
         self,
@@ -73,7 +74,7 @@ class InputFile:
         if encoding or not content.isascii():
             try:
                 content = content.decode(encoding or "utf-8").encode()
-            except UnicodeError as error:
+            except (UnicodeError, LookupError) as error:
                 line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
                 raise self._not_text(f"this is not {encoding or 'UTF-8'} text", line) from None
         if b"\0" in content:
@@ -85,8 +86,9 @@ class InputFile:
 
     def _not_text(self, cause: str, line: int) -> InputError:
         return self.error(
-            f"{cause}. If the file is in another encoding, set {self.key('encoding')} (utf-16 for "
-            f"Excel's Unicode text, cp1252 for its CSV). If it is binary, set {self.key('format')}.",
+            f"{cause}. If the file is in another encoding, set {self.key('encoding')}: utf-16 for "
+            f"Excel's Unicode text, cp1252 for its CSV. If it is binary, set "
+            f"{self.key('format')}.",
             line,
         )
 

@@ -1,0 +1,53 @@
+"""`alignkit inspect`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from alignkit.cli.train import RECIPE_HELP, Answers
+from alignkit.errors import InputError
+
+Pairs = Annotated[Path | None, typer.Option(metavar="FILE", help="Pairs, as for `align`.")]
+
+
+def command(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SOURCE [TARGET]] [KEY=VALUE]...",
+            help="The arguments of `align`, or any one file.",
+        ),
+    ] = None,
+    seeds: Pairs = None,
+    trusted: Pairs = None,
+    test: Pairs = None,
+    answers: Answers = None,
+    recipe: Annotated[str, typer.Option(metavar="RECIPE", help=RECIPE_HELP)] = "robust",
+    # Taken and ignored, so that an `align` command is checked by changing its first word.
+    out: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    resume: Annotated[bool, typer.Option("--resume", hidden=True)] = False,
+) -> None:
+    """Show how each file is understood, with counts and problems, and align nothing."""
+    from alignkit.data.inspection import inspect
+
+    overrides = [w for w in words or () if re.match(r"[\w.]+=", w) and not Path(w).exists()]
+    paths = [word for word in words or () if word not in overrides]
+    if len(paths) > 2 or not (words or seeds or trusted or test or recipe != "robust"):
+        raise InputError(
+            "Give one file or two graphs, and pairs with --seeds, --trusted or --test."
+        )
+    found = inspect(
+        *paths,
+        seeds=seeds,
+        trusted=trusted,
+        test=test,
+        answers=answers or None,
+        recipe=recipe,
+        overrides=overrides,
+    )
+    if text := str(found):
+        typer.echo(text)
+    if found.errors:
+        raise InputError("\n".join(found.errors))
