@@ -1,6 +1,7 @@
 """SSSOM's tab-separated format, with its metadata at the top of the file."""
 
 import hashlib
+import logging
 from pathlib import Path
 
 import polars as pl
@@ -17,8 +18,11 @@ BUILT_IN = {
     "skos": "http://www.w3.org/2004/02/skos/core#",
     "sssom": "https://w3id.org/sssom/",
 }
-# An OBO namespace such as .../obo/HP_, or all before the last separator that a word follows.
-_PARTS = r"^(http://purl\.obolibrary\.org/obo/[A-Za-z]+_|.*[/#:])(.+)$"
+# An OBO namespace such as .../obo/HP_, or all up to the last separator.
+_NAMESPACE = r"^(?:http://purl\.obolibrary\.org/obo/[A-Za-z]+_|.*[/#:])"
+_LAST_BEYOND_ASCII = r"^.*[^[:ascii:]]"
+# sssom-py compares every prefix with every other.
+MAX_EXTRA_PREFIXES = 500
 
 
 class SssomWriter(Writer):
@@ -52,7 +56,18 @@ class SssomWriter(Writer):
 
 def _compact(iris: pl.Series, role: str, prefixes: dict[str, str]) -> pl.Series:
     """Each IRI as prefix:local. New namespaces are added to `prefixes`."""
-    namespaces = iris.str.extract(_PARTS, 1).fill_null(iris)
+    namespaces = iris.str.extract(_NAMESPACE, 0)
+    # A CURIE may go beyond ASCII, but sssom-py then skips it: leave those letters to the prefix.
+    awkward = iris.str.strip_prefix(namespaces).str.contains(_LAST_BEYOND_ASCII)
+    if awkward.sum() <= MAX_EXTRA_PREFIXES:
+        namespaces = iris.str.extract(_LAST_BEYOND_ASCII, 0).zip_with(awkward, namespaces)
+    else:
+        logging.getLogger("alignkit").warning(
+            "%s ids such as %r are not ASCII. They are written as they are, but sssom-py skips "
+            "their rows: for that tool, percent-encode the ids in your graphs.",
+            f"{awkward.sum():,}",
+            iris.filter(awkward)[0],
+        )
     for number, namespace in enumerate(namespaces.unique(maintain_order=True), start=1):
         prefixes.setdefault(namespace, f"{role}{number}")
     names = namespaces.replace_strict(prefixes, return_dtype=pl.String)

@@ -58,9 +58,8 @@ def run_all(trials: dict[Path, Trial], logs: Path, jobs: int) -> AlignkitError |
 def _start(trial: Trial, folder: Path, logs: Path, jobs: int) -> subprocess.Popen[bytes]:
     recipe = logs / f"{folder.name}.yaml"
     recipe.write_text(yaml.safe_dump(trial.recipe, sort_keys=False), "utf-8")
-    command = [sys.executable, "-m", "alignkit", "train", str(recipe), "--out", str(folder)]
-    if (folder / "recipe.yaml").is_file():
-        command.append("--resume")
+    command = [sys.executable, "-m", "alignkit", "train", str(recipe)]
+    command += ["--out", str(folder), "--resume"]
     threads = str(max(1, (os.cpu_count() or 1) // jobs))
     shares = dict.fromkeys(THREAD_VARIABLES, threads) if jobs > 1 else {}
     with recipe.with_suffix(".log").open("wb") as output:
