@@ -1,0 +1,100 @@
+"""What encoders must do, with or without parameters."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from alignkit.assembly import checked_embeddings
+from alignkit.components import Judgement
+from alignkit.testing.contract import SEED, Contract, Results
+from alignkit.testing.guards import strand
+from alignkit.testing.toys import ToySampler, toy_weights
+from alignkit.training.batches import Batches
+
+
+class EncoderContract(Contract):
+    def exercise(self, part: Any, device: str = "cpu") -> Results:
+        scores = checked_embeddings(part, Judgement(toy_weights(part.problem)))
+        return {"the source vectors": scores.source, "the target vectors": scores.target}
+
+    def check_anchors(self) -> None:
+        """The core hides a seed by encoding without it, which must leave no trace either way."""
+        fresh, used = self.build(), self.build()
+        used.encode(toy_weights(used.problem)[::-1].copy())
+        first, second = (EncoderContract.exercise(self, part) for part in (fresh, used))
+        self.require_same(first, second, "whichever anchors came before")
+
+
+class TrainableEncoderContract(EncoderContract):
+    def prepare_for_gpu(self, part: Any) -> None:
+        strand(part, self.build(part.problem).to("meta"))
+
+    def losses(self, part: Any, step: int = 0, rank: int = 0, ranks: int = 1) -> Tensor:
+        batches = Batches(part, ToySampler(part.problem), SEED, rank, ranks)
+        batches.set_anchors(torch.from_numpy(toy_weights(part.problem)))
+        batch = batches.draw(step)
+        with torch.random.fork_rng([]):  # as in training, where dropout repeats too
+            torch.default_generator.manual_seed(step)
+            losses: Tensor = part.loss(batch)
+        self.require_shape(losses, (len(batch.seeds),), "loss(), one for each seed of the batch,")
+        self.require(losses.requires_grad, "loss() must have a gradient")
+        return losses
+
+    def train(self, part: Any, steps: range) -> None:
+        part.train()
+        for step in steps:
+            part.zero_grad()
+            self.losses(part, step).mean().backward()
+            with torch.no_grad():  # no optimiser, whose state would have to be resumed as well
+                for weights in part.parameters():
+                    if weights.grad is not None:
+                        weights -= 0.1 * weights.grad
+
+    def exercise(self, part: Any, device: str = "cpu") -> Results:
+        if device != "cpu":
+            part.to(device)
+        self.embed(part.eval(), device)
+        self.train(part, range(2))
+        return super().exercise(part.eval())
+
+    @torch.no_grad()
+    def embed(self, part: Any, device: str) -> None:
+        part.set_anchors(torch.as_tensor(toy_weights(part.problem), device=device))
+        last = sum(part.problem.shape) - 1
+        nodes = torch.tensor([last, 0, 3, 0, last - 1], device=device)
+        some = part(nodes).clone()
+        self.require_shape(some, (5, some.shape[-1]), "forward() of 5 nodes")
+        self.require_shape(part.score(some[:2, None], some[None, 2:]), (2, 3), "score()")
+        among_all = part(torch.arange(last + 1, device=device))[nodes]
+        what = "a node's vector"
+        self.require_same({what: some}, {what: among_all}, "whichever others are asked for")
+
+    def check_gradients(self) -> None:
+        for problem in self.problems:
+            part = self.build(problem)
+            self.train(part, range(2))
+            gradients = {n: p.grad for n, p in part.named_parameters() if p.grad is not None}
+            moving = any(gradient.any() for gradient in gradients.values())
+            self.require(moving, "loss() must have a gradient that is not zero")
+            for name, gradient in gradients.items():
+                self.require(gradient.isfinite().all(), f"the gradient of {name} must be finite")
+
+    def check_ranks(self) -> None:
+        """What DDP relies on: dense, lasting tensors, and a loss that can be divided."""
+        part = self.build().eval()
+        before = list(part.parameters())
+        whole = self.losses(part).detach()
+        halves = torch.cat([self.losses(part, rank=rank, ranks=2).detach() for rank in (0, 1)])
+        what = "a seed's loss"
+        self.require_same({what: whole}, {what: halves}, "whichever seeds share its batch")
+        kept = list(map(id, before)) == list(map(id, part.parameters()))
+        self.require(kept, "it must neither add nor replace a parameter after it is built")
+        for name, buffer in part.named_buffers():
+            self.require(buffer.layout == torch.strided, f"the buffer {name} must be dense")
+
+    def check_resume(self) -> None:
+        first, second = self.build(), self.build()
+        self.train(first, range(2, 4))
+        second.load_state_dict(self.checkpointed(first))
+        self.require_same(self.exercise(first), self.exercise(second), "after a resume")

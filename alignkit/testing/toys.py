@@ -1,0 +1,88 @@
+"""Small problems, and stand-ins for the components around the one under test."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from alignkit.arrays import Floats
+from alignkit.datasets.generate import power_law_pair
+from alignkit.datasets.options import BenchmarkOptions
+from alignkit.datasets.protocol import split
+from alignkit.judging import HiddenEvidence
+from alignkit.problem import Problem
+from alignkit.training.contracts import Queries, Sampler, TrainableEncoder
+
+ROUNDS = 3
+WIDTH = 12
+
+
+def toy_problem(*, relations: int = 4) -> Problem:
+    """Graphs of 90 and 72 nodes, a few of them isolated, with trusted, right and wrong seeds.
+
+    With `relations=0` they are plain networks, with edge weights and numeric attributes.
+    """
+    data = power_law_pair(90, 220, relations=relations, overlap=0.9, target_share=0.8)
+    if not relations:
+        random = np.random.default_rng(0)
+        features, names = random.random((data.source.size, 3)), ["a", "b", "c"]
+        source, target = (
+            replace(
+                graph,
+                weights=1 + random.random(len(graph.heads)),
+                features=features[: graph.size],
+                feature_names=names,
+            )
+            for graph in (data.source, data.target)
+        )
+        data = replace(data, source=source, target=target)
+    benchmark = BenchmarkOptions(train_fraction=0.6, noise=0.3, trusted_fraction=0.5)
+    return split(data, benchmark, 0).problem
+
+
+def toy_weights(problem: Problem) -> Floats:
+    """(M,) 1 for trusted seeds, and for the others 0, 0.75 and 1 in turn."""
+    turns = np.resize([0, 0.75, 1], len(problem.seeds))
+    return np.where(problem.seeds.trusted, 1, turns).astype(np.float32)
+
+
+class ToyEncoder(TrainableEncoder):
+    """Random vectors, with the two ends of each believed seed close together."""
+
+    def __init__(self, problem: Problem, device: str) -> None:
+        super().__init__(problem, self.Options(), 0)
+        random = np.random.default_rng(0)
+        vectors = random.normal(size=(sum(problem.shape), WIDTH)).astype(np.float32)
+        sources, targets = problem.seeds.pairs[toy_weights(problem) > 0].T
+        targets = targets + problem.source.size
+        vectors[targets] = vectors[sources] + 0.2 * vectors[targets]
+        self.vectors = nn.Parameter(torch.as_tensor(vectors / WIDTH**0.5, device=device))
+
+    def forward(self, nodes: Tensor) -> Tensor:
+        return self.vectors[nodes]
+
+    def evidence(self, round_: int) -> HiddenEvidence:
+        def view(sources: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+            left, right = self(sources), self(targets + self.problem.source.size)
+            return (left - right).abs(), self.score(left, right)
+
+        return HiddenEvidence(
+            self.problem,
+            lambda anchors: view,
+            folds=1,
+            seed=0,
+            round=round_,
+            rounds=ROUNDS,
+            weights=toy_weights(self.problem),
+            fair=self.problem.seeds.trusted,
+            device=self.vectors.device,
+        )
+
+
+class ToySampler(Sampler):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem, self.Options(), 0)
+
+    def negatives(self, queries: Queries) -> Tensor:
+        return queries.uniform(queries.count)

@@ -1,0 +1,58 @@
+"""Everything in the registry keeps its contract."""
+
+import networkx as nx
+import polars as pl
+import pytest
+
+from alignkit.registry import KINDS, Registry
+from alignkit.testing import checks
+
+REGISTRY = Registry()
+EDGES = pl.DataFrame({"source": ["a", "b", "c"], "target": ["b", "c", "d"]})
+TRIPLE = "<http://a.example/x> <http://www.w3.org/2002/07/owl#sameAs> <http://b.example/y> .\n"
+RDF_XML = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://e/">
+<rdf:Description rdf:about="http://e/x"><e:knows rdf:resource="http://e/y"/></rdf:Description>
+</rdf:RDF>"""
+MATRIX = "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n"
+SAMPLES = {
+    "csv": EDGES.write_csv,
+    "tsv": lambda path: EDGES.write_csv(path, separator="\t"),
+    "xlsx": EDGES.write_excel,
+    "parquet": EDGES.write_parquet,
+    "graphml": lambda path: nx.write_graphml(nx.Graph(EDGES.rows()), path),
+    "mtx": lambda path: path.write_text(MATRIX),
+    **dict.fromkeys(("nt", "ttl"), lambda path: path.write_text(TRIPLE)),
+    **dict.fromkeys(("owl", "rdf", "xml"), lambda path: path.write_text(RDF_XML)),
+}
+#: Options that take a component down other paths than its defaults do.
+VARIANTS = [
+    ("encoder", "gcn", {"aggregation": "attention", "weights": True, "activation": "leaky_relu"}),
+]
+
+
+def cases():
+    defaults = [(k, name, {}) for k in KINDS if k != "reader" for name in REGISTRY.names(k)]
+    for kind, name, options in defaults + VARIANTS:
+        for check in checks(REGISTRY.load(kind, name), options):
+            words = kind, name, *map(str, options.values()), check.__name__
+            yield pytest.param(check, id="-".join(words))
+
+
+def test_every_plugin_loads():
+    assert REGISTRY.failures == []
+    assert all(REGISTRY.names(kind) for kind in KINDS)
+
+
+@pytest.mark.parametrize("check", list(cases()))
+def test_contract(check):
+    check()
+
+
+@pytest.mark.parametrize(
+    "suffix", [e.name for e in REGISTRY.entries("reader") if e.package.startswith("alignkit.")]
+)
+def test_reader_contract(suffix, tmp_path):
+    sample = tmp_path / f"sample.{suffix}"
+    SAMPLES[suffix](sample)
+    for check in checks(REGISTRY.load("reader", suffix), sample=sample):
+        check()
