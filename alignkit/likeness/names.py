@@ -42,9 +42,12 @@ def name_weights(table: pl.DataFrame) -> Floats:
 
 
 def spaced(text: pl.Expr) -> pl.Expr:
-    """Words that were joined by underscores or in camelCase, apart."""
-    apart = text.str.replace_all("_", " ", literal=True)
-    return apart.str.replace_all(r"(\p{Ll})(\p{Lu}\p{Ll})", "$1 $2")
+    """Words apart. Only a name with no other separator is camelCase: McCartney stays whole."""
+    return (
+        pl.when(text.str.contains("[ _]"))
+        .then(text.str.replace_all("_", " ", literal=True))
+        .otherwise(text.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
+    )
 
 
 def folded(text: pl.Expr) -> pl.Expr:
