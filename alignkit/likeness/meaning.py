@@ -14,6 +14,7 @@ from alignkit.scores import Similarity
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BATCH_TOKENS = 1024
+PRIOR_NAMES = 1000
 
 
 def meaning_likeness(
@@ -29,18 +30,23 @@ def meaning_likeness(
         return None
     texts = pl.concat([source, target]).select(spaced(pl.col("text"))).to_series()
     vectors = embed(texts.unique().sort().to_list())[texts.rank("dense").to_numpy() - 1]
-    sides = [_centred(side) for side in np.split(vectors, [len(source)])]
+    sides = [_whitened(side) for side in np.split(vectors, [len(source)])]
     owners = [table["node"].to_numpy() for table in (source, target)]
     return Dense(shape, owners, sides, lambda gap: np.maximum(1 - gap / 2, 0))
 
 
-def _centred(vectors: Floats) -> Floats:
-    """Unit vectors without what all names of a side share, such as their language.
+def _whitened(vectors: Floats) -> Floats:
+    """Unit vectors in which what a side's names share, such as their language, counts for less.
 
-    The mean of a few names is more their meaning than their language, so it is shrunk.
+    What a few names share is more their meaning than their language, so the mean and covariance
+    are shrunk as if by PRIOR_NAMES more that point everywhere.
     """
-    centred = vectors - vectors.sum(0) / (len(vectors) + 100)
-    return centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    count, width = len(vectors) + PRIOR_NAMES, vectors.shape[1]
+    centred = vectors - vectors.sum(0) / count
+    covariance = (centred.T @ centred + np.eye(width, dtype="f") * PRIOR_NAMES / width) / count
+    variances, axes = np.linalg.eigh(covariance)
+    white = centred @ (axes / np.sqrt(variances + variances.mean() / 2) @ axes.T)
+    return white / np.linalg.norm(white, axis=1, keepdims=True)
 
 
 def embed(texts: list[str]) -> Floats:

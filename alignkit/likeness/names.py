@@ -5,12 +5,11 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Floats, Mask
+from alignkit.arrays import Mask
 from alignkit.graph import Graph
 
 LONGEST = 300  # characters of a name or literal that are compared
 MOST_NAMES = 32  # of one node; comparing two nodes takes the product of their counts
-SYNONYM = 0.97  # the weight of a further name, so that main labels win a tie
 SERIAL_SHARE, SERIAL_COUNT = 0.2, 1000
 IRI = r"^(?:[a-zA-Z][\w+.-]*://|urn:)"
 HASH = r"^(?:_:.*|(?:\w+[:_-]|0x)?[[:xdigit:]]{8}(?:-?[[:xdigit:]]{4})*[[:xdigit:]]{0,3})$"
@@ -35,10 +34,6 @@ def names_of(graph: Graph) -> pl.DataFrame:
     table = pl.concat([labels, own.filter(unlabelled & ~_opaque(local))], how="vertical_relaxed")
     table = table.with_columns(pl.col("text").str.slice(0, LONGEST))
     return table.filter(pl.col("text").str.contains(r"[\pL\pN]")).sort("node", maintain_order=True)
-
-
-def name_weights(table: pl.DataFrame) -> Floats:
-    return np.where(table["node"].is_first_distinct().to_numpy(), 1, SYNONYM).astype(np.float32)
 
 
 def spaced(text: pl.Expr) -> pl.Expr:

@@ -1,12 +1,14 @@
 """How alike names are spelled."""
 
 import polars as pl
+from anyascii import anyascii
 
 from alignkit.likeness import tokens
-from alignkit.likeness.names import folded, name_weights
+from alignkit.likeness.names import folded
 from alignkit.scores import Similarity
 
 WORD, WORD_PAIR = 0.5, 0.2  # their weights beside a character n-gram
+SYNONYM = 0.97  # the weight of a further name, so that main labels win a tie
 
 
 def spelling_likeness(
@@ -17,16 +19,28 @@ def spelling_likeness(
         return None
     from alignkit.likeness.bags import Bags, Side
 
+    tables = [
+        table.with_columns(
+            plain=folded(pl.col("text")),
+            weight=pl.when(pl.col("node").is_first_distinct()).then(1).otherwise(SYNONYM),
+        ).with_columns(foreign=pl.col("plain").str.contains("[^[:ascii:]]"))
+        for table in (source, target)
+    ]
+    # Between two graphs in another script, Latin spellings would only blur the names.
+    if any(2 * table["foreign"].sum() < len(table) for table in tables):
+        tables = [_with_latin_spellings(table) for table in tables]
     sides = []
-    for size, table in zip(shape, (source, target), strict=True):
-        names = table.select(folded(pl.col("text"))).to_series()
-        texts, words = tokens.Texts(names), tokens.words(names, WORD)
-        parts = [
-            texts.trigrams(),
-            texts.bigrams(),
-            texts.ideographs(),
-            words,
-            tokens.word_pairs(words, WORD_PAIR),
-        ]
-        sides.append(Side(size, table["node"].to_numpy(), name_weights(table), parts))
+    for size, table in zip(shape, tables, strict=True):
+        texts, words = tokens.Texts(table["plain"]), tokens.words(table["plain"], WORD)
+        grams = [texts.trigrams(), texts.bigrams(), texts.ideographs()]
+        parts = [*grams, words, tokens.word_pairs(words, WORD_PAIR)]
+        sides.append(Side(size, table["node"].to_numpy(), table["weight"].to_numpy(), parts))
     return Bags(*sides)
+
+
+def _with_latin_spellings(table: pl.DataFrame) -> pl.DataFrame:
+    """Each name in another script also counts as it is transliterated."""
+    foreign = table.filter("foreign")
+    latin = pl.Series([anyascii(text).lower() for text in foreign["text"]], dtype=pl.String)
+    copies = foreign.with_columns(plain=latin).with_columns(folded(pl.col("plain")))
+    return pl.concat([table, copies]).sort("node", maintain_order=True)

@@ -22,10 +22,11 @@ from alignkit.likeness import bags, build, display_names, names_of
         ("Smith, John", "John Smith"),
         ("Paul McCartney", "PAUL MCCARTNEY"),
         ("北京", "北京"),
+        ("Straße", "strasse"),
     ],
 )
 def test_spellings_of_one_name_are_alike(nodes, matrix, one, other):
-    values = matrix(build(nodes([one, "zebra"]), nodes(["quartz", other]), "text")["names"])
+    values = matrix(build(nodes([one, "zebra", "dock"]), nodes(["quartz", other]), "text")["names"])
     assert values[0, 1] == pytest.approx(1, abs=1e-5)
     assert values.sum() - values[0, 1] < 0.2
 
@@ -93,8 +94,18 @@ def test_search_finds_names_whose_words_are_all_common(nodes, monkeypatch):
     assert np.array_equal(best.targets, np.arange(225))
 
 
+def test_other_scripts_are_transliterated(nodes, matrix):
+    source = nodes(["Владимир Набоков", "北京市", "マリリン・モンロー", "Αθήνα"])
+    target = nodes(["Vladimir Nabokov", "Beijing", "Marilyn Monroe", "Athens"])
+    assert matrix(build(source, target, "text")["names"]).argmax(1).tolist() == [0, 1, 2, 3]
+
+
+def test_homophones_stay_apart_within_one_script(nodes, matrix):
+    assert matrix(build(nodes(["山西"]), nodes(["陕西"]), "text")["names"]) < 0.5
+
+
 def test_names_with_nothing_in_common(nodes, matrix):
-    names = build(nodes(["abc"]), nodes(["北京"]), "text")["names"]
+    names = build(nodes(["abc"]), nodes(["xyz"]), "text")["names"]
     assert matrix(names) == 0
     assert len(names.top(5)) == 0
 
