@@ -1,13 +1,11 @@
 """`alignkit sweep`."""
 
-import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from alignkit.cli.train import RECIPE_HELP
-from alignkit.errors import Stopped
 
 
 def command(
@@ -30,12 +28,6 @@ def command(
     from alignkit.sweeps.running import sweep, sweep_folder
 
     out = sweep_folder(recipe, out)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
     sweep(recipe, grid or (), seeds=seeds, jobs=jobs, metrics=metric or (), out=out)
     typer.echo((out / "summary.md").read_text("utf-8"))
     typer.echo(f"In {out}: summary.md, summary.tsv, runs.tsv, plot.png and the runs.")
-
-
-def _stop(number: int, _: object) -> None:
-    raise Stopped("The sweep was stopped. The same command continues it.", number)

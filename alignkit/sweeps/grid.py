@@ -4,11 +4,13 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from alignkit.data.options import ROLES
 from alignkit.errors import InputError
 from alignkit.recipe import Overrides, load_recipe
 from alignkit.recipe.resolve import parse_overrides
@@ -19,10 +21,11 @@ MAX_RUNS = 10_000
 
 @dataclass(frozen=True)
 class Trial:
-    """One run: the values of the keys that vary, as text, and its resolved recipe."""
+    """One run: the varied keys' values as text, its resolved recipe, and its files' hashes."""
 
     point: dict[str, str]
     recipe: dict[str, Any]
+    inputs: list[str]
 
     @property
     def label(self) -> str:
@@ -31,10 +34,11 @@ class Trial:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.recipe, sort_keys=True).encode()).hexdigest()[:10]
+        identity = json.dumps([self.recipe, self.inputs], sort_keys=True)
+        return hashlib.sha256(identity.encode()).hexdigest()[:10]
 
     def folder(self, parent: Path) -> Path:
-        """Found by the recipe's hash, so that a run is shared by every grid that holds it."""
+        """Found by its digest, so that a run is shared by every grid that holds it."""
         name = re.sub(r"[^\w.=]+", "_", self.label, flags=re.ASCII)[-120:]
         return next(parent.glob(f"*-{self.digest}"), parent / f"{name}-{self.digest}")
 
@@ -51,19 +55,33 @@ def plan(recipe: str | Path | Mapping[str, Any], grid: Overrides, seeds: int) ->
     if len(axes.get("seed", ())) > 1:
         raise InputError("To vary the seed, use --seeds N. `seed=` sets the first of them.")
 
-    registry = Registry()
+    registry, hashed = Registry(), cache(_hashed)
     firsts: dict[str, Trial] = {}
     for combination in product(*axes.values()):
         changes = dict(zip(axes, combination, strict=True))
         point = {key: _text(value) for key, value in changes.items() if len(axes[key]) > 1}
-        trial = Trial(point, load_recipe(recipe, changes, registry).model_dump(mode="json"))
+        resolved = load_recipe(recipe, changes, registry).model_dump(mode="json")
+        trial = Trial(point, resolved, [hashed(path) for path in _files(resolved["data"])])
         if (twin := firsts.setdefault(trial.digest, trial)) is not trial:
             raise InputError(f"{twin.label} and {trial.label} are the same run. Leave one out.")
     return [
-        Trial(first.point, first.recipe | {"seed": first.recipe["seed"] + step})
+        replace(first, recipe=first.recipe | {"seed": first.recipe["seed"] + step})
         for step in range(seeds)
         for first in firsts.values()
     ]
+
+
+def _files(data: dict[str, Any]) -> list[str]:
+    given = [data[role] for role in ROLES if data.get(role)]
+    return [path for paths in given for path in (paths if isinstance(paths, list) else [paths])]
+
+
+def _hashed(path: str) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check that path.") from error
 
 
 def _axes(grid: Overrides) -> dict[str, list[Any]]:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from alignkit.errors import AlignkitError, InputError
+from alignkit.errors import AlignkitError, InputError, Stopped
+from alignkit.signals import listening
 from alignkit.sweeps.grid import Trial
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "POLARS_MAX_THREADS")
@@ -21,6 +22,11 @@ def finished(folder: Path) -> bool:
     return (folder / "run.json").is_file()
 
 
+def _stop(signal_number: int) -> None:
+    raise Stopped("The sweep was stopped. The same command continues it.", signal_number)
+
+
+@listening(_stop)
 def run_all(trials: dict[Path, Trial], logs: Path, jobs: int) -> AlignkitError | None:
     """Finish the run in each folder, `jobs` at a time. Returns the error for any that failed."""
     waiting = [folder for folder in trials if not finished(folder)]
