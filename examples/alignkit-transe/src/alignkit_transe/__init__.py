@@ -5,4 +5,4 @@ from alignkit import hookimpl
 
 @hookimpl
 def alignkit_encoders() -> dict[str, str]:
-    return {"transe": "alignkit_transe.encoder:TransE"}
+    return {"transe": "alignkit_transe.encoder:TranseEncoder"}

@@ -7,21 +7,20 @@ from torch.nn.functional import normalize
 from alignkit import Problem, TrainableEncoder
 
 
-class TransE(TrainableEncoder):
-    """A node is the mean of its neighbours, each translated by its relation.
+class TranseEncoder(TrainableEncoder):
+    """A node is the sum of its neighbours, each translated by its relation.
 
     TransE reads a triple (h, r, t) as h + r = t. So the triple predicts h + r for its tail and
-    t - r for its head, and a layer moves each node to the mean of its own vector and those.
+    t - r for its head, and a layer adds those predictions to each node's own vector.
     """
 
     class Options(TrainableEncoder.Options):
         dim: PositiveInt = 100
-        """Width of the node and relation vectors."""
+        """The width of the node and relation vectors."""
         layers: PositiveInt = 2
         """How many hops a node sees."""
 
     edges: Tensor  # (3, E) head, relation and tail, numbered over both graphs
-    counts: Tensor  # (n1 + n2, 1) the terms in each node's mean
 
     def __init__(self, problem: Problem, options: Options, seed: int) -> None:
         super().__init__(problem, options, seed)
@@ -30,21 +29,15 @@ class TransE(TrainableEncoder):
             parts.append([graph.heads + nodes, graph.kinds + relations, graph.tails + nodes])
             nodes += graph.size
             relations += max(1, len(graph.relations))
-        edges = torch.from_numpy(np.hstack(parts)).long()
-        counts = 1 + edges[[0, 2]].flatten().bincount(minlength=nodes)
-        # Buffers follow the encoder to its device; these need no place in a checkpoint.
-        self.register_buffer("edges", edges, persistent=False)
-        self.register_buffer("counts", counts[:, None], persistent=False)
-
-        generator = torch.Generator().manual_seed(seed)
-        self.nodes = nn.Parameter(torch.randn(nodes, options.dim, generator=generator))
+        self.register_buffer("edges", torch.from_numpy(np.hstack(parts)).long(), persistent=False)
+        self.vectors = nn.Parameter(torch.randn(nodes, options.dim) / options.dim**0.5)
         self.relations = nn.Parameter(torch.zeros(relations, options.dim))
 
     def forward(self, nodes: Tensor) -> Tensor:
         heads, kinds, tails = self.edges
-        vectors, steps = normalize(self.nodes), self.relations.index_select(0, kinds)
+        vectors, steps = normalize(self.vectors), self.relations.index_select(0, kinds)
         for _ in range(self.options.layers):
             total = vectors.index_add(0, tails, vectors.index_select(0, heads) + steps)
             total = total.index_add(0, heads, vectors.index_select(0, tails) - steps)
-            vectors = total / self.counts
-        return normalize(vectors[nodes])
+            vectors = normalize(total)
+        return vectors[nodes]

@@ -1,0 +1,90 @@
+"""Combinations of the registered components, and a short run of one on the demo."""
+
+from functools import cache
+from itertools import combinations, product
+from typing import NamedTuple
+
+from alignkit.assembly import Assembly
+from alignkit.datasets import BenchmarkOptions, load_dataset
+from alignkit.judging import judge_rounds
+from alignkit.recipe import load_recipe
+from alignkit.registry import Registry
+from alignkit.training.fit import fit
+
+REGISTRY = Registry()
+ENCODERS, HANDLERS, SAMPLERS, MATCHERS = map(
+    REGISTRY.names, ("encoder", "noise_handler", "sampler", "matcher")
+)
+TRAINABLE = [name for name in ENCODERS if REGISTRY.load("encoder", name).trainable]
+BENCHMARK = {"train_fraction": 0.3, "noise": 0.2, "trusted_fraction": 0.7}
+#: Smaller settings, for the components that have these options.
+SMALL = {"dim": 32}
+
+
+class Case(NamedTuple):
+    encoder: str
+    noise_handler: str
+    sampler: str = SAMPLERS[0]
+    matcher: str = "nearest"
+
+    def __str__(self):
+        return "-".join(self[:3])
+
+    def recipe(self, **trainer):
+        choices = {}
+        for kind, name in self._asdict().items():
+            known = REGISTRY.load(kind, name).Options.model_fields
+            choices[kind] = {"name": name} | {k: v for k, v in SMALL.items() if k in known}
+        trainer = {"accelerator": "cpu", "rounds": 2, "steps_per_round": 6} | trainer
+        return {"data": {"dataset": "demo"}, "benchmark": BENCHMARK, "trainer": trainer, **choices}
+
+
+#: An encoder with no parameters draws no negatives, so it stands once for each handler.
+EVERY = [
+    Case(encoder, handler, sampler)
+    for encoder, handler in product(ENCODERS, HANDLERS)
+    for sampler in (SAMPLERS if encoder in TRAINABLE else SAMPLERS[:1])
+]
+
+
+def pairs(case):
+    return set(combinations(enumerate(case[:3]), 2))
+
+
+def covering(cases):
+    """A few cases, chosen greedily, in which any two components meet that meet in `cases`."""
+    missing, chosen = set().union(*map(pairs, cases)), []
+    while missing:
+        chosen.append(max(cases, key=lambda case: len(pairs(case) & missing)))
+        missing -= pairs(chosen[-1])
+    return chosen
+
+
+PAIRWISE = covering([case for case in EVERY if case.encoder in TRAINABLE])
+
+
+@cache
+def demo():
+    return load_dataset("demo", BenchmarkOptions(**BENCHMARK), 0)
+
+
+def assemble(case, **trainer):
+    return Assembly(load_recipe(case.recipe(**trainer), (), REGISTRY), demo().problem, REGISTRY)
+
+
+def train(case, **trainer):
+    """The encoder, the sampler and the outcome."""
+    parts = assemble(case, **trainer)
+    encoder, handler = parts.build("encoder"), parts.build("noise_handler")
+    options, seed = parts.recipe.trainer, parts.recipe.seed
+    if not parts.trainable:
+        return encoder, None, judge_rounds(encoder, handler, options.rounds, seed)
+    sampler = parts.build("sampler")
+    return encoder, sampler, fit(encoder, sampler, handler, options, seed)
+
+
+def hits_over_chance(encoder, outcome):
+    """Hits@10 among all nodes in no trusted pair, over that of a random order."""
+    problem, test = demo().problem, demo().truth.test
+    ranks = encoder.encode(outcome.judgement.weights).ranks(test, [problem.free(1)])
+    return (ranks <= 10).mean() / (10 / problem.free(1).sum())

@@ -1,0 +1,38 @@
+"""One of two DDP processes, which trains all the pairwise cases and saves what it ends with."""
+
+import os
+import sys
+from pathlib import Path
+
+import torch
+
+from alignkit.training.fit import follow
+from tests.combinations.cases import PAIRWISE, assemble, train
+
+SCHEDULE = {"rounds": 2, "steps_per_round": 2}
+
+
+def ending(encoder, sampler, outcome=None):
+    found = {"encoder": encoder.state_dict(), "sampler": sampler.state_dict()}
+    if outcome:
+        found["weights"] = torch.from_numpy(outcome.judgement.weights)
+        found["losses"] = [row["loss"] for row in outcome.history]
+    return found
+
+
+def main(folder, rank):
+    for case in PAIRWISE:
+        if rank == 0:
+            found = ending(*train(case, **SCHEDULE))
+        else:
+            parts = assemble(case, **SCHEDULE)
+            encoder, sampler = parts.build("encoder"), parts.build("sampler")
+            follow(encoder, sampler, parts.recipe.trainer, parts.recipe.seed)
+            found = ending(encoder, sampler)
+        found["ranks"] = torch.distributed.get_world_size()
+        torch.save(found, folder / f"{case}.{rank}.pt")
+    torch.distributed.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(os.environ["RANK"]))

@@ -1,0 +1,31 @@
+from itertools import product
+
+import pytest
+import torch
+
+import alignkit
+from tests.combinations.cases import (
+    ENCODERS,
+    EVERY,
+    MATCHERS,
+    Case,
+    assemble,
+    hits_over_chance,
+    train,
+)
+
+
+@pytest.mark.parametrize("case", EVERY, ids=str)
+def test_scores_far_above_chance(case):
+    encoder, _, outcome = train(case)
+    assert hits_over_chance(encoder, outcome) > 10
+    if encoder.trainable:  # an encoder built on the anchors' positions is above chance untrained
+        before = assemble(case).build("encoder").parameters()
+        assert not all(map(torch.equal, before, encoder.parameters()))
+
+
+@pytest.mark.parametrize(("encoder", "matcher"), list(product(ENCODERS, MATCHERS)))
+def test_any_matcher_follows_any_encoder(encoder, matcher, tmp_path):
+    run = alignkit.train(Case(encoder, "trusted_only", matcher=matcher).recipe(), out=tmp_path)
+    assert run.metrics["all_nodes"]["hits@10"] > 10 * 10 / run.problem.free(1).sum()
+    assert len(run.matches) > run.problem.seeds.trusted.sum()

@@ -1,0 +1,108 @@
+"""The components on a CUDA GPU."""
+
+from dataclasses import replace
+from itertools import cycle, product
+
+import numpy as np
+import pytest
+import torch
+
+import alignkit
+from alignkit.testing import checks
+from alignkit.training.module import AlignmentModule
+from tests.combinations.cases import (
+    ENCODERS,
+    HANDLERS,
+    MATCHERS,
+    REGISTRY,
+    SAMPLERS,
+    TRAINABLE,
+    Case,
+    hits_over_chance,
+    train,
+)
+
+pytestmark = [
+    pytest.mark.gpu,
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"),
+]
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    """Make any wait for the device an error in steps 2 to 4, Lightning's part of them included."""
+
+    def watch(module, step, _):
+        torch.cuda.set_sync_debug_mode("error" if 2 <= step <= 4 else "default")
+        steps.append(step)
+
+    steps = []
+    monkeypatch.setattr(AlignmentModule, "on_train_batch_start", watch)
+    yield steps
+    torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.parametrize(("encoder", "sampler"), list(product(TRAINABLE, SAMPLERS)))
+def test_a_step_never_waits_for_the_host(encoder, sampler, no_waiting):
+    trained, _, outcome = train(Case(encoder, "none", sampler), accelerator="cuda")
+    assert no_waiting == list(range(12))
+    assert all(tensor.is_cuda for tensor in [*trained.parameters(), *trained.buffers()])
+    assert hits_over_chance(trained, outcome) > 10
+
+
+@pytest.mark.parametrize("precision", ["bf16-mixed", "16-mixed"])
+@pytest.mark.parametrize("encoder", TRAINABLE)
+def test_mixed_precision_keeps_the_accuracy(encoder, precision):
+    found = []
+    for bits in (32, precision):
+        trained, _, outcome = train(
+            Case(encoder, "none", "hard"), accelerator="cuda", precision=bits, steps_per_round=15
+        )
+        found.append(hits_over_chance(trained, outcome))
+    assert found[1] == pytest.approx(found[0], rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case(encoder, handler, "hard", matcher)
+        for encoder in ENCODERS
+        for handler, matcher in zip(HANDLERS, cycle(MATCHERS))
+    ],
+    ids="-".join,
+)
+def test_a_whole_run(case, tmp_path):
+    run = alignkit.train(case.recipe(accelerator="cuda"), out=tmp_path)
+    assert run.metrics["all_nodes"]["hits@10"] > 10 * 10 / run.problem.free(1).sum()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("encoder", name) for name in TRAINABLE]
+    + [("sampler", name) for name in SAMPLERS]
+    + [("matcher", name) for name in MATCHERS],
+)
+def test_the_contract_holds_on_the_device(kind, name):
+    by_name = {check.__name__: check for check in checks(REGISTRY.load(kind, name))}
+    by_name["check_devices"]()
+
+
+@pytest.mark.parametrize("metric", ["dot", "l1", "l2"])
+def test_search_and_ranks_equal_the_cpus(metric):
+    # Small whole numbers add up exactly on any device, and they tie.
+    random = np.random.default_rng(0)
+    vectors = (random.integers(-3, 4, (size, 16)).astype(np.float32) for size in (300, 400))
+    on_cpu = alignkit.VectorScores(*vectors, metric)
+    on_gpu = replace(on_cpu, device="cuda")
+    best = [np.sort(scores.top(5).values.reshape(300, 5)) for scores in (on_cpu, on_gpu)]
+    np.testing.assert_array_equal(*best)
+    pairs, rivals = np.c_[:300, :300], [random.random(400) < 0.7]
+    np.testing.assert_array_equal(on_gpu.ranks(pairs, rivals), on_cpu.ranks(pairs, rivals))
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two CUDA GPUs")
+@pytest.mark.parametrize("encoder", TRAINABLE)
+def test_two_gpus_give_the_losses_of_one(encoder):
+    outcomes = [train(Case(encoder, "none"), accelerator="cuda", devices=n)[2] for n in (1, 2)]
+    one, two = ([row["loss"] for row in outcome.history] for outcome in outcomes)
+    assert two == pytest.approx(one, rel=0.01)
