@@ -13,9 +13,9 @@ from typing import Any
 
 import yaml
 
+from alignkit.atomic import replacing, writing
 from alignkit.data.options import ROLES
 from alignkit.errors import InputError
-from alignkit.run.atomic import replacing, writing
 
 LOCK, STARTED, STAGING = ".lock", "started.json", ".results.partial"
 CHECKPOINT = "checkpoint.ckpt"

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from alignkit.atomic import replacing
 from alignkit.judging import Row
-from alignkit.run.atomic import replacing
 from alignkit.run.result import Run
 
 log = logging.getLogger("alignkit")

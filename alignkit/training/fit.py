@@ -5,11 +5,13 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from lightning_fabric.plugins.environments.lightning import find_free_network_port
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment
 from pytorch_lightning.strategies import DDPStrategy
@@ -27,7 +29,7 @@ from alignkit.training.leader import Leader
 from alignkit.training.module import AlignmentModule
 from alignkit.training.options import TrainerOptions
 from alignkit.training.progress import Bar
-from alignkit.training.workers import workers
+from alignkit.training.workers import LostRank, workers
 
 
 def fit(
@@ -48,17 +50,17 @@ def fit(
     signals: list[int] = []
     module = AlignmentModule(encoder, sampler, options, seed, leader, signals)
     with ExitStack() as stack:
-        port = None
         if launch.ranks > 1 and not launch.launcher:
-            port, threads = LightningEnvironment().main_port, torch.get_num_threads()
+            launch = replace(launch, port=find_free_network_port())
+            threads = torch.get_num_threads()
             share = threads if "OMP_NUM_THREADS" in os.environ else max(1, threads // launch.ranks)
             parts = [(type(part), part.options, part.seed) for part in (encoder, sampler)]
-            job = partial(_work, encoder.problem, parts, options, seed, port)
+            job = partial(_work, encoder.problem, parts, options, seed, launch)
             stack.callback(_leave_group)
             stack.enter_context(workers(launch.ranks - 1, share, job))
             stack.callback(torch.set_num_threads, threads)
             torch.set_num_threads(share)
-        _train(module, launch, port, [Bar(leader.outcome.history, options.rounds)])
+        _train(module, launch, [Bar(leader.outcome.history, options.rounds)])
     if signals:  # during the last checkpoint
         raise Stopped("Stopped after training. Add --resume to go on.", signals[0])
     if checkpoint:
@@ -68,42 +70,35 @@ def fit(
 
 def follow(encoder: TrainableEncoder, sampler: Sampler, options: TrainerOptions, seed: int) -> None:
     """Train as one of the other ranks that torchrun or srun started."""
-    _train(AlignmentModule(encoder, sampler, options, seed, None, []), detect(options), None, [])
+    _train(AlignmentModule(encoder, sampler, options, seed, None, []), detect(options), [])
 
 
-class _Started(LightningEnvironment):
-    """Ranks on one machine that are running already."""
+class _Cluster(LightningEnvironment):
+    """Tells Lightning that all ranks are running already, and which one this is."""
 
     creates_processes_externally = True
 
-    def __init__(self, rank: int, port: int) -> None:
+    def __init__(self, launch: Launch) -> None:
         super().__init__()
-        self._rank, self._port = rank, port
+        self._launch = launch
 
     @property
     def main_address(self) -> str:
-        return "127.0.0.1"
+        return SLURMEnvironment.resolve_root_node_address(self._launch.hosts)
 
     @property
     def main_port(self) -> int:
-        return self._port
+        return self._launch.port
 
     def local_rank(self) -> int:
-        return self._rank
+        return self._launch.local_rank
 
     def node_rank(self) -> int:
-        return 0
+        return self._launch.node
 
 
-def _train(
-    module: AlignmentModule, launch: Launch, port: int | None, callbacks: list[Callback]
-) -> None:
+def _train(module: AlignmentModule, launch: Launch, callbacks: list[Callback]) -> None:
     kind = accelerator(module.options, launch)
-    cluster: Any = LightningEnvironment()
-    if port:
-        cluster = _Started(launch.rank, port)
-    elif launch.launcher == "srun":
-        cluster = SLURMEnvironment(auto_requeue=False)
     strategy: Any = "auto"
     if launch.ranks > 1:
         strategy = DDPStrategy(
@@ -115,7 +110,7 @@ def _train(
             devices=launch.devices,
             num_nodes=launch.nodes,
             strategy=strategy,
-            plugins=[cluster],
+            plugins=[_Cluster(launch)],
             precision=module.options.precision,
             max_epochs=1,
             callbacks=callbacks,
@@ -125,7 +120,16 @@ def _train(
             enable_model_summary=False,
             use_distributed_sampler=False,
         )
-        trainer.fit(module)
+        try:
+            trainer.fit(module)
+        except RuntimeError as error:
+            # gloo has no error class of its own
+            if isinstance(error, torch.distributed.DistError) or "gloo" in str(error):
+                raise LostRank(
+                    "Another rank died or does not answer. Add --resume to go on from the last "
+                    f"checkpoint. Torch said: {str(error).splitlines()[0]}"
+                ) from error
+            raise
     module.encoder.zero_grad()
     module.encoder.to(trainer.strategy.root_device).eval()
 
@@ -164,7 +168,7 @@ def _work(
     parts: list[tuple[type, Any, int]],
     options: TrainerOptions,
     seed: int,
-    port: int,
+    launch: Launch,
     rank: int,
     ready: Callable[[], object],
     signals: list[int],
@@ -172,4 +176,4 @@ def _work(
     encoder, sampler = (build(kind, problem, given, own_seed) for kind, given, own_seed in parts)
     ready()
     module = AlignmentModule(encoder, sampler, options, seed, None, signals)
-    _train(module, Launch(None, rank, options.devices, 1), port, [])
+    _train(module, replace(launch, local_rank=rank), [])

@@ -9,12 +9,24 @@ from alignkit.training.options import TrainerOptions
 
 @dataclass(frozen=True)
 class Launch:
-    """`launcher` is "torchrun" or "srun", or None if rank 0 has to start the other ranks."""
+    """This process is number `local_rank` of `devices`, on machine `node` of `nodes`.
 
-    launcher: str | None
-    rank: int
+    Attributes:
+        launcher: "torchrun" or "srun", or None if rank 0 has to start the other ranks.
+        hosts, port: where the ranks meet: at the first host of a list in SLURM's notation.
+    """
+
     devices: int
-    nodes: int
+    nodes: int = 1
+    local_rank: int = 0
+    node: int = 0
+    launcher: str | None = None
+    hosts: str = "127.0.0.1"
+    port: int = 0
+
+    @property
+    def rank(self) -> int:
+        return self.node * self.devices + self.local_rank
 
     @property
     def ranks(self) -> int:
@@ -24,20 +36,28 @@ class Launch:
 def detect(options: TrainerOptions) -> Launch:
     """A launcher's layout holds, unless the recipe names another."""
     env = os.environ
-    if int(env.get("WORLD_SIZE", 1)) > 1 and "RANK" in env and "LOCAL_WORLD_SIZE" in env:
-        devices = int(env["LOCAL_WORLD_SIZE"])
-        launch = Launch("torchrun", int(env["RANK"]), devices, int(env["WORLD_SIZE"]) // devices)
-    elif int(env.get("SLURM_STEP_NUM_TASKS", 1)) > 1:  # set by srun, and not by sbatch alone
+    if int(env.get("WORLD_SIZE", 1)) > 1 and "LOCAL_WORLD_SIZE" in env:
+        ranks, devices = int(env["WORLD_SIZE"]), int(env["LOCAL_WORLD_SIZE"])
+        node, local_rank = divmod(int(env["RANK"]), devices)
+        meeting = env["MASTER_ADDR"], int(env["MASTER_PORT"])
+        launch = Launch(devices, ranks // devices, local_rank, node, "torchrun", *meeting)
+    elif (ranks := int(env.get("SLURM_STEP_NUM_TASKS", 1))) > 1:  # srun sets it; sbatch does not
         nodes = int(env["SLURM_STEP_NUM_NODES"])
-        devices = int(env["SLURM_STEP_NUM_TASKS"]) // nodes
-        launch = Launch("srun", int(env["SLURM_PROCID"]), devices, nodes)
+        place = int(env["SLURM_LOCALID"]), int(env["SLURM_NODEID"])
+        meeting = (
+            env.get("MASTER_ADDR") or env["SLURM_STEP_NODELIST"],
+            int(env.get("MASTER_PORT") or 15_000 + int(env["SLURM_JOB_ID"]) % 10_000),
+        )
+        launch = Launch(ranks // nodes, nodes, *place, "srun", *meeting)
     elif options.num_nodes > 1:
         raise InputError(
             f"trainer.num_nodes={options.num_nodes} needs a launcher on every machine. "
             "Start the command with torchrun or srun, or set trainer.num_nodes=1."
         )
     else:
-        return Launch(None, 0, options.devices, 1)
+        return Launch(options.devices)
+    if launch.ranks != ranks:
+        raise InputError(f"Have {launch.launcher} start as many processes on each machine.")
     if options.devices * options.num_nodes not in (1, launch.ranks):
         raise InputError(
             f"{launch.launcher} started {launch.devices} processes on each of {launch.nodes} "

@@ -16,7 +16,7 @@ from alignkit.training.options import TrainerOptions
 
 
 class Leader:
-    """It is no module, so the handler's networks stay outside DDP."""
+    """A plain object and no module, so that the handler's networks stay outside DDP."""
 
     def __init__(
         self,
@@ -72,6 +72,10 @@ class Leader:
             }
             checkpoint.save(shared | own, self.path)
 
+    def report(self) -> None:
+        if self.log:
+            self.log(self.outcome.history)
+
     def _hold_out(self) -> Mask:
         trusted = self.encoder.problem.seeds.trusted
         held = np.zeros_like(trusted)
@@ -107,8 +111,6 @@ class Leader:
         self.sampler.learn(evidence)
         self.encoder.train()
         self.outcome.record(self.handler, step=step, loss=loss)
-        if self.log:
-            self.log(self.outcome.history)
         if not self.outcome.judgement.weights.any():
             raise AlignkitError(
                 f"{type(self.handler).__name__} rejected every seed in round {done + 1}, which "

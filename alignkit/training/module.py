@@ -94,6 +94,8 @@ class AlignmentModule(LightningModule):
             or not (within or rounds % self.options.checkpoint_every)
         ):
             self._save()
+        if not within:
+            self._lead(Leader.report)
         if stop:
             raise Stopped(f"Stopped after step {self.step}. Add --resume to go on.", stop)
 
@@ -148,7 +150,8 @@ class AlignmentModule(LightningModule):
         if self.trainer.world_size == 1:
             return number
         flag = torch.tensor(number, device=self.device)
-        return int(self.trainer.strategy.reduce(flag, reduce_op="max"))
+        torch.distributed.all_reduce(flag, torch.distributed.ReduceOp.MAX)
+        return int(flag)
 
     def _save(self) -> None:
         state = {

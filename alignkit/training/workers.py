@@ -9,7 +9,6 @@ import pickle
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -17,7 +16,11 @@ from alignkit.errors import AlignkitError, Stopped
 from alignkit.signals import STOP_SIGNALS, listen
 
 READY = b"ready\n"
-GRACE = 10  # seconds in which a rank is expected to notice another's end
+GRACE = 5  # seconds in which a rank is expected to notice another's end
+
+
+class LostRank(AlignkitError):
+    """The connection to another rank broke."""
 
 
 class Worker:
@@ -76,13 +79,9 @@ def workers(count: int, threads: int, job: Callable[..., object]) -> Iterator[No
         del message
         threading.Thread(target=_watch, args=(crew, over), daemon=True).start()
         yield
-    except RuntimeError as error:  # how torch reports a peer that is gone
+    except LostRank as error:
         over.set()
-        time.sleep(0.5)
-        for worker in crew:
-            if worker.process.poll() and (failure := worker.failure()):
-                raise failure from error
-        raise
+        raise next(filter(None, (worker.failure() for worker in crew)), error) from error.__cause__
     finally:
         over.set()
         for worker in crew:
@@ -93,7 +92,7 @@ def _watch(crew: list[Worker], over: threading.Event) -> None:
     """End rank 0 if it goes on waiting for a dead rank, as NCCL and the rendezvous do."""
     while not over.wait(1):
         for worker in crew:
-            if worker.process.poll() and not over.wait(3 * GRACE):
+            if worker.process.poll() and not over.wait(6 * GRACE):
                 print(f"Error: {worker.failure()}", file=sys.stderr, flush=True)
                 os._exit(1)
 
@@ -108,17 +107,20 @@ def _serve() -> None:
         os.read(0, 1)
         os._exit(1)
 
+    rank, watcher = int(os.environ["LOCAL_RANK"]), threading.Thread(target=end_with_rank_0)
     try:
         job = pickle.load(sys.stdin.buffer)
-        threading.Thread(target=end_with_rank_0, daemon=True).start()
-        job(int(os.environ["LOCAL_RANK"]), lambda: replies.write(READY), signals)
-    except (Stopped, EOFError):
-        os._exit(0)
+        watcher.start()
+        with suppress(Stopped):
+            job(rank, lambda: replies.write(READY), signals)
+        watcher.join()  # leaving first would break a connection that rank 0 may still be using
+    except LostRank:
+        os._exit(0)  # the blame is another's
     except Exception as error:
         cause = error if isinstance(error, AlignkitError) else repr(error)
-        replies.write(f"Rank {os.environ['LOCAL_RANK']} failed: {cause}".encode()[:4096])
+        with suppress(BrokenPipeError):
+            replies.write(f"Rank {rank} failed: {cause}".encode()[:4096])
         os._exit(1)
-    os._exit(0)
 
 
 if __name__ == "__main__":
