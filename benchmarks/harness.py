@@ -155,7 +155,10 @@ def score(task: Task, out: Path) -> dict[str, float]:
         kept = _among(seeds, verdicts.filter(pl.col("verdict") == "kept"))
         true = _among(seeds, _read_pairs(task.known))
         counts = (int(mask.sum()) for mask in (kept & true, kept, true))
-        scores |= {"seed_f1": precision_recall(*counts)["f1"], "seeds_kept": kept.sum() / len(kept)}
+        scores |= {
+            "seed_f1": precision_recall(*counts)["f1"],
+            "seeds_kept": int(kept.sum()) / len(kept),
+        }
     return scores
 
 

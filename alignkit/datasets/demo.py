@@ -61,7 +61,7 @@ def demo() -> Dataset:
             heads,
             tails,
             seen[:, 1],
-            [relation[side] for relation in _RELATIONS],
+            [relation[:2][side] for relation in _RELATIONS],
             directed=True,
             labels=pl.DataFrame([range(len(own)), labels], LABELS, orient="col"),
         )

@@ -118,9 +118,10 @@ def _networks(path: Path) -> Dataset:
     """NeXtAlign's .npz: plain edges, seeds, test pairs and perhaps attributes."""
     content = read_bytes(path)
     try:
-        with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as arrays:
-            if sum(member.file_size for member in arrays.zip.infolist()) > MAX_NPZ_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_NPZ_BYTES >> 30} GiB")
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        if sum(member.file_size for member in members) > MAX_NPZ_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_NPZ_BYTES >> 30} GiB")
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
             edges = [_ends(arrays, f"edge_index{side}", axis=0) for side in (1, 2)]
             own = _ends(arrays, "pos_pairs", axis=1), _ends(arrays, "test_pairs", axis=1)
             features = [_features(arrays, f"x{side}") for side in (1, 2)]
@@ -146,7 +147,7 @@ def _ends(arrays: np.lib.npyio.NpzFile, name: str, axis: int) -> Ints:
     """An array of node numbers whose `axis` has length 2."""
     if name not in arrays:
         raise ValueError(f"it has no array {name}")
-    ends = arrays[name]
+    ends = np.asarray(arrays[name])
     if ends.ndim != 2 or ends.shape[axis] != 2 or ends.dtype.kind not in "iu" or not ends.size:
         shape = ("(2, N)", "(N, 2)")[axis]
         raise ValueError(f"{name} must be integers of shape {shape}, not {ends.dtype} {ends.shape}")
@@ -157,7 +158,7 @@ def _ends(arrays: np.lib.npyio.NpzFile, name: str, axis: int) -> Ints:
 
 def _features(arrays: np.lib.npyio.NpzFile, name: str) -> Floats | None:
     try:
-        values = arrays[name]
+        values = np.asarray(arrays[name])
     except (KeyError, ValueError):  # absent, or pickled
         return None
     return values.astype(np.float32) if values.ndim == 2 and values.dtype.kind in "biuf" else None

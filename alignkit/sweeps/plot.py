@@ -8,11 +8,10 @@ import polars as pl
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 MARKERS = "osD^vP*"
 
 
-@rc_context(STYLE)
+@rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
 def draw(summary: pl.DataFrame, keys: list[str], metrics: list[str], path: Path) -> None:
     """The first key with numbers for values, or else the first key, runs along x."""
     if not keys:
@@ -46,8 +45,9 @@ def draw(summary: pl.DataFrame, keys: list[str], metrics: list[str], path: Path)
             axes.set_xlim(-0.5, len(ticks) - 0.5)
         elif places.min() > 0 and places.max() >= 20 * places.min():
             axes.set_xscale("log")
-        slant = {"rotation": 25, "ha": "right"} if len("".join(ticks)) > 30 else {}
-        axes.set_xticks(places, ticks, **slant)
+        axes.set_xticks(places, ticks)
+        if len("".join(ticks)) > 30:
+            axes.set_xticklabels(ticks, rotation=25, ha="right")
         axes.minorticks_off()
         axes.grid(axis="y", alpha=0.3)
     if others:

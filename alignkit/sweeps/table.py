@@ -26,7 +26,7 @@ def collect(trials: Mapping[Path, Trial]) -> pl.DataFrame:
 
 
 def _flat(figures: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
-    flat = {}
+    flat: dict[str, float] = {}
     for key, value in figures.items():
         if isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{key}.")
