@@ -18,13 +18,14 @@ if TYPE_CHECKING:
         Options,
         SeedEvidence,
     )
-    from alignkit.data.inspection import inspect
     from alignkit.data.reader import InputFile, Reader
     from alignkit.errors import AlignkitError, InputError
     from alignkit.export.contract import Writer
     from alignkit.graph import Graph
     from alignkit.hooks import hookimpl
+    from alignkit.inspection import inspect
     from alignkit.problem import Problem, Seeds
+    from alignkit.review.evaluate import evaluate
     from alignkit.run.result import Run, open_run
     from alignkit.scores import Scores, Similarity, SparseScores, VectorScores
     from alignkit.sweeps.running import sweep
@@ -42,13 +43,14 @@ _EXPORTS = {
         "Options",
         "SeedEvidence",
     ),
-    "data.inspection": ("inspect",),
     "data.reader": ("InputFile", "Reader"),
     "errors": ("AlignkitError", "InputError"),
     "export.contract": ("Writer",),
     "graph": ("Graph",),
     "hooks": ("hookimpl",),
+    "inspection": ("inspect",),
     "problem": ("Problem", "Seeds"),
+    "review.evaluate": ("evaluate",),
     "run.result": ("Run", "open_run"),
     "scores": ("Scores", "Similarity", "SparseScores", "VectorScores"),
     "sweeps.running": ("sweep",),

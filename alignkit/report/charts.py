@@ -69,12 +69,8 @@ def _training(history: list[dict[str, float]]) -> list[Chart]:
 
     return [
         curves("Training loss", "The encoder's mean loss in each round.", "loss"),
-        curves(
-            "Curriculum",
-            "The bar for a seed, and the estimated share of right ones.",
-            "threshold",
-            "prior",
-        ),
+        curves("Curriculum: threshold", "The noise handler's bar for a seed.", "threshold"),
+        curves("Curriculum: prior", "The estimated share of right seeds.", "prior"),
         curves("Seeds admitted", "Untrusted seeds believed after each round.", "admitted"),
     ]
 

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints
-from alignkit.review.findings import VERDICTS, Findings, rows_of
+from alignkit.review.findings import VERDICTS, Findings, distinct, rows_of
 
-MOST_MATCHES, MOST_REJECTED, MOST_DRAWN = 100_000, 10_000, 20_000
+MOST_MATCHES, MOST_REJECTED, MOST_DRAWN = 100_000, 10_000, 24_000
+ROWS_PER_DRAWING = 5  # a drawing takes the room of about this many listed matches
 EXAMPLES = 6, 3, 2  # agreeing, conflicting and unmatched neighbours drawn on each side
 CANDIDATES = 3
 
@@ -21,10 +22,11 @@ def pair_data(findings: Findings, questions: Ints, scale: float) -> dict[str, An
     suggested = findings.nodes(1, seeds["suggestion"].filter(findings.rejected).head(len(rejected)))
     suggestions = np.c_[rejected[:, 0], suggested][suggested >= 0]
     matches = findings.matches[_spread(len(findings.matches), int(MOST_MATCHES * scale))]
-    drawn_matches = matches[_spread(len(matches), int(MOST_DRAWN * scale))]
+    room = int(MOST_DRAWN * scale) - len(matches) // ROWS_PER_DRAWING
+    drawn_matches = matches[_spread(len(matches), max(0, room))]
 
     # Pairs with a drawing come first, so that an example's pair is a row of this table too.
-    drawn = _distinct(np.r_[rejected, suggestions, questions, drawn_matches])
+    drawn = distinct(np.r_[rejected, suggestions, questions, drawn_matches])
     pairs = np.r_[drawn, matches[rows_of(matches, drawn) < 0]]
     verdicts, confidence = findings.verdicts(pairs)
     counts = findings.neighbourhoods.counts(pairs)
@@ -83,12 +85,6 @@ def pair_data(findings: Findings, questions: Ints, scale: float) -> dict[str, An
 
 def _spread(size: int, most: int) -> Ints:
     return np.linspace(0, size - 1, min(size, most)).round().astype(int)
-
-
-def _distinct(pairs: Ints) -> Ints:
-    keys = np.sort(pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1])
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    return np.c_[keys >> 32, keys & 0xFFFFFFFF]
 
 
 def _used_relations(roles: Ints) -> tuple[Ints, Ints]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import scipy.sparse as sp
 
 from alignkit.arrays import Ints
 from alignkit.graph import Graph
@@ -39,6 +40,11 @@ class Links:
         self.starts = np.searchsorted(self._keys, np.arange(self.size + 1) * self.size)
         self.degrees = np.diff(self.starts)
         self.nodes = (self._keys[:-1] % self.size).astype(np.int32)
+        ones = np.ones(len(self.nodes), np.float32)
+        self.matrix = sp.csr_array((ones, self.nodes, self.starts), (self.size, self.size))
+
+    def of(self, node: int) -> Ints:
+        return self.nodes[self.starts[node] : self.starts[node + 1]]
 
     def around(self, nodes: Ints, most: int | None = None) -> tuple[Ints, Ints]:
         """For each link of `nodes`, up to `most` for each: its index into `nodes`, and its own."""
@@ -74,8 +80,7 @@ class Neighbourhoods:
         agreeing = np.bincount(self._agreeing(pairs)[0], minlength=len(pairs))
         sides = []
         for links, partner, nodes in zip(self.links, self.partners, pairs.T, strict=True):
-            running = np.r_[0, np.cumsum(partner[links.nodes] >= 0)]
-            matched = running[links.starts[nodes + 1]] - running[links.starts[nodes]]
+            matched = (links.matrix @ (partner >= 0))[nodes].astype(int)
             sides.append([agreeing, matched - agreeing, links.degrees[nodes] - matched])
         return np.array(sides)
 

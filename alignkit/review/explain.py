@@ -43,12 +43,12 @@ class Explanation:
         sure = "" if pair["confidence"] is None else f", confidence {pair['confidence']:.3f}"
         lines.append(f"Evidence for {_titled(pair, 'target')}: {pair['verdict']}{sure}")
         for status, meaning in STATUSES.items():
-            rows = self.neighbours.filter(status=status).drop("status")
-            shown = rows.group_by(pl.col("source").is_null().alias("side"), maintain_order=True)
-            head = shown.head(PRINTED).drop("side")
-            lines += ["", f"{len(rows):,} {status} neighbours ({meaning})", *_table(head)]
-            if len(head) < len(rows):
-                lines.append(f"  and {len(rows) - len(head):,} more")
+            rows = self.neighbours.filter(status=status)
+            shown = rows.filter(pl.int_range(pl.len()).over(pl.col("source").is_null()) < PRINTED)
+            lines += ["", f"{status.capitalize()} neighbours: {len(rows):,} ({meaning})"]
+            lines += map(_neighbour_line, shown.iter_rows(named=True))
+            if len(shown) < len(rows):
+                lines.append(f"  and {len(rows) - len(shown):,} more")
         return "\n".join(lines)
 
 
@@ -125,6 +125,20 @@ def _relations(graph: Graph, roles: Ints) -> pl.Series:
     names = [f": {name}" for name in graph.relations] or [""]
     words = [way + name if graph.directed else None for name in names for way in ("out", "in")]
     return pl.Series(words, dtype=pl.String).gather(roles)
+
+
+def _neighbour_line(row: dict[str, Any]) -> str:
+    ends = {
+        side: row[side] + (f" [{relation}]" if (relation := row[f"{side}_relation"]) else "")
+        for side in ("source", "target")
+        if row[side] is not None
+    }
+    text = " = ".join(ends.values())
+    if len(ends) == 1:
+        text = f"of the {next(iter(ends))}: {text}"
+    if row["match"] is not None:
+        text += f", matched to {row['match']}"
+    return f"  {text}" + ("" if row["confidence"] is None else f" ({row['confidence']:.2f})")
 
 
 def _titled(pair: dict[str, Any], side: str) -> str:

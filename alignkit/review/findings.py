@@ -95,6 +95,13 @@ def name_similarity(one: str | None, other: str | None) -> float:
     return 2 * len(a & b) / (len(a) + len(b))
 
 
+def distinct(pairs: Ints) -> Ints:
+    """The pairs in order, each once."""
+    keys = np.sort(pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1])
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return np.c_[keys >> 32, keys & 0xFFFFFFFF]
+
+
 def rows_of(pairs: Ints, table: Ints) -> Ints:
     """(P,) the row of `table`, whose rows are distinct, that equals each pair; or -1."""
     wanted, keys = (rows[:, 0].astype(np.int64) << 32 | rows[:, 1] for rows in (pairs, table))

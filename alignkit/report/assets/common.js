@@ -10,7 +10,8 @@ function unpack(value) {
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
     return new ARRAYS[value.type](bytes.buffer);
   }
-  if (value && typeof value === "object") for (const key of Object.keys(value)) value[key] = unpack(value[key]);
+  if (Array.isArray(value) && typeof value[0] === "object") return value.map(unpack);
+  if (value?.constructor === Object) for (const key of Object.keys(value)) value[key] = unpack(value[key]);
   return value;
 }
 
@@ -34,7 +35,7 @@ const count = (number) => Math.round(number).toLocaleString("en");
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const span = (start, end) => Array.from({ length: end - start }, (_, i) => start + i);
 
-// The last part of a relation's IRI, as a person would write it. Other ids stay as they are.
+// The last part of an IRI, as a person would write it. Other ids stay as they are.
 function localName(id) {
   const local = /^https?:\/\/.*[/#]([^/#]+)$/.exec(id)?.[1].replaceAll("_", " ");
   try {
@@ -43,6 +44,6 @@ function localName(id) {
     return local; // a bare % is part of the name
   }
 }
-const nodeName = (side, node) => sides[side].names[node] || sides[side].ids[node];
+const nodeName = (side, node) => sides[side].names[node] || localName(sides[side].ids[node]);
 const pairName = (side, pair) => nodeName(side, sides[side].node[pair]);
 const pairId = (side, pair) => sides[side].ids[sides[side].node[pair]];

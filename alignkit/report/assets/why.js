@@ -3,7 +3,11 @@
 const STATUSES = ["agreeing", "conflicting", "unmatched"];
 const MARKS = ["", "✕", "?"];
 const WIDTH = 540, ROW = 35, BOX = 208, MARGIN = 46;
-const matchOf = sides.map((side) => new Map(Array.from(data.matches, (pair) => [side.node[pair], pair])));
+const matchOf = sides.map((side) => {
+  const found = new Int32Array(side.ids.length).fill(-1);
+  for (const pair of data.matches) found[side.node[pair]] = pair;
+  return found;
+});
 
 function clipped(text, room) {
   let kept = "";
@@ -37,9 +41,9 @@ function neighbour(side, example, row, middle) {
   const y = row * ROW + ROW / 2;
   const name = nodeName(side, node[example]);
   const relation = roleText(side, role[example]);
-  const match = matchOf[side].get(node[example]);
+  const match = matchOf[side][node[example]];
   const place = { x: x(MARGIN + 8), "text-anchor": side ? "end" : "start" };
-  const opens = match !== undefined && {
+  const opens = match >= 0 && {
     role: "button",
     tabindex: 0,
     onclick: () => follow(match),
@@ -103,7 +107,7 @@ function showWhy(pair) {
       html("span", { class: "unmatched" }, `${both("unmatched")} unmatched`),
       names >= 0 && html("span", {}, `names ${Math.round(100 * names)}% alike`)),
     neighbourhoods(pair),
-    suggested !== undefined && [html("h4", {}, "Suggested partner"), pairLink(suggested), ` has ${count(pairs.agreeing[suggested])} agreeing.`],
+    suggested !== undefined && [html("h4", {}, "Suggested partner"), pairLink(suggested), ` (agreeing neighbours: ${count(pairs.agreeing[suggested])})`],
     candidates(pair),
   ]);
 }

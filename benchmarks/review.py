@@ -1,0 +1,107 @@
+"""What chosen answers gain beside random ones, and how near the estimated precision is.
+
+    python benchmarks/review.py [gain | precision] [--splits 3] [--budget 200]
+
+Answers are simulated from the truth: yes if the pair is listed as true, and no otherwise.
+"""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from harness import print_table
+
+import alignkit
+from alignkit.problem import among
+from alignkit.review.findings import Findings
+
+Row = dict[str, str | float]
+NOISY = {"benchmark.noise": 0.4, "benchmark.trusted_fraction": 0}
+GAIN_TASKS = {
+    "Foursquare-Twitter, 40% wrong": {"data.dataset": "networks/foursquare-twitter_0.2", **NOISY},
+    "zh_en, 2% seeds": {
+        "data.dataset": "dbp15k/zh_en",
+        "benchmark.train_fraction": 0.02,
+        "benchmark.noise": 0,
+        "benchmark.trusted_fraction": 1,
+    },
+}
+
+
+def gain(folder: Path, split: int, budget: int) -> Iterator[Row]:
+    for task, overrides in GAIN_TASKS.items():
+        recipe = {**overrides, "names": "none", "seed": split}
+        first = alignkit.train("robust", recipe, out=folder / task / "first")
+        findings = Findings(first)
+        proposals = first.matches.filter(first.problem.free(0)[findings.matches[:, 0]])
+        sheet = first.review(budget)
+        questions = {
+            "chosen": pl.read_csv(sheet, separator="\t", quote_char=None, infer_schema=False),
+            "random": proposals.sample(budget, seed=split),
+        }
+        asked = findings.pairs(pl.concat(q.select("source", "target") for q in questions.values()))
+        before = hits_at_1(first, asked)
+        row: Row = {"task": task, "Hits@1 before": before}
+        for name, pairs in questions.items():
+            right = among(findings.pairs(pairs), first.truth.known)
+            answers = pairs.select("source", "target", answer=pl.Series(right))
+            second = alignkit.train("robust", recipe, answers=answers, out=folder / task / name)
+            row[f"gain, {name}"] = hits_at_1(second, asked) - before
+        yield row
+
+
+def hits_at_1(run: alignkit.Run, asked: np.ndarray) -> float:
+    """`all_nodes`, both directions, on the test pairs that no question touches."""
+    test = run.truth.test
+    untouched = ~np.isin(test[:, 0], asked[:, 0]) & ~np.isin(test[:, 1], asked[:, 1])
+    return float(np.mean(run.ranks[0][:, untouched] <= 1))
+
+
+def precision(folder: Path, split: int, budget: int) -> Iterator[Row]:
+    options = {"names": "none", "seed": split}
+    for language in "zh", "ja", "fr":
+        recipe = {"data.dataset": f"dbp15k/{language}_en", **NOISY, **options}
+        run = alignkit.train("robust", recipe, out=folder / language)
+        yield {"task": f"{language}_en, 40% wrong", **precisions(run)}
+    data = Path(os.environ["ALIGNKIT_DATA"], "real-noise")
+    for seeds in ("seeds_llm", "seeds_matcher") if split == 0 else ():
+        files = [data / f"{name}.tsv" for name in ("source", "target", seeds)]
+        run = alignkit.align(*files, test=data / "truth.tsv", overrides=options, out=folder / seeds)
+        yield {"task": f"real-noise, {seeds}", **precisions(run)}
+
+
+def precisions(run: alignkit.Run) -> Row:
+    """A match is judged if the truth lists a partner for either of its nodes."""
+    findings, known = Findings(run), run.truth.known
+    matches = findings.matches
+    found, right = run.problem.free(0)[matches[:, 0]], among(matches, known)
+    judged = found & (np.isin(matches[:, 0], known[:, 0]) | np.isin(matches[:, 1], known[:, 1]))
+    return {
+        "estimated": run.info["summary"]["estimated_precision"],
+        "true, of judged": right[judged].mean(),
+        "share judged": judged.sum() / found.sum(),
+        "estimated, of judged": findings.confidence[judged].mean(),
+    }
+
+
+def main() -> None:
+    tables = {"gain": gain, "precision": precision}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", nargs="?", choices=tables)
+    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--budget", type=int, default=200)
+    args = parser.parse_args()
+    for name in [args.table] if args.table else tables:
+        rows: list[Row] = []
+        for split in range(args.splits):
+            with tempfile.TemporaryDirectory() as folder:
+                rows += tables[name](Path(folder), split, args.budget)
+        print_table(rows)
+
+
+if __name__ == "__main__":
+    main()
