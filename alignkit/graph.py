@@ -1,13 +1,16 @@
 """One graph, as every layer after the readers sees it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os.path import commonprefix
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
+from alignkit.errors import InputError
 
 LABELS = pl.Schema({"node": pl.Int32, "text": pl.String})
 LITERALS = pl.Schema({"node": pl.Int32, "key": pl.String, "value": pl.String})
@@ -73,24 +76,16 @@ def canonical(graph: Graph, side: int) -> Graph:
     repeated edges become one with the greatest of their weights.
     """
     ids = pl.Series(graph.ids, dtype=pl.String)
-    order = ids.arg_sort().to_numpy()[np.random.default_rng(side).permutation(graph.size)]
-    number = np.argsort(order).astype(np.int32)
-    heads, tails = number[graph.heads], number[graph.tails]
-    if not graph.directed:
-        heads, tails = np.minimum(heads, tails), np.maximum(heads, tails)
+    order = _alphabetical(ids)[np.random.default_rng(side).permutation(graph.size)]
+    number = np.empty(graph.size, np.int32)
+    number[order] = np.arange(graph.size, dtype=np.int32)
     relations = sorted(graph.relations)
     rank = {name: kind for kind, name in enumerate(relations)}
-    kinds = np.array([rank[name] for name in graph.relations] or [0], np.int32)[graph.kinds]
-
-    edges = pl.DataFrame({"ends": heads.astype(np.int64) << 32 | tails, "kind": kinds})
-    if graph.weights is not None:
-        edges = edges.with_columns(weight=graph.weights.astype(np.float32))
-    edges = edges.filter(heads != tails).sort(["ends", "kind"] if relations else "ends")
-    ends, kinds = edges["ends"].to_numpy(), edges["kind"].to_numpy()
-    first = np.flatnonzero(np.diff(ends, prepend=-1) | np.diff(kinds, prepend=-1))
-    weights = (
-        None if graph.weights is None else np.maximum.reduceat(edges["weight"].to_numpy(), first)
-    )
+    kind_number = np.array([rank[name] for name in graph.relations] or [0], np.int32)
+    with ThreadPoolExecutor(1) as pool:
+        edges = pool.submit(_distinct_edges, graph, number, kind_number)
+        shuffled = ids.gather(order).to_list()
+    heads, tails, kinds, weights = edges.result()
 
     def renumbered(table: pl.DataFrame) -> pl.DataFrame:
         moved = table.with_columns(node=pl.Series(number[table["node"].to_numpy()]))
@@ -98,13 +93,64 @@ def canonical(graph: Graph, side: int) -> Graph:
 
     return replace(
         graph,
-        ids=ids.gather(order).to_list(),
-        heads=(ends[first] >> 32).astype(np.int32),
-        tails=ends[first].astype(np.int32),
-        kinds=kinds[first],
+        ids=shuffled,
+        heads=heads,
+        tails=tails,
+        kinds=kinds,
         relations=relations,
         weights=weights,
         labels=renumbered(graph.labels),
         literals=renumbered(graph.literals).sort(*LITERALS),
         features=None if graph.features is None else graph.features[order].astype(np.float32),
     )
+
+
+def _alphabetical(ids: pl.Series) -> Ints:
+    """The order of the ids. Sorting first by 8 bytes, as a number, leaves little to compare."""
+    shared = commonprefix([str(ids.min() or ""), str(ids.max() or "")])  # noqa: RUF071
+    starts = (ids.str.slice(len(shared), 8) + "\0" * 8).cast(pl.Binary).bin.slice(0, 8)
+    rough = np.argsort(starts.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy())
+    return rough[ids.gather(rough).arg_sort().to_numpy()]
+
+
+def _distinct_edges(
+    graph: Graph, number: Ints, kind_number: Ints
+) -> tuple[Ints, Ints, Ints, Floats | None]:
+    """The renumbered heads, tails, kinds and weights, sorted, without loops and repeats."""
+    node_bits, kind_bits = graph.size.bit_length(), (len(kind_number) - 1).bit_length()
+    if 2 * node_bits + kind_bits > 63:
+        raise InputError(f"{graph.size:,} nodes with {len(kind_number):,} relations are too many.")
+    # An edge is one number, so that it sorts fast. Blocks keep the steps in the cache.
+    keys = np.empty(len(graph.heads), np.int64)
+    for block in _blocks(len(keys)):
+        heads, tails = number.take(graph.heads[block]), number.take(graph.tails[block])
+        if not graph.directed:
+            heads, tails = np.minimum(heads, tails), np.maximum(heads, tails)
+        key = heads.astype(np.int64) << node_bits | tails
+        if kind_bits:
+            key = key << kind_bits | kind_number.take(graph.kinds[block])
+        key[heads == tails] = -1
+        keys[block] = key
+
+    weights = graph.weights
+    if weights is None:
+        keys.sort()
+    else:
+        order = np.argsort(keys)
+        keys, weights = keys.take(order), weights.take(order).astype(np.float32, copy=False)
+    first = np.r_[keys[:1] >= 0, keys[1:] != keys[:-1]]
+    if weights is not None:
+        weights = np.maximum.reduceat(weights, np.flatnonzero(first))
+    keys = keys[first]
+
+    heads, tails, kinds = (np.zeros(len(keys), np.int32) for _ in range(3))
+    for block in _blocks(len(keys)):
+        heads[block] = keys[block] >> node_bits + kind_bits
+        tails[block] = keys[block] >> kind_bits & (1 << node_bits) - 1
+        if kind_bits:
+            kinds[block] = keys[block] & (1 << kind_bits) - 1
+    return heads, tails, kinds, weights
+
+
+def _blocks(size: int) -> list[slice]:
+    return [slice(start, start + 65_536) for start in range(0, size, 65_536)]

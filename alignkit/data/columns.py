@@ -42,7 +42,8 @@ ATTRIBUTES: Vocabulary = {
     "attribute": "attribute|key|property|predicate",
     "value": "value|object|literal",
 }
-_SAMPLE = 10_000
+#: How many rows decide what unnamed columns mean.
+SAMPLED = 10_000
 
 
 def plain(name: str) -> str:
@@ -117,7 +118,7 @@ def _by_values(
 ) -> dict[str, list[int]]:
     """Columns of a table whose header, if it has one, does not name both ends."""
     known = {meaning: at[:1] for meaning, at in named.items() if meaning not in _ENDS}
-    sample = table.head(_SAMPLE)
+    sample = table.head(SAMPLED)
     values = {at: sample.text(at).drop_nulls() for at in range(min(table.width, 50))}
     free = [at for at in values if [at] not in known.values()]
     if table.names and not table.names[0] and len(free) > 2:

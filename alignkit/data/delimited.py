@@ -5,51 +5,93 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
-from alignkit.data.columns import Vocabulary
+from alignkit.data.columns import EDGES, SAMPLED, Vocabulary
+from alignkit.data.edges import graph_of_table
 from alignkit.data.header import COMMENT, SAMPLE_ROWS, Layout, Row, find_layout
 from alignkit.data.reader import InputFile
 from alignkit.data.sssom import is_sssom, read_prefixes
 from alignkit.data.table import NUMBER, TOO_LONG, Table
 from alignkit.data.tabular import TableReader
 from alignkit.errors import InputError
+from alignkit.graph import Graph
 
 #: In the order of preference: a tab file's ids may hold any of the others.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+#: From this size on, the compiled pass over an edge list repays the cost of loading it.
+BULK_BYTES = 16 << 20
 _SAMPLE_BYTES = 1 << 20
+# Spaces at the ends of a line or before another space, outside quotes.
+_PADDING = rb'(?m)("[^"\n]*")|^ +| +$| +(?= )'
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A file's content and how it is laid out."""
+
+    content: bytes
+    separator: str
+    quoted: bool
+    layout: Layout
+
+    @property
+    def lines_above(self) -> int:
+        """How many lines come before the first row of data."""
+        names = self.layout.names
+        return self.layout.line + (sum(name.count("\n") for name in names) if names else -1)
+
+    def after(self, lines: int) -> int:
+        """The place in `content` after that many lines."""
+        start = 0
+        for _ in range(lines):
+            start = self.content.find(b"\n", start) + 1 or len(self.content)
+        return start
 
 
 class DelimitedReader(TableReader):
     """Edge lists, triples, node tables and pairs in delimited text, SSSOM included."""
 
     def table(self, file: InputFile, vocabulary: Vocabulary) -> Table:
-        content = file.utf8()
-        file.facts["format"] = "delimited text"
-        lines = _content_lines(file, content)
-        name = file.options.separator or _sniff(lines)
-        separator, file.facts["separator"] = SEPARATORS[name], name
-        sssom = bool(lines) and is_sssom(lines[0].split(separator))
-        if sssom:
-            file.prefixes = read_prefixes(file, content)
-        if name == "space" and _padded(content):
-            content = re.sub(
-                rb'("[^"\n]*")|(?m:^[ \t]+|[ \t]+$)|[ \t]+(?= )',
-                rb"\1",
-                content.replace(b"\t", b" "),
-            )
-        quoted = _has_quoting(content, lines, separator, sssom)
-        if quoted and name in ("comma", "semicolon") and f'"{separator} "' in "".join(lines):
-            content = content.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+        return _table(file, _examine(file, vocabulary))
 
-        rows = list(
-            islice(_rows(file, content, separator, quoted), _comments(content) + SAMPLE_ROWS)
-        )
-        layout = find_layout(file, rows, vocabulary)
-        cells = _parse(file, content, separator, quoted, layout)
-        return Table(file, _without_comments(file, cells), layout.names)
+    def graph(self, file: InputFile) -> Graph:
+        text = _examine(file, EDGES)
+        if len(text.content) >= BULK_BYTES and not text.quoted:
+            from alignkit.data.bulk import clean_graph
+
+            head = text.content[: text.after(text.lines_above + SAMPLED)]
+            sample, start = _table(file, replace(text, content=head)), text.after(text.lines_above)
+            if graph := clean_graph(sample, text.content, start, text.separator):
+                return graph
+        return graph_of_table(_table(file, text))
+
+
+def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
+    content = file.utf8()
+    file.facts["format"] = "delimited text"
+    lines = _content_lines(file, content)
+    name = file.options.separator or _sniff(lines)
+    separator, file.facts["separator"] = SEPARATORS[name], name
+    sssom = bool(lines) and is_sssom(lines[0].split(separator))
+    if sssom:
+        file.prefixes = read_prefixes(file, content)
+    if name == "space" and _padded(content):
+        content = re.sub(_PADDING, rb"\1", content.replace(b"\t", b" "))
+    if name in ("comma", "semicolon") and lines and all(f"{separator} " in line for line in lines):
+        content = content.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    quoted = _has_quoting(content, lines, separator, sssom)
+    sample = _comments(content) + (file.options.skip or 0) + SAMPLE_ROWS
+    rows = list(islice(_rows(file, content, separator, quoted), sample))
+    return _Text(content, separator, quoted, find_layout(file, rows, vocabulary))
+
+
+def _table(file: InputFile, text: _Text) -> Table:
+    return Table(file, _without_comments(file, _parse(file, text)), text.layout.names)
 
 
 def _comments(content: bytes) -> int:
@@ -59,10 +101,10 @@ def _comments(content: bytes) -> int:
 
 
 def _content_lines(file: InputFile, content: bytes) -> list[str]:
-    lines = content[:_SAMPLE_BYTES].decode(errors="ignore").split("\n")[file.options.skip :]
-    filled = [line for line in lines if line.strip()]
-    uncommented = (line for line in filled if not line.startswith(("#", "%")))
-    return list(islice(uncommented, 50)) or filled[-50:]
+    head = islice(io.BytesIO(content[:_SAMPLE_BYTES]), file.options.skip, None)
+    filled = (line.decode(errors="ignore").rstrip("\n") for line in head if line.strip())
+    lines = list(islice(filled, _comments(content) + SAMPLE_ROWS))
+    return [line for line in lines if not line.startswith(("#", "%"))][:25] or lines[-25:]
 
 
 def _sniff(lines: list[str]) -> str:
@@ -73,12 +115,17 @@ def _sniff(lines: list[str]) -> str:
         bare = re.sub(r'"[^"\t]*"|["\']', "x", line[:2000].strip(" "))
         if set(bare) & set(sniffer.preferred):
             votes[sniffer.sniff(bare, "".join(sniffer.preferred)).delimiter] += 1
+    if 2 * votes[" "] < len(lines):  # a list of names, some of two words
+        del votes[" "]
     return max(SEPARATORS, key=lambda name: votes[SEPARATORS[name]])
 
 
 def _padded(content: bytes) -> bool:
-    gaps = (b"  ", b"\n ", b" \n", b"\t")
-    return content.startswith(b" ") or content.endswith(b" ") or any(g in content for g in gaps)
+    if content.startswith(b" ") or content.endswith(b" ") or b"\t" in content:
+        return True
+    gaps = np.frombuffer(b"   \n\n ", np.uint16)
+    twos = (np.frombuffer(content, np.uint16, (len(content) - at) // 2, at) for at in (0, 1))
+    return any((two == gap).any() for two in twos for gap in gaps)
 
 
 def _has_quoting(content: bytes, lines: list[str], separator: str, sssom: bool) -> bool:
@@ -119,15 +166,11 @@ def _bad_quote(file: InputFile, line: int | None) -> InputError:
     )
 
 
-def _parse(
-    file: InputFile, content: bytes, separator: str, quoted: bool, layout: Layout
-) -> pl.DataFrame:
+def _parse(file: InputFile, text: _Text) -> pl.DataFrame:
     """All rows below the header as text, with their line numbers."""
-    above = layout.line if layout.names else layout.line - 1
-    above += sum(name.count("\n") for name in layout.names or [])
-    start = 0
-    for _ in range(above):
-        start = content.find(b"\n", start) + 1 or len(content)
+    content, separator, quoted, layout = text.content, text.separator, text.quoted, text.layout
+    above = text.lines_above
+    start = text.after(above)
     # One spare column takes the separator that some lines end with, and shows lines that are long.
     names = [str(at) for at in range(layout.width + 1)]
     try:
@@ -152,7 +195,9 @@ def _parse(
         long = cells.filter(
             spare.str.strip_chars() != "", ~pl.first().fill_null("").str.contains(COMMENT)
         )
-        if long.height:
+        if file.role.endswith("attributes"):  # OpenEA's values hold tabs
+            file.note("values cut short at a separator", long["line"])
+        elif long.height:
             raise file.error(
                 f"this line has more than the {layout.width} fields of line {layout.line}. Mend "
                 f"it, or set {file.key('separator')} if that is not {file.facts['separator']}.",
@@ -165,7 +210,7 @@ def _without_comments(file: InputFile, cells: pl.DataFrame) -> pl.DataFrame:
     """Drop blank and comment lines. `#9 Dream`, with a second field after it, is an id."""
     first, second = cells.to_series(0), cells.to_series(min(1, cells.width - 2))
     # Everything that matters here sorts before `&`, and few ids do.
-    if not first.has_nulls() and first.min() >= "&":  # type: ignore[operator]
+    if (first.fill_null("") >= "&").all():
         return cells
     comment = first.str.contains(COMMENT) | (first.str.starts_with("#") & second.is_null())
     comment = comment.fill_null(False)

@@ -13,7 +13,7 @@ from alignkit.data.table import Table
 from alignkit.graph import Graph
 
 
-def graph_of_table(table: Table) -> Graph:
+def edge_columns(table: Table) -> dict[str, int]:
     file = table.file
     if table.cells.is_empty():
         raise file.error("there are no rows below the header. Export the file again.")
@@ -25,6 +25,11 @@ def graph_of_table(table: Table) -> Graph:
                 f"the column {shown(table.names[spare])} is not used. To use it, name it as the "
                 f"weight or the relation in {file.key('columns')}."
             )
+    return columns
+
+
+def graph_of_table(table: Table) -> Graph:
+    file, columns = table.file, edge_columns(table)
     ids, ends = _numbered(table, {end: columns[end] for end in ("source", "target")})
     heads, tails = ends
     relations, kinds = pl.Series(dtype=pl.String), np.zeros((1, len(heads)), np.int32)
@@ -38,8 +43,8 @@ def graph_of_table(table: Table) -> Graph:
         file.note(f"rows with {NO_ID!r} for a node, left out", table.lines.filter(~keep))
         ids = ids.filter(ids != NO_ID)
         heads, tails = ends - (ends > dash)
-    elif table.names is None and file.options.header is None:
-        _warn_of_header(table, ids, ends)
+    else:
+        warn_of_header(table, [ids[int(node)] for node in ends[:, 0]], ends)
     return Graph(
         ids=ids.to_list(),
         heads=heads[keep],
@@ -93,10 +98,11 @@ def _weights(table: Table, column: int) -> Floats:
     return weights.to_numpy()
 
 
-def _warn_of_header(table: Table, ids: pl.Series, ends: Ints) -> None:
-    """A header of unknown words above ids that are words too looks like one lone edge."""
-    names = [ids[int(node)] for node in ends[:, 0]]
-    if ends.shape[1] < 10 or not all(re.fullmatch(r"[^\d/]+[12]?", name) for name in names):
+def warn_of_header(table: Table, names: list[str], ends: Ints) -> None:
+    """A header of unknown words, above ids that are words too, looks like one lone first edge."""
+    if table.names or table.file.options.header is not None or ends.shape[1] < 10:
+        return
+    if not all(re.fullmatch(r"[^\d/]+[12]?", name) for name in names):
         return
     if all(np.count_nonzero(ends == node) == 1 for node in ends[:, 0]):
         table.file.warn(

@@ -37,17 +37,22 @@ def find_layout(file: InputFile, rows: list[Row], vocabulary: Vocabulary) -> Lay
     if width > limits.MAX_COLUMNS:
         raise file.error(f"it has more than the limit of {limits.MAX_COLUMNS:,} columns.")
 
-    header = None if options.header is False else _named_header(file, content, vocabulary)
+    header, guess = None, options.header is None
+    if options.header is not False:
+        header = _named_header(file, content, vocabulary) or _above_row_numbers(content, width)
     first = header or content[0]
     if not header and options.skip is None:
-        first = next(r for r in content if len(r[1]) == width and _filled(r[1]) >= min(width, 2))
+        whole = (row for row in content if len(row[1]) == width)
+        first = next((row for row in whole if _filled(row[1]) >= min(width, 2)), first)
     below = [cells for line, cells in content if line > first[0]]
-    if not header and (options.header or (options.header is None and _heads(first[1], below))):
+    if not header and (options.header or (guess and _heads(first[1], below))):
         header = first
-    if not header and options.header is None and (at := rows.index(first)):
+    if not header and guess and (at := rows.index(first)):
         header = _commented_header(file, rows[at - 1], width, vocabulary)
 
     line, cells = header or first
+    if header and len(cells) == width - 1 and _counted(below):
+        cells = ["", *cells]  # R writes no name above its row numbers
     titles = [row for row in content if row[0] < line and not row[1][0].startswith(("#", "%"))]
     if titles:
         file.note("lines above the table, skipped", [n for n, _ in titles], example=titles[0][1][0])
@@ -82,6 +87,22 @@ def _named_header(file: InputFile, rows: list[Row], vocabulary: Vocabulary) -> R
             if explicit or not any(_shape(cells[column[0]]) in others for column in ends):
                 return line, cells
     return None
+
+
+def _above_row_numbers(rows: list[Row], width: int) -> Row | None:
+    """The header that pandas and R write, which has no name for its first column."""
+    first, *below = (cells for _, cells in rows)
+    unnamed = len(first) == width - 1 or not first[0]
+    named = _filled(first) == width - 1 >= 2
+    return rows[0] if unnamed and named and _counted(below) else None
+
+
+def _counted(rows: list[list[str]]) -> bool:
+    """Whether rows begin with their own numbers."""
+    numbers = [row[0] for row in rows]
+    return len(rows) > 1 and any(
+        numbers == list(map(str, range(start, start + len(rows)))) for start in (0, 1)
+    )
 
 
 def _shape(cell: str) -> str:

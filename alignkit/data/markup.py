@@ -41,8 +41,10 @@ class XMLReader(Reader):
         simple = table.text(0).is_not_null() & table.text(1).is_not_null()
         file.note("cells that do not join two IRIs, left out", table.lines.filter(~simple))
         table = only_matches(table.where(simple), 2)
+        # Matchers in wide use write measures a little above 1.
+        measures = confidences(table, 3, bounded=False).clip(0, 1)
         return pl.DataFrame({"source": table.text(0), "target": table.text(1)}).with_columns(
-            confidence=confidences(table, 3), line=table.lines, either_way=True
+            confidence=measures, line=table.lines, either_way=True
         )
 
 

@@ -36,9 +36,13 @@ def pairs_of_table(table: Table) -> pl.DataFrame:
         if ids.has_nulls():
             line = table.lines.filter(ids.is_null())[0]
             raise file.error(missing_field(file, ids.name), line)
+    confidence = None
+    if "confidence" in columns:
+        # Another tool's scores are only ranked, so any scale will do.
+        confidence = confidences(table, columns["confidence"], bounded=file.role != "pairs")
     pairs = pairs.with_columns(
         *(sssom.expand(ids, file.prefixes).alias(ids.name) for ids in pairs if file.prefixes),
-        confidence=confidences(table, columns["confidence"]) if "confidence" in columns else None,
+        confidence=confidence,
         line=table.lines,
         either_way="relation" in columns,
     )
@@ -58,21 +62,18 @@ def only_matches(table: Table, column: int) -> Table:
     return table.where(same)
 
 
-def confidences(table: Table, column: int) -> pl.Series:
-    """Numbers in [0, 1] or percentages, null where none is given."""
+def confidences(table: Table, column: int, bounded: bool) -> pl.Series:
+    """Numbers or percentages, null where none is given. If `bounded`, they must be in [0, 1]."""
     text = table.text(column)
     percent = text.str.strip_suffix("%").str.strip_chars().str.replace(",", ".", literal=True)
     numbers = table.numbers(column).fill_null(percent.cast(pl.Float64, strict=False) / 100)
     given = ~text.str.to_lowercase().is_in(MISSING).fill_null(True)
-    if table.file.role == "pairs":  # another tool's scores are only ranked, so any scale will do
-        table.refuse(given & ~numbers.is_finite().fill_null(False), text, "is not a number")
-        return numbers.fill_nan(None)
     # Tools that add up floats write 1.0000001.
-    wrong = given & ~numbers.is_between(0, 1 + 1e-6).fill_null(False)
+    right = numbers.is_between(0, 1 + 1e-6) if bounded else numbers.is_finite()
     key = table.file.key("columns")
     cause = f"is not a confidence, which is a number from 0 to 1. Mend it, or leave it out of {key}"
-    table.refuse(wrong, text, cause)
-    return numbers.fill_nan(None).clip(0, 1)
+    table.refuse(given & ~right.fill_null(False), text, cause)
+    return numbers.fill_nan(None).clip(0, 1) if bounded else numbers.fill_nan(None)
 
 
 def _without_refusals(table: Table) -> Table:

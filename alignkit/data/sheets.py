@@ -63,6 +63,7 @@ class ExcelReader(TableReader):
             zipfile.BadZipFile,
             zlib.error,
             EOFError,
+            ValueError,
             RuntimeError,
         ) as error:
             cause = str(error).partition("\n")[0]

@@ -1,0 +1,73 @@
+"""The fast way through a large edge list that needs no cleaning and no message."""
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Floats, Ints
+from alignkit.data import limits
+from alignkit.data.edges import edge_columns, warn_of_header
+from alignkit.data.ids import NO_ID, comparable
+from alignkit.data.interning import number_fields
+from alignkit.data.table import Table
+from alignkit.graph import Graph
+
+# A blank id, a missing one, a comment, or an id with a tab.
+_NEEDS_CARE = rf"^({NO_ID}?$|#|%)|\t"
+
+
+def clean_graph(sample: Table, content: bytes, start: int, separator: str) -> Graph | None:
+    """What `graph_of_table` would give, or None if any line is out of the ordinary.
+
+    `sample` has the first rows, and the rows of `content` begin at `start`.
+    """
+    columns = edge_columns(sample)
+    ends = [columns["source"], columns["target"]]
+
+    def numbered(*chosen: int) -> tuple[list[str], Ints] | None:
+        found = number_fields(content, start, separator, np.isin(range(sample.width), chosen))
+        return found if found and _are_clean(found[0]) else None
+
+    if not (nodes := numbered(*ends)):
+        return None
+    ids, (heads, tails) = nodes[0], nodes[1].T[np.s_[:] if ends[0] < ends[1] else np.s_[::-1]]
+    relations, kinds, weights = list[str](), np.zeros(len(heads), np.int32), None
+    if "relation" in columns:
+        if not (found := numbered(columns["relation"])):
+            return None
+        relations, kinds = found[0], found[1].ravel()
+    if "weight" in columns:
+        weights = _weights(content, start, separator, columns["weight"], len(heads))
+        if weights is None:
+            return None
+    warn_of_header(sample, [ids[heads[0]], ids[tails[0]]], nodes[1].T)
+    return Graph(ids, heads, tails, kinds, relations, weights, directed=bool(relations))
+
+
+def _are_clean(names: list[str]) -> bool:
+    ids = pl.Series(names, dtype=pl.String)
+    if ids.str.contains(_NEEDS_CARE).any() or (ids.str.len_bytes() > limits.MAX_FIELD).any():
+        return False
+    unusual = ids.filter(ids.str.contains(r"[^!-~]"))
+    return bool((comparable(unusual) == unusual).all())
+
+
+def _weights(content: bytes, start: int, separator: str, column: int, rows: int) -> Floats | None:
+    try:
+        weights = (
+            pl.read_csv(
+                content,
+                has_header=False,
+                separator=separator,
+                quote_char=None,
+                skip_lines=content.count(b"\n", 0, start),
+                columns=[column],
+                infer_schema=False,
+            )
+            .to_series()[:rows]
+            .cast(pl.Float64)
+            .cast(pl.Float32)
+            .to_numpy()
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    return weights if np.isfinite(weights).all() and weights.min() >= 0 else None
