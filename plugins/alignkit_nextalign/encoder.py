@@ -36,13 +36,13 @@ class NextAlign(TrainableEncoder):
             self.attention = Attention(problem, options.alpha, generator)
         self.attributes = None
         if options.attributes and shared_attributes(problem):
-            self.attributes = Attributes(problem, options.alpha, options.dim, generator)
+            self.attributes = Attributes(problem, options, generator)
         # An orthogonal start keeps the angles between positions, also for seeds admitted later.
         layer = torch.empty(len(problem.seeds), options.dim, device="cpu")
         nn.init.orthogonal_(layer, max(layer.shape) ** 0.5, generator)
         self.layer = nn.Parameter(layer)
         self.terms = FourTerms(options.score)
-        # One bias for each kind of loss. They start where a fair likeness counts as even odds.
+        # One bias for each kind of loss, starting from the score that counts as even odds.
         even = 0.4 if options.score == "dot" else -1.0
         self.bias = nn.Parameter(torch.full((3,), -even * options.sharpness, device="cpu"))
         self.set_anchors(torch.as_tensor(problem.seeds.trusted, device="cpu"))
@@ -54,7 +54,9 @@ class NextAlign(TrainableEncoder):
         drawn = 4 * min(options.batch_size, seeds) * (options.negatives + 2)
         return {
             "columns": 16.0 * (nodes + seeds) * (columns + ADJACENT),  # twice while they are built
-            "dim": 12.0 * nodes * width + 24.0 * seeds * options.dim,
+            # A noise handler reads all nodes' vectors once for each of five folds.
+            "dim": 4.0 * nodes * (6 * options.dim + 2 * width) + 24.0 * seeds * options.dim,
+            "attributes": 40.0 * nodes * len(shared_attributes(problem)) * options.attributes,
             "batch_size": 16.0 * drawn * width + 24.0 * min(drawn, nodes) * columns,
         }
 
@@ -76,8 +78,8 @@ class NextAlign(TrainableEncoder):
     def _vectors(self, attention: Tensor, rows: Tensor, hidden: Tensor | None = None) -> Tensor:
         vectors = self.positions(rows, attention, self.layer, hidden)
         if self.attributes is not None:
-            vectors = vectors + self.options.attribute_weight * self.attributes(rows)
-        return normalize(vectors, self.positions.norm)
+            vectors = vectors + self.attributes(rows)
+        return normalize(vectors, self.options.norm)
 
     def score(self, source: Tensor, target: Tensor) -> Tensor:
         return self.terms(source, target)

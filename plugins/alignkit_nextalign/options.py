@@ -44,3 +44,8 @@ class NextAlignOptions(Options):
     """Seeds in a step, over all devices together."""
     negatives: PositiveInt = 20
     """Negatives in each graph for each end of a seed."""
+
+    @property
+    def norm(self) -> int:
+        """The p of the norm that every stage is normalised by."""
+        return 1 if self.score == "l1" else 2

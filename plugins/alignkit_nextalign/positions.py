@@ -33,7 +33,6 @@ class Positions(nn.Module):
     def __init__(self, problem: Problem, options: NextAlignOptions) -> None:
         super().__init__()
         self.options, self.shape = options, problem.shape
-        self.norm = 1 if options.score == "l1" else 2
         pairs, count = problem.seeds.pairs, len(problem.seeds)
         sides = list(zip((problem.source, problem.target), pairs.T, strict=True))
 
@@ -94,7 +93,7 @@ class Positions(nn.Module):
             if hidden is not None:
                 first = slice(len(hidden))
                 values[first].masked_fill_(seeds[first] == hidden[:, None], 0)
-            tables.append((seeds, normalize(values, self.norm, out=values)))
+            tables.append((seeds, normalize(values, self.options.norm, out=values)))
         return tables
 
     def forward(

@@ -12,7 +12,9 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding_bag, normalize
 
 from alignkit import Problem
+from alignkit.arrays import Floats
 from alignkit_nextalign.diffusion import normalised
+from alignkit_nextalign.options import NextAlignOptions
 
 WIDTH = 8  # of the identity layer, whose output is reduced to one number for each anchor
 
@@ -65,30 +67,37 @@ def shared_attributes(problem: Problem) -> list[str]:
     return sorted(set(problem.source.feature_names) & set(problem.target.feature_names))
 
 
+def _standardised(problem: Problem, norm: int) -> list[Floats]:
+    """Each graph's (n, F) shared attributes, on one scale and in rows of length 1."""
+    names, parts = shared_attributes(problem), []
+    for graph in (problem.source, problem.target):
+        assert graph.features is not None
+        parts.append(graph.features[:, [graph.feature_names.index(name) for name in names]])
+    # Counts and prices have long tails. A missing value counts as the mean.
+    given = np.ma.masked_invalid(np.concatenate(parts))
+    damped = np.sign(given) * np.log1p(np.abs(given))
+    values = ((damped - damped.mean(0)) / damped.std(0)).filled(0).astype(np.float32)
+    values /= np.maximum(np.linalg.norm(values, norm, axis=1, keepdims=True), 1e-12)
+    return np.split(values, [problem.source.size])
+
+
 class Attributes(nn.Module):
-    """A RelGCN on the F attributes that both graphs have."""
+    """A RelGCN on the F attributes that both graphs have, joined with the linear layer after it."""
 
     inputs: Tensor
 
     def __init__(
-        self, problem: Problem, alpha: float, dim: int, generator: torch.Generator
+        self, problem: Problem, options: NextAlignOptions, generator: torch.Generator
     ) -> None:
         super().__init__()
-        names, parts = shared_attributes(problem), []
-        for graph in (problem.source, problem.target):
-            assert graph.features is not None
-            parts.append(graph.features[:, [graph.feature_names.index(name) for name in names]])
-        # Counts and prices have long tails. A missing value counts as the mean.
-        values = np.ma.masked_invalid(np.concatenate(parts))
-        values = np.sign(values) * np.log1p(np.abs(values))
-        values = ((values - values.mean(0)) / values.std(0)).filled(0)
-        values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-12)
-        own = np.split(values, [problem.source.size])
-        heard = normalised(problem.source) @ own[0], normalised(problem.target) @ own[1]
-        own = [(1 - alpha) ** 0.5 * part for part in own]
-        heard = [alpha**0.5 * part for part in heard]
+        values = _standardised(problem, options.norm)
+        own = [(1 - options.alpha) ** 0.5 * part for part in values]
+        heard = [
+            options.alpha**0.5 * normalised(graph) @ part
+            for graph, part in zip((problem.source, problem.target), values, strict=True)
+        ]
         sources, targets = problem.seeds.pairs.T
-        inputs = np.block(
+        inputs = options.attribute_weight * np.block(
             [
                 [own[0], heard[0], np.zeros_like(heard[0])],
                 [own[1], np.zeros_like(heard[1]), heard[1]],
@@ -97,9 +106,9 @@ class Attributes(nn.Module):
         )
         self.register_buffer("inputs", torch.from_numpy(inputs).float(), persistent=False)
         # W_1 and W_2 start equal, so that equal attributes begin as evidence for a match.
-        start = torch.randn(2, len(names), dim, generator=generator, device="cpu")
+        start = torch.randn(2, own[0].shape[1], options.dim, generator=generator, device="cpu")
         self.layer = nn.Parameter(torch.cat([start[0], start[1], start[1]]))
 
     def forward(self, rows: Tensor) -> Tensor:
-        """(K, dim) for K rows, numbered as in `Positions`."""
+        """(K, d) for K rows, numbered as in `Positions`."""
         return self.inputs[rows] @ self.layer

@@ -26,6 +26,7 @@ SAMPLES = {
 }
 #: Options that take a component down other paths than its defaults do.
 VARIANTS = [
+    ("encoder", "nextalign", {"score": "l1", "columns": 2, "dim": 16}),
     ("encoder", "gcn", {"aggregation": "attention", "weights": True, "activation": "leaky_relu"}),
 ]
 
