@@ -110,12 +110,14 @@ class Judgement:
         confidence: (M,) the probability that each seed is right, if that differs from its weight.
         metrics: numbers to log for the round, such as `threshold` and `prior`.
         beliefs: probabilities of any pairs that the handler worked out, for the matcher to build on.
+        warnings: sentences for the user.
     """
 
     weights: Floats
     confidence: Floats | None = None
     metrics: Mapping[str, float] = field(default_factory=dict)
     beliefs: SparseScores | None = None
+    warnings: tuple[str, ...] = ()
 
 
 class NoiseHandler(Component, Stateful, ABC):

@@ -29,4 +29,6 @@ def unknown(what: str, name: str, valid: Iterable[str]) -> InputError:
     choices = sorted(valid)
     nearest = get_close_matches(name, choices, n=1, cutoff=0.4)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    if len(choices) > 20:
+        choices = [*get_close_matches(name, choices, n=8, cutoff=0), "..."]
     return InputError(f"Unknown {what} {name!r}.{hint} Valid: {', '.join(choices) or 'none'}.")

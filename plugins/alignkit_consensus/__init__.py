@@ -1,1 +1,18 @@
-"""Plugin."""
+"""Neighbour consensus: two nodes match when their neighbours do."""
+
+from alignkit import hookimpl
+
+
+@hookimpl
+def alignkit_encoders() -> dict[str, str]:
+    return {"propagation": "alignkit_consensus.propagation:Propagation"}
+
+
+@hookimpl
+def alignkit_noise_handlers() -> dict[str, str]:
+    return {"consensus": "alignkit_consensus.handler:ConsensusHandler"}
+
+
+@hookimpl
+def alignkit_matchers() -> dict[str, str]:
+    return {"consensus": "alignkit_consensus.matcher:ConsensusMatcher"}

@@ -1,0 +1,264 @@
+"""Finds each source node's likeliest partners, and sums the neighbours that they share.
+
+For a pair (u, v), every slot (a, r) of u and (b, r') of v adds p, the belief in (a, b) that a
+sends to u, to four sums:
+
+    count    p
+    damped   p   agreement(r, r') / sqrt(log(1 + crowd) log(1 + crowd'))
+    rare     p   agreement(r, r') / sqrt(crowd crowd')
+    sure     p^3 agreement(r, r') / sqrt(log(1 + crowd) log(1 + crowd'))
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit_consensus.parallel import kernel, over_ranges
+from alignkit_consensus.slots import Links, Slots
+
+SUMS = 4
+LEVELS = 32
+
+
+class Messages(NamedTuple):
+    """What neighbours tell each other. W is the number of partners that a node may name.
+
+    Attributes:
+        partners: (n1, W) the targets that each source node speaks of.
+        beliefs: (L, W) for the link into u from a, the belief in each of a's partners.
+    """
+
+    partners: Ints
+    beliefs: Floats
+
+
+class Proposals(NamedTuple):
+    """Q pairs that are candidates in any case: source u's are `targets[start[u]:start[u + 1]]`."""
+
+    start: Ints
+    targets: Ints
+
+
+class Candidates(NamedTuple):
+    """P pairs, sorted by source.
+
+    Attributes:
+        start: source u's are rows `start[u]` to `start[u + 1]`.
+        sums: (P, 4).
+        found: (P,) whether the search arrived at the pair by itself.
+        proposed: (Q,) the row of each proposal.
+    """
+
+    start: Ints
+    sources: Ints
+    targets: Ints
+    sums: Floats
+    found: Mask
+    proposed: Ints
+
+
+class _Scratch(NamedTuple):
+    slot_sums: Floats
+    slots: Ints
+    node_sums: Floats
+    nodes: Ints
+    cost: Ints
+    shortlist: Ints
+    short_sums: Floats
+    best: Ints
+    scores: Floats
+
+
+def search(
+    source: Slots,
+    links: Links,
+    target: Slots,
+    messages: Messages,
+    agreement: Floats,
+    proposals: Proposals,
+    count: int,
+    budget: int,
+) -> Candidates:
+    """The best `count` targets for each source, after about `budget` visits to targets for each."""
+    start = np.zeros(source.size + 1, np.int64)
+    proposed = np.empty(len(proposals.targets), np.int64)
+
+    def work(low: int, high: int) -> tuple[Ints, Floats, Mask]:
+        room = (high - low) * count + proposals.start[high] - proposals.start[low]
+        out = np.empty(room, np.int32), np.empty((room, SUMS), np.float32), np.zeros(room, bool)
+        scratch = _Scratch(
+            slot_sums=np.zeros((len(target.kind), SUMS), np.float32),
+            slots=np.empty(len(target.kind) + 1, np.int32),
+            node_sums=np.zeros((target.size, SUMS), np.float32),
+            nodes=np.empty(target.size + 1, np.int32),
+            cost=np.zeros(LEVELS, np.int64),
+            shortlist=np.empty(2 * count, np.int32),
+            short_sums=np.empty((2 * count, SUMS), np.float32),
+            best=np.empty(count, np.int32),
+            scores=np.empty(2 * count, np.float32),
+        )
+        graphs = source, links, target, messages, agreement
+        used = _search(low, high, *graphs, proposals, budget, scratch, start, proposed, *out)
+        return out[0][:used], out[1][:used], out[2][:used]
+
+    targets, sums, found = map(np.concatenate, zip(*over_ranges(work, source.size), strict=True))
+    sources = np.repeat(np.arange(source.size, dtype=np.int32), start[1:])
+    start = np.cumsum(start)
+    proposed += np.repeat(start[:-1], np.diff(proposals.start))
+    return Candidates(start, sources, targets, sums, found, proposed)
+
+
+@kernel
+def add_shared(
+    sums: Any, row: int, belief: Any, ours: Slots, s: int, theirs: Slots, t: int, agreement: Any
+) -> None:
+    """Add to `sums[row]` what the slots s and t give when their neighbours match."""
+    agreed = belief * agreement[ours.kind[s], theirs.kind[t]]
+    damped = agreed * ours.weight[s, 1] * theirs.weight[t, 1]
+    sums[row, 0] += belief * ours.weight[s, 0] * theirs.weight[t, 0]
+    sums[row, 1] += damped
+    sums[row, 2] += agreed * ours.weight[s, 2] * theirs.weight[t, 2]
+    sums[row, 3] += belief * belief * damped
+
+
+@kernel
+def insert(items: Any, scores: Any, length: int, item: int, score: float) -> int:
+    """Put an item into a list kept sorted from best to worst, and return its new length."""
+    if length == len(items) and score <= scores[length - 1]:
+        return length
+    place = min(length, len(items) - 1)
+    while place and scores[place - 1] < score:
+        items[place], scores[place] = items[place - 1], scores[place - 1]
+        place -= 1
+    items[place], scores[place] = item, score
+    return min(length + 1, len(items))
+
+
+@kernel
+def _promise(damped: Any, ours: Any, theirs: Any) -> Any:
+    return damped / (ours + theirs + np.float32(2) * np.sqrt(ours * theirs))
+
+
+@kernel
+def _complete(out: Any, row: int, v: int, target: Slots, limit: int, scratch: _Scratch) -> None:
+    """Write v's sums: those from the slots visited, and those from its crowded slots."""
+    for column in range(SUMS):
+        out[row, column] = scratch.node_sums[v, column]
+    for half in range(target.start[v], target.start[v + 1]):
+        t = target.held[half]
+        if target.level[t] < limit:
+            break
+        for column in range(SUMS):
+            out[row, column] += scratch.slot_sums[t, column]
+
+
+@kernel
+def _collect_slots(
+    u: int,
+    source: Slots,
+    links: Links,
+    target: Slots,
+    messages: Messages,
+    agreement: Any,
+    scratch: _Scratch,
+) -> int:
+    """List the target slots that u's neighbours point to, with what each gives its members."""
+    count = 0
+    for half in range(source.start[u], source.start[u + 1]):
+        s = source.held[half]
+        for place in range(messages.partners.shape[1]):
+            belief = messages.beliefs[links.of_held[half], place]
+            if belief > 0:
+                b = messages.partners[source.neighbour[s], place]
+                for t in range(target.first[b], target.first[b + 1]):
+                    scratch.slots[count] = t
+                    count += scratch.slot_sums[t, 0] == 0
+                    add_shared(scratch.slot_sums, t, belief, source, s, target, t, agreement)
+    return count
+
+
+@kernel
+def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) -> tuple[int, int]:
+    """Credit the members of the least crowded slots. Return their number and the level left out."""
+    for level in range(LEVELS):
+        scratch.cost[level] = 0
+    for t in scratch.slots[:slots]:
+        scratch.cost[target.level[t]] += target.member_start[t + 1] - target.member_start[t]
+    limit = spent = 0
+    while limit < LEVELS and spent + scratch.cost[limit] <= (budget if spent else 4 * budget):
+        spent += scratch.cost[limit]
+        limit += 1
+    count, sums = 0, scratch.node_sums
+    for t in scratch.slots[:slots]:
+        if target.level[t] < limit:
+            shared, damped = scratch.slot_sums[t, 0], scratch.slot_sums[t, 1]
+            rare, sure = scratch.slot_sums[t, 2], scratch.slot_sums[t, 3]
+            for member in target.members[target.member_start[t] : target.member_start[t + 1]]:
+                v = np.uint32(member)  # unsigned, so that no check for negative indices is compiled
+                scratch.nodes[np.uint32(count)] = v
+                count += sums[v, 0] == 0
+                sums[v, 0] += shared
+                sums[v, 1] += damped
+                sums[v, 2] += rare
+                sums[v, 3] += sure
+    return count, limit
+
+
+@kernel
+def _search(
+    low: int,
+    high: int,
+    source: Slots,
+    links: Links,
+    target: Slots,
+    messages: Messages,
+    agreement: Any,
+    proposals: Proposals,
+    budget: int,
+    scratch: _Scratch,
+    counts: Any,
+    proposed: Any,
+    targets: Any,
+    sums: Any,
+    found: Any,
+) -> int:
+    row = np.int64(0)
+    for u in range(low, high):
+        slots = _collect_slots(u, source, links, target, messages, agreement, scratch)
+        nodes, limit = _visit_members(slots, target, budget, scratch)
+        listed = kept = np.int64(0)
+        # Without crowded slots the sums are whole, and no longer list is needed.
+        shortlist = scratch.shortlist if limit < LEVELS else scratch.shortlist[: len(scratch.best)]
+        for v in scratch.nodes[:nodes]:
+            score = _promise(scratch.node_sums[v, 1], source.capacity[u], target.capacity[v])
+            listed = insert(shortlist, scratch.scores, listed, v, score)
+        for i in range(listed):
+            v = shortlist[i]
+            _complete(scratch.short_sums, i, v, target, limit, scratch)
+            score = _promise(scratch.short_sums[i, 1], source.capacity[u], target.capacity[v])
+            kept = insert(scratch.best, scratch.scores, kept, np.int32(i), score)
+
+        first = row
+        for i in scratch.best[:kept]:
+            targets[row], found[row] = shortlist[i], True
+            for column in range(SUMS):
+                sums[row, column] = scratch.short_sums[i, column]
+            row += 1
+        for proposal in range(proposals.start[u], proposals.start[u + 1]):
+            v, place = proposals.targets[proposal], first
+            while place < first + kept and targets[place] != v:
+                place += 1
+            if place == first + kept:
+                place, targets[row] = row, v
+                _complete(sums, row, v, target, limit, scratch)
+                row += 1
+            proposed[proposal] = place - first
+        counts[u + 1] = row - first
+
+        for column in range(SUMS):
+            for t in scratch.slots[:slots]:
+                scratch.slot_sums[t, column] = 0
+            for v in scratch.nodes[:nodes]:
+                scratch.node_sums[v, column] = 0
+    return row

@@ -1,0 +1,96 @@
+"""Evidence beyond shared neighbours: what lies two steps away, kinds of edge, and names."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.sparse as sp
+
+from alignkit import Graph
+from alignkit.arrays import Floats, Ints
+from alignkit_consensus import vectors
+from alignkit_consensus.slots import Slots
+
+SKETCH = 64  # the width of the random vectors that stand for nodes and kinds
+LEAST_AGREEMENT = 0.05
+#: The weights of the two cosines and of a likeness's three features, before any fitting. The
+#: features are scaled so that one spread suits the prior of every weight.
+DEFAULTS = {"region": 0.7, "profile": 0.3}
+LIKENESS_DEFAULTS = {"names": (0.3, 1.0, 0.7), "meaning": (0, 0.3, 0.5)}
+OTHER_LIKENESS = (0, 0.3, 0.3)
+COSINE_SCALE, LIKENESS_SCALE = 3, 5
+
+Lookup = Callable[[Ints, Ints], Floats]
+
+
+class Surroundings:
+    """What one graph needs for the sketches."""
+
+    def __init__(self, graph: Graph, slots: Slots) -> None:
+        self.adjacency = graph.adjacency
+        self.step = vectors.symmetric_normalised(graph.adjacency)
+        self.back_again = self.step.power(2).sum(1)
+        self.slots = slots
+        shape = graph.size, int(slots.kind.max(initial=0)) + 1
+        ones = np.ones(len(slots.held), np.float32)
+        self.kinds = sp.csr_array((ones, (slots.holders, slots.kind[slots.held])), shape).sqrt()
+        self.members = sp.csr_array(
+            (ones, slots.members, slots.member_start), (len(slots.kind), graph.size)
+        )
+
+    def region(self, labels: Floats) -> Floats:
+        """(n, d) unit vectors of the labels one and two steps away, without a node's own."""
+        near = vectors.spread(self.step, labels)
+        far = vectors.blend(vectors.spread(self.step, near), labels, -self.back_again, unit=True)
+        return vectors.blend(far, vectors.to_unit(near), 0.5, unit=True)
+
+    def matched_edges(self, mass: Floats) -> Floats:
+        """(kinds,) the expected number of edges whose two ends both have a partner."""
+        return np.bincount(self.slots.kind, mass[self.slots.neighbour] * (self.members @ mass))
+
+
+def regions(sides: list[Surroundings], beliefs: sp.csr_array, labels: Floats) -> list[Floats]:
+    """Sketches that are alike for nodes among the same matched nodes. `labels` is (n2, d)."""
+    masses = sp.diags_array(beliefs.sum(0), format="csr")
+    return [
+        side.region(vectors.spread(weights, labels))
+        for side, weights in zip(sides, (beliefs, masses), strict=True)
+    ]
+
+
+def profiles(sides: list[Surroundings], shared: sp.csr_array, labels: Floats) -> list[Floats]:
+    """Sketches that are alike for nodes with corresponding kinds of edge, whatever they lead to."""
+    theirs = sides[1].kinds
+    rarity = np.sqrt(np.log1p(theirs.shape[0] / (theirs.sum(0) + 1)))
+    translated = sp.diags_array(1 / (shared.sum(1) + 1)) @ shared @ (rarity[:, None] * labels)
+    returned = sp.diags_array(1 / (shared.sum(0) + 1)) @ shared.T @ translated
+    return [
+        vectors.to_unit(vectors.spread(side.kinds, np.ascontiguousarray(kinds, np.float32)))
+        for side, kinds in zip(sides, (translated, returned), strict=True)
+    ]
+
+
+def agreement(sides: list[Surroundings], shared: sp.csr_array, beliefs: sp.csr_array) -> Floats:
+    """(kinds, kinds') how often two kinds of edge occur together; 1 for a typical shared edge."""
+    if not shared.nnz:
+        return np.ones(shared.shape, np.float32)
+    met = shared.tocoo()
+    ours, theirs = sides[0].matched_edges(beliefs.sum(1)), sides[1].matched_edges(beliefs.sum(0))
+    rate = np.minimum(met.data / (np.minimum(ours[met.row], theirs[met.col]) + 1), 1)
+    table = np.full(shared.shape, LEAST_AGREEMENT, np.float32)
+    table[met.row, met.col] += (1 - LEAST_AGREEMENT) * rate / np.average(rate, weights=met.data)
+    return table
+
+
+def extra_features(
+    sources: Ints, targets: Ints, sketches: list[list[Floats]], likeness: list[Lookup]
+) -> Floats:
+    """(P, X): a cosine for each sketch, then each likeness s as sqrt(s), s and s^4."""
+    out = np.empty((len(sources), len(sketches) + 3 * len(likeness)), np.float32)
+    columns = iter(out.T)
+    for ours, theirs in sketches:
+        next(columns)[:] = COSINE_SCALE * vectors.inner_products(ours, sources, theirs, targets)
+    for lookup in likeness:
+        alike = np.maximum(lookup(sources, targets), 0)
+        for curve in (np.sqrt(alike), alike, np.square(np.square(alike))):
+            next(columns)[:] = LIKENESS_SCALE * curve
+    return out

@@ -1,0 +1,216 @@
+"""Works out what each node tells each neighbour, leaving out what that neighbour told it.
+
+Without this, a wrong pair raises its neighbours, they vouch for it in turn, and it never leaves.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit_consensus.candidates import SUMS, Candidates, Messages, add_shared, insert
+from alignkit_consensus.features import WIDTH, Ends, bounded_odds, describe, weigh
+from alignkit_consensus.parallel import kernel, over_ranges
+from alignkit_consensus.slots import Links, Slots
+
+
+class Standing(NamedTuple):
+    """How P candidates stand after a round, (P,). `settled` pairs owe nothing to neighbours."""
+
+    logits: Floats
+    claims: Floats
+    settled: Mask
+
+
+class Sent(NamedTuple):
+    """New messages, and what was counted on the way.
+
+    Attributes:
+        beliefs: (n1, n2) the probabilities of the pairs that the messages speak of.
+        heard: (n1,) the sum of the beliefs that each source node is sent.
+        echo: (n2,) how much of its neighbours' belief each target node has itself caused.
+        shared: (kinds, kinds') the expected number of edges that join matched pairs on both sides.
+    """
+
+    messages: Messages
+    beliefs: sp.csr_array
+    heard: Floats
+    echo: Floats
+    shared: sp.csr_array
+
+
+class _Scratch(NamedTuple):
+    rows: Ints  # (W,) the candidates that the node speaks of
+    claims: Floats  # (W,)
+    whole: Floats  # (W,) the part of their logits that `describe` gives
+    received: Floats  # (links x W, 4) what each link added to each of them
+    strongest: Floats  # (links, W) the greatest belief that did so
+    cause: Ints  # (links, W) and its target
+    last: Ints  # (n2,) with `previous`, a chain of the half-edges from a partner to each target
+    previous: Ints
+    features: Floats
+    nothing: Floats
+
+
+class _Output(NamedTuple):
+    messages: Messages
+    probability: Floats  # (n1, W)
+    echo: Floats
+    kinds: Ints  # (room, 2) with `amounts`, the entries of `Sent.shared`
+    amounts: Floats
+
+
+def send(
+    source: Slots,
+    links: Links,
+    target: Slots,
+    old: Messages,
+    agreement: Floats,
+    candidates: Candidates,
+    standing: Standing,
+    ends: tuple[Ends, Ends],
+    weights: Floats,
+    floor: float,
+) -> Sent:
+    """Beliefs below `floor` are not sent. `old` are the messages that gave `candidates`."""
+    width = old.partners.shape[1]
+    new = Messages(np.zeros_like(old.partners), np.zeros(old.beliefs.shape, np.float32))
+    probability = np.zeros(old.partners.shape, np.float32)
+    most_held = int(np.diff(target.start).max())
+
+    def work(low: int, high: int) -> tuple[Floats, Ints, Floats]:
+        most_links = int(np.diff(links.start[low : high + 1]).max())
+        scratch = _Scratch(
+            rows=np.empty(width, np.int32),
+            claims=np.empty(width),
+            whole=np.empty(width),
+            received=np.zeros((most_links * width, SUMS), np.float32),
+            strongest=np.zeros((most_links, width), np.float32),
+            cause=np.empty((most_links, width), np.int32),
+            last=np.full(target.size, -1, np.int32),
+            previous=np.empty(most_held, np.int32),
+            features=np.empty(WIDTH, np.float32),
+            nothing=np.zeros(SUMS, np.float32),
+        )
+        room = 4 * (source.start[high] - source.start[low]) * (agreement.size > 1)
+        tallies = np.empty((room, 2), np.int32), np.empty(room, np.float32)
+        out = _Output(new, probability, np.zeros(target.size, np.float32), *tallies)
+        graphs = source, links, target, old, agreement
+        used = _send(low, high, *graphs, candidates, standing, *ends, weights, floor, scratch, out)
+        return out.echo, out.kinds[:used], out.amounts[:used]
+
+    echoes, kinds, amounts = zip(*over_ranges(work, source.size), strict=True)
+    shared = sp.csr_array(
+        (np.concatenate(amounts), tuple(np.concatenate(kinds).T)), agreement.shape
+    )
+    rows = np.arange(0, probability.size + 1, width)
+    beliefs = sp.csr_array(
+        (probability.ravel(), new.partners.ravel(), rows), (source.size, target.size), copy=True
+    )
+    beliefs.eliminate_zeros()
+    heard = np.r_[0, np.cumsum(new.beliefs @ np.ones(width, np.float32), dtype=float)][links.start]
+    return Sent(new, beliefs, np.diff(heard).astype(np.float32), np.sum(echoes, axis=0), shared)
+
+
+@kernel
+def _trace(
+    a: int,
+    b: int,
+    place: int,
+    source: Slots,
+    links: Links,
+    target: Slots,
+    old: Messages,
+    agreement: Any,
+    scratch: _Scratch,
+    out: _Output,
+    used: int,
+) -> int:
+    """Find what each of a's links added to the sums of (a, b), and tally the kinds that met."""
+    first, width = target.start[b], len(scratch.rows)
+    for half in range(target.start[b + 1] - first):
+        v = target.neighbour[target.held[first + half]]
+        scratch.previous[half], scratch.last[v] = scratch.last[v], half
+    for half in range(source.start[a], source.start[a + 1]):
+        s, link = source.held[half], links.of_held[half] - links.start[a]
+        for column in range(width):
+            belief = old.beliefs[links.of_held[half], column]
+            if belief == 0:
+                continue
+            v = old.partners[source.neighbour[s], column]
+            other = scratch.last[v]
+            if other >= 0 and belief > scratch.strongest[link, place]:
+                scratch.strongest[link, place], scratch.cause[link, place] = belief, v
+            while other >= 0:
+                t, row = target.held[first + other], link * width + place
+                add_shared(scratch.received, row, belief, source, s, target, t, agreement)
+                amount = belief * out.probability[a, place]
+                if amount > 0.05 and used < len(out.amounts):
+                    out.kinds[used, 0], out.kinds[used, 1] = source.kind[s], target.kind[t]
+                    out.amounts[used] = amount
+                    used += 1
+                other = scratch.previous[other]
+    for t in target.held[first : target.start[b + 1]]:
+        scratch.last[target.neighbour[t]] = -1
+    return used
+
+
+@kernel
+def _send(
+    low: int,
+    high: int,
+    source: Slots,
+    links: Links,
+    target: Slots,
+    old: Messages,
+    agreement: Any,
+    candidates: Candidates,
+    standing: Standing,
+    ours: Ends,
+    theirs: Ends,
+    weights: Any,
+    floor: float,
+    scratch: _Scratch,
+    out: _Output,
+) -> int:
+    used, width = np.int64(0), len(scratch.rows)
+    for a in range(low, high):
+        total, named = 1.0, np.int64(0)
+        for row in range(candidates.start[a], candidates.start[a + 1]):
+            total += standing.claims[row]
+        for row in range(candidates.start[a], candidates.start[a + 1]):
+            if standing.claims[row] >= floor * total:
+                named = insert(scratch.rows, scratch.claims, named, row, standing.claims[row])
+        rest = total
+        for place in range(named):
+            row = scratch.rows[place]
+            b = out.messages.partners[a, place] = candidates.targets[row]
+            out.probability[a, place] = standing.claims[row] / total
+            rest -= standing.claims[row]
+            used = _trace(a, b, place, source, links, target, old, agreement, scratch, out, used)
+            describe(scratch.features, candidates.sums[row], scratch.nothing, ours, a, theirs, b)
+            scratch.whole[place] = weigh(scratch.features, weights)
+
+        for link in range(links.start[a + 1] - links.start[a] if named else 0):
+            total = max(rest, 1.0)
+            for place in range(named):
+                row, lost = scratch.rows[place], scratch.received[link * width + place]
+                claim, b = standing.claims[row], candidates.targets[row]
+                if lost[0] > 0 and not standing.settled[row]:
+                    describe(scratch.features, candidates.sums[row], lost, ours, a, theirs, b)
+                    change = min(weigh(scratch.features, weights) - scratch.whole[place], 0.0)
+                    logit = np.float64(standing.logits[row])
+                    claim *= bounded_odds(logit + change) / bounded_odds(logit)
+                scratch.claims[place] = claim
+                total += claim
+                for column in range(SUMS):
+                    lost[column] = 0
+            for place in range(named):
+                belief = scratch.claims[place] / total
+                if belief >= floor:
+                    out.messages.beliefs[links.reverse[links.start[a] + link], place] = belief
+                if scratch.strongest[link, place] > 0:
+                    out.echo[scratch.cause[link, place]] += out.probability[a, place] - belief
+                    scratch.strongest[link, place] = 0
+    return used

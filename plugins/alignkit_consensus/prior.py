@@ -1,0 +1,87 @@
+"""Brings an encoder's scores into the beliefs, as a likelihood ratio."""
+
+import numpy as np
+
+from alignkit import Problem, SparseScores, VectorScores
+from alignkit.arrays import Floats, Ints
+
+NEAREST = 20  # further candidates from the encoder, for each node still open
+MOST_COMPARISONS = 2e9  # above this the encoder only reorders the candidates that there are
+SAMPLE = 50_000
+
+
+def with_prior(
+    problem: Problem, beliefs: SparseScores, scores: VectorScores, strength: float
+) -> SparseScores:
+    """P'(u, v) is proportional to P(u, v) exp(strength x slope x score(u, v)) among u's candidates.
+
+    Seeds' nodes keep their beliefs, since the encoder was given the seeds.
+    """
+    sources, targets = beliefs.sources, beliefs.targets
+    unseeded = [
+        np.bincount(problem.seeds.pairs[:, side], minlength=size) == 0
+        for side, size in enumerate(problem.shape)
+    ]
+    values = _at_most_one(sources, targets, beliefs.values)
+    if not strength or not len(values):
+        return SparseScores(beliefs.shape, sources, targets, values)
+
+    rows = np.flatnonzero(unseeded[0][sources] & unseeded[1][targets] & (values > 1e-4))
+    nodes, held = sources[rows], values[rows]
+    score = scores.at(nodes, targets[rows])
+    mass = np.bincount(nodes, held, beliefs.shape[0])
+    centred = score - np.bincount(nodes, held * score, len(mass))[nodes] / mass[nodes]
+    slope = _slope(beliefs, scores, unseeded)
+    tilted = held * np.exp(np.clip(strength * slope * centred, -10, 10))
+    values[rows] = tilted * mass[nodes] / np.bincount(nodes, tilted)[nodes]
+    values = _at_most_one(sources, targets, values)
+    return _widened(SparseScores(beliefs.shape, sources, targets, values), scores, slope)
+
+
+def _at_most_one(sources: Ints, targets: Ints, values: Floats) -> Floats:
+    excess = np.maximum(
+        np.bincount(sources, values)[sources], np.bincount(targets, values)[targets]
+    )
+    return values / np.maximum(excess * (1 + 1e-9), 1)
+
+
+def _slope(beliefs: SparseScores, scores: VectorScores, unseeded: list) -> float:
+    """The log-odds that a unit of score is worth: Fisher's discriminant of sure pairs and rivals."""
+    fair = unseeded[0][beliefs.sources] & unseeded[1][beliefs.targets]
+    sure = beliefs.select(fair & (beliefs.values > 0.8))
+    partner = np.full(beliefs.shape[0], -1)
+    partner[sure.sources] = sure.targets
+    rivals = np.flatnonzero(fair & (partner[beliefs.sources] >= 0) & (beliefs.values <= 0.8))
+    rivals = rivals[:: 1 + len(rivals) // SAMPLE]
+    if len(rivals) < 10:
+        return 0.0
+    nodes = beliefs.sources[rivals]
+    lead = scores.at(nodes, partner[nodes]) - scores.at(nodes, beliefs.targets[rivals])
+    return max(0.0, float(2 * lead.mean() / (lead.var() + 1e-12)))
+
+
+def _widened(beliefs: SparseScores, scores: VectorScores, slope: float) -> SparseScores:
+    """Give the encoder's nearest neighbours a little of the belief that no candidate has."""
+    spare = [
+        1 - np.bincount(nodes, beliefs.values, size)
+        for nodes, size in zip((beliefs.sources, beliefs.targets), beliefs.shape, strict=True)
+    ]
+    sources, targets = (share > 0.2 for share in spare)
+    if not 0 < float(sources.sum()) * targets.sum() <= MOST_COMPARISONS:
+        return beliefs
+    near = scores.top(NEAREST, sources, targets)
+    best = np.full(len(sources), -np.inf)
+    np.maximum.at(best, near.sources, near.values)
+    even = (
+        spare[0][near.sources] * spare[1][near.targets] / max(spare[0].sum(), spare[1].sum(), 100)
+    )
+    values = even * np.exp(np.maximum(max(slope, 1e-3) * (near.values - best[near.sources]), -20))
+    new = np.isinf(beliefs.at(near.sources, near.targets)) & scores.source.any(1)[near.sources]
+    parts = zip(
+        (beliefs.sources, beliefs.targets, beliefs.values),
+        (near.sources, near.targets, values),
+        strict=True,
+    )
+    return SparseScores(
+        beliefs.shape, *(np.r_[old, added[new].astype(old.dtype)] for old, added in parts)
+    )

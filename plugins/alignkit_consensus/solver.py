@@ -1,0 +1,110 @@
+"""Runs consensus: fit on held-out seeds, then finish with all of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from alignkit import Problem, Seeds, SparseScores
+from alignkit.arrays import Floats
+from alignkit_consensus import fitting
+from alignkit_consensus.fitting import Choices, HeldOut, Noise
+from alignkit_consensus.setting import ConsensusOptions, Setting
+from alignkit_consensus.trial import Trial
+
+FOLDS = 5
+MOST_HIDDEN = 1000  # seeds in one trial
+ENOUGH_HIDDEN = 400  # seeds over all trials
+EDGES_FOR_TRIALS = 1_000_000  # larger problems get fewer trials
+AVERAGED_ROUNDS = 2
+SPREADING = 1.02
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`signal` is `fitting.signal` for the `tested` seeds that were held out."""
+
+    beliefs: SparseScores
+    signal: float
+    tested: int
+
+
+def solve(problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int) -> Solution:
+    setting = Setting(problem, seeds, options, seed)
+    trials = _trials(setting)
+    weights, noise, matched = setting.defaults, Noise(), 0.0
+    for done in range(options.max_rounds):
+        for trial in trials:
+            trial.look()
+        # While the constants still move fast, a round is decided again with the new ones.
+        for _ in range(2 if done < 3 else 1):
+            for trial in trials:
+                trial.decide(weights, noise)
+            held_out = HeldOut(
+                *map(np.concatenate, zip(*(t.held_out() for t in trials), strict=True))
+            )
+            if "fitting" not in options.without:
+                noise = fitting.fit_noise(noise, held_out)
+                weights = fitting.fit_weights(
+                    weights, setting.defaults, _choices(trials), noise.posterior(held_out), 2
+                )
+        before, matched = matched, sum(trial.matched for trial in trials)
+        if DEBUG:
+            print(done, round(matched / len(trials)), noise, weights.round(2))
+        if done + 1 >= options.rounds and matched <= SPREADING * before:
+            break
+
+    # Trials settle on different answers where the graphs allow several, and their mean shows it.
+    total, averaged = sp.csr_array(setting.shape), min(AVERAGED_ROUNDS, options.final_rounds)
+    for trial in trials:
+        trial.hidden = np.zeros(len(seeds), bool)
+        trial.decide(weights, noise)
+        for left in range(options.final_rounds, 0, -1):
+            trial.look()
+            trial.decide(weights, noise)
+            if left <= averaged:
+                total += _matrix(trial.beliefs())
+    mean = total.tocoo()
+    beliefs = SparseScores(setting.shape, mean.row, mean.col, mean.data / (averaged * len(trials)))
+    return Solution(
+        beliefs.transposed() if setting.turned else beliefs,
+        fitting.signal(held_out),
+        len(held_out.trusted),
+    )
+
+
+DEBUG = 0
+
+
+def _trials(setting: Setting) -> list[Trial]:
+    """Few seeds take several trials, each hiding another fifth of them."""
+    count = len(setting.pairs)
+    hidden = max(1, min(-(-count // FOLDS), MOST_HIDDEN))
+    affordable = 2 * EDGES_FOR_TRIALS // (len(setting.source.held) + len(setting.target.held) + 1)
+    number = max(1, min(FOLDS, -(-ENOUGH_HIDDEN // hidden), affordable, count))
+    fold = np.random.default_rng(setting.seed).permutation(count) // hidden
+    # A lone seed stays, or there would be nothing to start from.
+    return [Trial(setting, (fold == n) & (count > 1), n) for n in range(number)]
+
+
+def _choices(trials: list[Trial]) -> Choices:
+    parts, groups, seeds = [], 0, 0
+    for trial in trials:
+        for side in (0, 1):
+            part = trial.choices(side)
+            parts.append(part._replace(group=part.group + groups, seed=part.seed + seeds))
+            groups += len(part.seed)
+        seeds += len(part.seed)
+    return Choices(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _matrix(beliefs: SparseScores) -> sp.csr_array:
+    return sp.csr_array((beliefs.values, (beliefs.sources, beliefs.targets)), beliefs.shape)
+
+
+def memory(problem: Problem, options: ConsensusOptions) -> dict[str, float]:
+    """Peak bytes, from runs on generated graphs."""
+    graphs = sorted((problem.source, problem.target), key=lambda graph: len(graph.heads))
+    pair = 170 + 12 * len(problem.likeness)
+    fixed = 800.0 * sum(problem.shape) + 200 * sum(len(graph.heads) for graph in graphs)
+    return {"candidates": fixed + pair * options.candidates * graphs[0].size}

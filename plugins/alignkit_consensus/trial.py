@@ -1,0 +1,163 @@
+"""One run of consensus, from which some seeds are hidden."""
+
+import numpy as np
+
+from alignkit import SparseScores
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit_consensus import context
+from alignkit_consensus.candidates import SUMS, Candidates, Messages, search
+from alignkit_consensus.competition import compete
+from alignkit_consensus.features import Ends, features, logits_and_odds
+from alignkit_consensus.fitting import Choices, HeldOut, Noise
+from alignkit_consensus.messages import Standing, send
+from alignkit_consensus.setting import Setting
+from alignkit_consensus.slots import offsets
+
+CERTAIN = 1e12  # the greatest odds
+STRANGERS = 4000  # random pairs that show what a pair with no evidence looks like
+
+
+class Trial:
+    """Alternate `look` and `decide`. `hidden` (M,) says which seeds have no vote."""
+
+    def __init__(self, setting: Setting, hidden: Mask, number: int) -> None:
+        self.setting, self.hidden = setting, hidden
+        self.rng = np.random.default_rng([setting.seed, number])
+        self.messages = Messages(
+            np.zeros((setting.shape[0], setting.width), np.int32),
+            np.zeros((len(setting.links.reverse), setting.width), np.float32),
+        )
+        self.agreement: Floats = np.ones(setting.kinds, np.float32)
+        self.ends = self._ends(np.zeros(setting.shape[0]), np.zeros(setting.shape[1]))
+        self.weights = setting.defaults.astype(np.float32)
+        # At first the seeds are the only candidates, and an untrusted one has even odds.
+        order = np.argsort(setting.pairs[:, 0], kind="stable")
+        sources, targets = np.ascontiguousarray(setting.pairs[order].T)
+        count = len(order)
+        sums, nowhere = np.zeros((count, SUMS), np.float32), np.zeros(count, bool)
+        self.candidates = Candidates(
+            offsets(sources, setting.shape[0]), sources, targets, sums, nowhere, order
+        )
+        claims = (np.where(setting.trusted, CERTAIN, 1.0) * ~hidden)[order]
+        self.standing = Standing(np.zeros(count, np.float32), claims, ~nowhere)
+        self.matched = float((claims / (1 + claims)).sum())
+
+    def look(self) -> None:
+        """Pass beliefs to neighbours, and find the candidates that they suggest."""
+        setting, sides = self.setting, self.setting.sides
+        graphs = setting.source, setting.links, setting.target
+        known = self.messages, self.agreement, self.candidates, self.standing, self.ends
+        sent = send(*graphs, *known, self.weights, setting.floor)
+        self.messages = sent.messages
+        if setting.typed:
+            self.agreement = context.agreement(sides, sent.shared, sent.beliefs)
+        masses = sent.beliefs.sum(1), sent.beliefs.sum(0)
+        self.ends = self._ends(sent.heard, sides[1].adjacency @ masses[1] - sent.echo)
+        self.candidates = search(
+            *graphs, self.messages, self.agreement, setting.proposals, setting.count, setting.budget
+        )
+        self.candidates.found[self.candidates.proposed[setting.name_proposals]] = True
+        self.seed_rows = self.candidates.proposed[setting.seed_proposals]
+
+        sketches = []
+        if "region" in setting.sketches:
+            sketches.append(
+                context.regions(sides, sent.beliefs, setting.labels(setting.shape[1], self.rng))
+            )
+        if "profile" in setting.sketches:
+            sketches.append(
+                context.profiles(sides, sent.shared, setting.labels(setting.kinds[1], self.rng))
+            )
+        pairs = self.candidates.sources, self.candidates.targets
+        self.extras = context.extra_features(*pairs, sketches, setting.likeness)
+        sources, targets = (self._unmatched(mass) for mass in masses)
+        extras = context.extra_features(sources, targets, sketches, setting.likeness)
+        self.strangers = sources, targets, np.zeros((STRANGERS, SUMS), np.float32), extras
+
+    def decide(self, weights: Floats, noise: Noise) -> None:
+        """Weigh the candidates and let them compete."""
+        setting, candidates, rows = self.setting, self.candidates, self.seed_rows
+        self.weights = weights.astype(np.float32)
+        pairs = candidates.sources, candidates.targets
+        logits, odds = logits_and_odds(
+            *pairs, candidates.sums, self.extras, self.ends, self.weights
+        )
+
+        # "No match" has odds 1 and stands for all pairs that the search did not find. A seed that
+        # is one of them gets a share of that, by how it compares with a typical one.
+        typical = logits_and_odds(*self.strangers, self.ends, self.weights)[1].mean()
+        unmatched = np.sqrt(np.prod(np.maximum(np.subtract(setting.shape, self.matched), 0) + 1))
+        share = np.minimum(odds[rows] / typical, 30) / unmatched
+        self.unvoted = np.where(candidates.found[rows], odds[rows], share)
+        prior = noise.prior(setting.hint)
+        vote = prior / (1 - prior) / noise.chance(*self._chances())
+        odds[rows] = np.minimum(self.unvoted * (1 + vote * ~self.hidden), CERTAIN)
+
+        certain = rows[setting.trusted & ~self.hidden]
+        for nodes, size in zip(pairs, setting.shape, strict=True) if len(certain) else ():
+            odds *= (np.bincount(nodes[certain], minlength=size) == 0)[nodes]
+        odds[certain] = CERTAIN
+        odds[candidates.proposed[setting.forbidden_proposals]] = 0
+        self.outcome = compete(candidates.start, candidates.targets, odds, setting.shape[1])
+        settled = ~candidates.found | ("echo" in setting.options.without)
+        settled[certain] = True
+        self.standing = Standing(logits, self.outcome.claims, settled)
+        self.matched = float(self.outcome.probability.sum())
+
+    def held_out(self) -> HeldOut:
+        rows, hidden = self.seed_rows, self.hidden
+        columns = (
+            self.outcome.probability[rows],
+            *self._chances(),
+            self.setting.hint,
+            self.setting.trusted,
+        )
+        return HeldOut(*(column[hidden] for column in columns))  # type: ignore[arg-type]
+
+    def choices(self, side: int) -> Choices:
+        """The candidates among which one end of each hidden seed had to choose."""
+        candidates, ends = self.candidates, self.setting.pairs[self.hidden, side]
+        nodes = (candidates.sources, candidates.targets)[side]
+        rows = np.flatnonzero(
+            np.bincount(ends, minlength=self.setting.shape[side]).astype(bool)[nodes]
+        )
+        rows = rows[candidates.found[rows] & (self.outcome.claims[rows] > 0)]
+        rows = rows[np.argsort(nodes[rows], kind="stable")]
+        low, high = (np.searchsorted(nodes[rows], ends, edge) for edge in ("left", "right"))  # type: ignore[call-overload]
+        group = np.repeat(np.arange(len(ends)), high - low)
+        rows = rows[np.arange(len(group)) + (high - np.cumsum(high - low))[group]]
+        free = (self.outcome.target_free, self.outcome.source_free)[side][rows]
+        own = features(
+            candidates.sources[rows], candidates.targets[rows], candidates.sums[rows], self.ends
+        )
+        chosen = rows == self.seed_rows[self.hidden][group]
+        return Choices(
+            np.c_[own, self.extras[rows]], np.log(free + 1e-6), group, chosen, np.arange(len(ends))
+        )
+
+    def beliefs(self) -> SparseScores:
+        pairs = self.candidates.sources, self.candidates.targets
+        return SparseScores(self.setting.shape, *pairs, self.outcome.probability)
+
+    def _ends(self, ours: Floats, theirs: Floats) -> tuple[Ends, Ends]:
+        counted = "missing" not in self.setting.options.without
+        source, target = (
+            Ends(
+                (np.maximum(placed, 0) * counted).astype(np.float32),
+                slots.capacity,
+                slots.log_degree,
+            )
+            for placed, slots in ((ours, self.setting.source), (theirs, self.setting.target))
+        )
+        return source, target
+
+    def _unmatched(self, mass: Floats) -> Ints:
+        chance = np.cumsum(1.001 - mass.clip(0, 1), dtype=float)
+        return np.searchsorted(chance, self.rng.random(STRANGERS) * chance[-1]).astype(np.int32)
+
+    def _chances(self) -> tuple[Floats, Floats]:
+        """(M,) how likely a wrong seed is to be each seed's pair, drawn at random or nearby."""
+        setting = self.setting
+        random = np.full(len(setting.pairs), 1 / np.sqrt(np.prod(setting.shape, dtype=float)))
+        listed = np.diff(self.candidates.start)[setting.pairs[:, 0]]
+        return random, self.candidates.found[self.seed_rows] / listed
