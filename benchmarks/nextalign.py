@@ -89,8 +89,9 @@ def speed(given: argparse.Namespace) -> list[Row]:
     torch.set_num_threads(1)
     torch.optim.Adam([torch.zeros(1)])  # its first use imports much of torch
     problem = load_dataset(FOURSQUARE, BenchmarkOptions(), 0).problem
+    options = dict(word.removeprefix("encoder.").split("=") for word in given.overrides)
     times = [time.perf_counter()]
-    encoder = NextAlign(problem, NextAlign.Options(), 0)
+    encoder = NextAlign(problem, NextAlign.Options(**options), 0)
     batches = Batches(encoder, ConsistencyDisparity(problem, ConsistencyDisparity.Options(), 0), 0)
     batches.set_anchors(torch.ones(len(problem.seeds)))
     optimizer = torch.optim.Adam(encoder.parameters(), encoder.options.learning_rate, fused=True)
@@ -114,7 +115,9 @@ if __name__ == "__main__":
     tables = {table.__name__: table for table in (accuracy, mixing, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="for accuracy and mixing")
+    parser.add_argument(
+        "overrides", nargs="*", metavar="KEY=VALUE", help="for speed, encoder.* only"
+    )
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
     parser.add_argument("--peer-setup", type=float, default=353.0, help="PlanetAlign's seconds")

@@ -23,6 +23,6 @@ names: none
 
 trainer:
   rounds: 4               # a fixed length: no epoch is chosen on test pairs
-  steps_per_round: 25
+  steps_per_round: 30
 
 seed: 0

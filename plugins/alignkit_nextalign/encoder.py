@@ -1,7 +1,6 @@
 """The NeXtAlign encoder and its loss."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -90,7 +89,7 @@ class NextAlign(TrainableEncoder):
         Only the asking anchor is merged. The nodes drawn for it are read as unmatched nodes are.
         """
         options, attention = self.options, self._attention()
-        embed = partial(self._embed, attention)
+        embed = self._for_samplers(attention, batch)
         contexts = [batch.positives(side, graph, 1, embed)[:, 0] for side, graph in DRAWS]
         negatives = [
             _distinct(batch.negatives(side, graph, options.negatives, embed))
@@ -117,6 +116,19 @@ class NextAlign(TrainableEncoder):
             for side in (0, 1)
         ]
         return losses[0] + losses[1]
+
+    def _for_samplers(self, attention: Tensor, batch: Batch) -> Callable[[Tensor], Tensor]:
+        """`forward`, but with the batch's ends worked out once: every draw asks for them."""
+        with torch.no_grad():
+            ends = self._embed(attention, batch.pairs.T)
+
+        def embed(nodes: Tensor) -> Tensor:
+            for side in (0, 1):
+                if nodes.is_set_to(batch.pairs[:, side]):
+                    return ends[side]
+            return self._embed(attention, nodes)
+
+        return embed
 
     def encode(self, anchors: Floats) -> VectorScores:
         device = self.layer.device

@@ -22,7 +22,7 @@ class Final(Matcher):
         """The weight of the neighbours' scores, against a pair's own entry in L."""
         hops: PositiveInt = 2
         """The last power t in the series."""
-        prior: NonNegativeFloat = 1.0
+        prior: NonNegativeFloat = 0.02
         """The weight of the encoder's cosine in L. At 0 only the seeds count."""
         columns: PositiveInt = 256
         """The most columns for the seeds. More seeds than this share them, by random projection."""

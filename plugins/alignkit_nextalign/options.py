@@ -40,8 +40,8 @@ class NextAlignOptions(Options):
     """The weight of finding a seed's partner with that seed hidden. The slides: 0."""
     learning_rate: PositiveFloat = 0.003
     """Adam's step size. The authors': 0.01."""
-    batch_size: PositiveInt = 300
-    """Seeds in a step, over all devices together."""
+    batch_size: PositiveInt = 128
+    """Seeds in a step, over all devices together. The authors': 300."""
     negatives: PositiveInt = 20
     """Negatives in each graph for each end of a seed."""
 

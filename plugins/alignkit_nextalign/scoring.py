@@ -26,10 +26,10 @@ class FourTerms(nn.Module):
         roles = self.weights, self.weights.flip(0, 1)
         weights = (roles[0] + roles[1]) / 2 if graph is None else roles[graph]
         weights = weights[..., None] / weights.abs().sum(1).mean()
-        x = x.unflatten(-1, (1, 2, -1))
         if self.metric == "dot":
-            return b, (weights * x).sum(-2).flatten(-2)
-        b = b.unflatten(-1, (2, 1, -1))
+            first, second = x.unflatten(-1, (2, -1)).split(1, -2)
+            return b, torch.addcmul(weights[:, 0] * first, weights[:, 1], second).flatten(-2)
+        b, x = b.unflatten(-1, (2, 1, -1)), x.unflatten(-1, (1, 2, -1))
         return (weights.abs() * b).flatten(-3), (weights.abs() * x).flatten(-3)
 
     def forward(self, b: Tensor, x: Tensor, graph: int | None = None) -> Tensor:
