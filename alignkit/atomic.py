@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,12 +16,18 @@ def writing(path: Path) -> Iterator[None]:
     """Turn a failure to write `path` into a message."""
     try:
         yield
-    except OSError as error:
-        locked = isinstance(error, PermissionError) or error.errno == errno.EROFS
+    except Exception as error:
+        # Polars wraps the system's error in one of its own.
+        wrapped = re.search(r"\(os error (\d+)\)", str(error))
+        if not wrapped and not isinstance(error, OSError):
+            raise
+        code = int(wrapped[1]) if wrapped else getattr(error, "errno", None)
+        locked = code in (errno.EACCES, errno.EPERM, errno.EROFS)
+        full = code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, None)
+        fix = "Make the folder writable" if locked else "Free some space" if full else "Mend that"
         raise AlignkitError(
-            f"Cannot write {path}: {error.strerror or error}. Whatever was saved before is whole. "
-            f"{'Make the folder writable' if locked else 'Free some space'} and try again; "
-            "a run goes on with --resume."
+            f"Cannot write {path}: {os.strerror(code) if code else error}. Whatever was saved "
+            f"before is whole. {fix} and try again; a run goes on with --resume."
         ) from error
 
 

@@ -1,5 +1,6 @@
 """One run, from a checked recipe to its folder: files -> problem -> training -> matching."""
 
+import gc
 import logging
 import time
 from collections.abc import Mapping
@@ -65,6 +66,8 @@ def run(
         logs.rounds(outcome.history)
         embeddings = checked_embeddings(encoder, outcome.judgement)
         del encoder, sampler, handler  # the matcher may need their memory
+        if parts.trainable:
+            gc.collect()  # Lightning holds the optimiser in a cycle
         matching = checked_matching(matcher, embeddings, outcome.judgement)
         with publishing(folder, record) as staging:
             write_results(

@@ -138,12 +138,12 @@ def _write_recipe(folder: Path, recipe: dict[str, Any]) -> None:
 def _check_unchanged(folder: Path, start: dict[str, Any]) -> None:
     try:
         before = json.loads((folder / STARTED).read_bytes())
-        old, hashes = _dotted(before["recipe"]), dict(before["inputs"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        old, hashes = flattened(before["recipe"]), dict(before["inputs"])
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"Cannot resume: {folder / STARTED} is damaged. Restore it, or start in a new folder."
         ) from error
-    new = _dotted(start["recipe"])
+    new = flattened(start["recipe"])
     changed = [key for key in old | new if key not in FREE_KEYS and old.get(key) != new.get(key)]
     swapped = tuple(key.removesuffix("name") for key in changed if key.endswith(".name"))
     changes = [
@@ -162,9 +162,9 @@ def _check_unchanged(folder: Path, start: dict[str, Any]) -> None:
         )
 
 
-def _dotted(recipe: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
-    for section, content in recipe.items():
-        inner = content if isinstance(content, dict) else {"": content}
-        flat |= {f"{section}.{key}".rstrip("."): value for key, value in inner.items()}
+def flattened(nested: dict[str, Any], joint: str = ".", prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in nested.items():
+        inner = isinstance(value, dict)
+        flat |= flattened(value, joint, prefix + key + joint) if inner else {prefix + key: value}
     return flat

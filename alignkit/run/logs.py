@@ -11,6 +11,7 @@ from typing import Any
 
 from alignkit.atomic import replacing
 from alignkit.judging import Row
+from alignkit.run.folder import flattened
 from alignkit.run.result import Run
 
 log = logging.getLogger("alignkit")
@@ -45,8 +46,8 @@ class Logs:
 
                 seeds = run.seeds.head(wandb.Table.MAX_ARTIFACT_ROWS)  # the most doubtful
                 rows = [list(row) for row in seeds.iter_rows()]
-                self._remote().log({"seed_table": wandb.Table(seeds.columns, rows)})
-                self._remote().summary.update(_flat(run.metrics) | run.info["summary"])
+                self._remote().log({"seed_table": wandb.Table([*seeds.columns], rows)})
+                self._remote().summary.update(flattened(run.metrics, "/") | run.info["summary"])
 
     def __enter__(self) -> "Logs":
         return self
@@ -81,12 +82,3 @@ class Logs:
             if self._wanted:
                 log.warning("wandb failed, and the run goes on without it: %s", error)
             self._wanted = False
-
-
-def _flat(metrics: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
-    for key, value in metrics.items():
-        flat |= (
-            _flat(value, f"{prefix}{key}/") if isinstance(value, dict) else {prefix + key: value}
-        )
-    return flat

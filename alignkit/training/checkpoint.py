@@ -12,6 +12,7 @@ from alignkit.errors import AlignkitError
 from alignkit.scores import SparseScores
 
 State = dict[str, Any]
+PLAIN = (int, float, bool, str, bytes, type(None), torch.dtype, torch.device)
 
 
 def previous(path: Path) -> Path:
@@ -20,11 +21,25 @@ def previous(path: Path) -> Path:
 
 
 def save(state: State, path: Path) -> None:
+    for owner, part in state.items():
+        _check_plain(part, owner)
     with replacing(path, keep=previous(path)) as file:
         try:
             torch.save(state, file)
         except RuntimeError as error:  # torch reports a failed write as a bad offset
             raise error.__context__ or error from None
+
+
+def _check_plain(value: object, owner: str) -> None:
+    """Find out now, and not on the day of a resume, that `load` would refuse a value."""
+    if isinstance(value, dict | list | tuple | set):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_plain(item, owner)
+    elif not isinstance(value, torch.Tensor) and type(value) not in PLAIN:
+        raise AlignkitError(
+            f"The {owner}'s state_dict holds a {type(value).__name__}, which a checkpoint cannot. "
+            "It must hold only tensors and plain Python values."
+        )
 
 
 def load(path: Path) -> State | None:
@@ -51,6 +66,7 @@ def pack(judgement: Judgement) -> State:
         "weights": torch.tensor(judgement.weights),
         "confidence": None if confidence is None else torch.tensor(confidence),
         "metrics": {name: float(value) for name, value in judgement.metrics.items()},
+        "warnings": list(judgement.warnings),
         "beliefs": None
         if beliefs is None
         else [torch.tensor(part) for part in (beliefs.sources, beliefs.targets, beliefs.values)],
@@ -64,4 +80,5 @@ def unpack(state: State, shape: tuple[int, int]) -> Judgement:
         None if confidence is None else confidence.numpy(),
         state["metrics"],
         None if beliefs is None else SparseScores(shape, *(part.numpy() for part in beliefs)),
+        warnings=tuple(state["warnings"]),
     )

@@ -104,7 +104,10 @@ def _train(module: AlignmentModule, launch: Launch, callbacks: list[Callback]) -
         strategy = DDPStrategy(
             broadcast_buffers=False, find_unused_parameters=True, gradient_as_bucket_view=True
         )
-    with _contained(kind), listening(module.signals.append):
+    with (
+        _contained([launch.local_rank] if kind == "cuda" else []),
+        listening(module.signals.append),
+    ):
         trainer = Trainer(
             accelerator=kind,
             devices=launch.devices,
@@ -135,14 +138,13 @@ def _train(module: AlignmentModule, launch: Launch, callbacks: list[Callback]) -
 
 
 @contextmanager
-def _contained(kind: str) -> Iterator[None]:
+def _contained(gpus: list[int]) -> Iterator[None]:
     """Silence Lightning's advice, and undo what it and the steps do to the process."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels, threads = [logger.level for logger in loggers], torch.get_num_threads()
     names = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "OMP_NUM_THREADS")
     env = {name: os.environ.get(name) for name in names}
     os.environ["OMP_NUM_THREADS"] = str(threads)  # or Lightning picks its own number
-    gpus = [torch.cuda.current_device()] if kind == "cuda" else []
     try:
         with warnings.catch_warnings(), torch.random.fork_rng(gpus):
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")

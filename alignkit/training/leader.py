@@ -59,6 +59,10 @@ class Leader:
                 f"Cannot resume with trainer.rounds={self.options.rounds}: the checkpoint has "
                 f"reached round {reached}. Ask for at least as many, or start in a new folder."
             )
+        if (
+            reached > saved["judgements"]
+        ):  # the held-out seeds have rejoined, which cannot be undone
+            self.judgements = saved["judgements"]
         self.handler.load_state_dict(saved.pop("handler"))
         judgement = checkpoint.unpack(saved.pop("judgement"), self.encoder.problem.shape)
         return Outcome(judgement, saved.pop("history"), saved["step"])
@@ -69,6 +73,7 @@ class Leader:
                 "handler": self.handler.state_dict(),
                 "judgement": checkpoint.pack(self.outcome.judgement),
                 "history": self.outcome.history,
+                "judgements": self.judgements,
             }
             checkpoint.save(shared | own, self.path)
 

@@ -40,6 +40,15 @@ def test_held_out_seeds_train_only_in_the_last_rounds(problem):
     assert [len(held & rows) for rows in trained] == [0] * 9 + [len(held)] * 3
 
 
+@pytest.mark.parametrize(("rejoin", "judged"), [(0, [4, 5]), (1, [])])
+def test_added_rounds_are_judged_only_while_fair_seeds_remain(problem, tmp_path, rejoin, judged):
+    for rounds in (4, 6):
+        encoder, sampler, handler = build(problem)
+        given = options(rounds=rounds, rejoin_rounds=rejoin)
+        fit(encoder, sampler, handler, given, 0, tmp_path / "checkpoint.ckpt")
+    assert [evidence.round for evidence in handler.seen] == judged
+
+
 def test_nothing_is_held_out_from_an_encoder_that_cannot_memorise(problem):
     class Forgetful(Tiny):
         memorises = False
@@ -79,7 +88,9 @@ def test_a_resumed_fit_repeats_dropout_and_keeps_the_judgement(
         def judge(self, evidence):
             judgement = super().judge(evidence)
             beliefs = SparseScores(problem.shape, *problem.seeds.pairs.T, judgement.weights)
-            return replace(judgement, confidence=judgement.weights / 2, beliefs=beliefs)
+            return replace(
+                judgement, confidence=judgement.weights / 2, beliefs=beliefs, warnings=("Mind.",)
+            )
 
     def train(path):
         parts = build(problem, handler=Believing, dropout=0.3)
@@ -88,11 +99,12 @@ def test_a_resumed_fit_repeats_dropout_and_keeps_the_judgement(
 
     expected, whole = train(None)
     with monkeypatch.context() as patch, pytest.raises(Stopped):
-        patch.setenv("MISHAP", f"rank=0 step=8 signal={signal.SIGINT:d}")
+        patch.setenv("MISHAP", f"rank=0 step=10 signal={signal.SIGINT:d}")
         train(tmp_path / "checkpoint.ckpt")
     weights, resumed = train(tmp_path / "checkpoint.ckpt")
     assert torch.equal(weights, expected)
-    assert (resumed.history, resumed.resumed_from_step) == (whole.history, 8)
+    assert (resumed.history, resumed.resumed_from_step) == (whole.history, 10)
+    assert resumed.judgement.warnings == ("Mind.",)
     assert (resumed.judgement.confidence == whole.judgement.confidence).all()
     assert (resumed.judgement.beliefs.values == whole.judgement.beliefs.values).all()
 
