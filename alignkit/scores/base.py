@@ -36,3 +36,8 @@ class Scores(Similarity):
 
         The best is 1, ties count at their mean rank, and a pair with no score ranks at infinity.
         """
+
+    def shortlist(self, k: int, sources: Mask, targets: Mask) -> "SparseScores":
+        """The pairs of `sources` and `targets` in which either node is among the other's best k."""
+        backward = self.transposed().top(k, targets, sources).transposed()
+        return self.top(k, sources, targets).union(backward)

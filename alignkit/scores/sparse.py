@@ -27,6 +27,24 @@ class SparseScores(Scores):
     def transposed(self) -> "SparseScores":
         return SparseScores((self.shape[1], self.shape[0]), self.targets, self.sources, self.values)
 
+    def union(self, other: "SparseScores") -> "SparseScores":
+        """These pairs, and then those that only `other` has."""
+        new = other.select(np.isneginf(self.at(other.sources, other.targets)))
+        sources, targets = np.r_[self.sources, new.sources], np.r_[self.targets, new.targets]
+        return SparseScores(self.shape, sources, targets, np.r_[self.values, new.values])
+
+    def spacing(self) -> float:
+        """The scale on which rivals' values differ, or 1 if they never do.
+
+        If values thin out as exp(-value / scale), the gap from a source's i-th best to its next is
+        scale / i on average. The best is left out, since it is often the partner and no rival.
+        """
+        best = self.top(6)
+        place = places(best.sources)
+        rivals = np.flatnonzero(place >= 2)
+        gaps = (best.values[rivals - 1] - best.values[rivals]) * place[rivals]
+        return float(gaps.mean()) if gaps.any() else 1.0
+
     @cached_property
     def _lookup(self) -> tuple[Ints, Floats]:
         keys = self.sources.astype(np.int64) << 32 | self.targets

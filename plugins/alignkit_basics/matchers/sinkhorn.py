@@ -5,7 +5,6 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from alignkit import Judgement, Matcher, Matching, Options, VectorScores
-from alignkit_basics.matchers.candidates import shortlist, spacing
 
 
 class Sinkhorn(Matcher):
@@ -14,9 +13,9 @@ class Sinkhorn(Matcher):
     class Options(Options):
         candidates: int = Field(30, ge=2)
         """How many candidates each node brings to the competition."""
-        temperature: float = Field(0.5, gt=0)
+        temperature: float = Field(0.25, gt=0)
         """The softness of the competition, in units of the usual gap between rivals."""
-        balance: float = Field(0.95, gt=0, lt=1)
+        balance: float = Field(0.9, gt=0, lt=1)
         """Near 1 every node must find a partner; lower values let more go without."""
         iterations: int = Field(50, ge=1)
         """Rounds of scaling the rows and the columns."""
@@ -28,10 +27,10 @@ class Sinkhorn(Matcher):
         sparse K = exp(score / temperature) keep a rank.
         """
         options, problem = self.options, self.problem
-        listed = shortlist(scores, options.candidates, problem.free(0), problem.free(1))
+        listed = scores.shortlist(options.candidates, problem.free(0), problem.free(1))
         if not len(listed):
             return self.choose(scores, judgement)
-        heat = options.temperature * spacing(listed)
+        heat = options.temperature * listed.spacing()
         logits = (listed.values.astype(np.float64) - np.median(listed.values)) / heat
         entries = np.exp(logits.clip(-150, 150)), (listed.sources, listed.targets)
         kernel = sp.csr_array(entries, shape=problem.shape)
