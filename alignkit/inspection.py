@@ -59,7 +59,7 @@ def inspect(
     if list(given) == ["source"] and isinstance(source, str | PathLike):
         if Path(source).is_dir() or Path(source).suffix == ".npz":
             given, changes = {}, {"data.dataset": str(source), **changes}
-        elif re.search(_PAIRS, open_file(source, "source", Reading()).content[: 1 << 16]):
+        elif _holds_pairs(Path(source)):
             given = {"seeds": source}
     if given:
         changes["data.dataset"] = None
@@ -81,6 +81,11 @@ def inspect(
         except InputError as error:
             errors.append(str(error))
     return Inspection(loader.files, errors)
+
+
+def _holds_pairs(path: Path) -> bool:
+    content = open_file(path, "source", Reading()).content if path.is_file() else b""
+    return bool(re.search(_PAIRS, content[: 1 << 16]))
 
 
 def _read_each(loader: Loader) -> list[str]:

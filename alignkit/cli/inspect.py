@@ -38,9 +38,11 @@ def command(
         raise InputError(
             "Give one file or two graphs, and pairs with --seeds, --trusted or --test."
         )
+    source, target, *_ = *paths, None, None
     found = inspect(
-        *paths,
-        seeds=seeds,
+        source,
+        target,
+        seeds,
         trusted=trusted,
         test=test,
         answers=answers or None,

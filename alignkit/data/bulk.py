@@ -30,6 +30,7 @@ def clean_graph(sample: Table, content: bytes, start: int, separator: str) -> Gr
     if not (nodes := numbered(*ends)):
         return None
     ids, (heads, tails) = nodes[0], nodes[1].T[np.s_[:] if ends[0] < ends[1] else np.s_[::-1]]
+    kinds: Ints
     relations, kinds, weights = list[str](), np.zeros(len(heads), np.int32), None
     if "relation" in columns:
         if not (found := numbered(columns["relation"])):

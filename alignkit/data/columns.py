@@ -129,10 +129,10 @@ def _by_values(
         if named.get("target") == free[:1] or named.get("source") == free[1:]:
             raise _ask(table, "the header names only one end")
         return {"source": free[:1], "target": free[1:], **known}
+    if table.width == 1:
+        raise _ask(table, "it has 1 column, and two are needed")
     if len(free) != 3:
-        raise _ask(
-            table, f"it has {table.width} column{'s' * (table.width > 1)}, and two are needed"
-        )
+        raise _ask(table, f"no header says which of its {table.width} columns hold the two ends")
 
     first, second, third = (values[at] for at in free)
     amount = list(vocabulary)[-1]

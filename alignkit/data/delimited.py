@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -77,7 +78,7 @@ def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
     lines = _content_lines(file, content)
     name = file.options.separator or _sniff(lines)
     separator, file.facts["separator"] = SEPARATORS[name], name
-    sssom = bool(lines) and is_sssom(lines[0].split(separator))
+    sssom = any(is_sssom(line.split(separator)) for line in lines)
     if sssom:
         file.prefixes = read_prefixes(file, content)
     if name == "space" and _padded(content):
@@ -143,7 +144,7 @@ def _rows(file: InputFile, content: bytes, separator: str, quoted: bool) -> Iter
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
     # A quote in a comment opens no field.
     lines = (line.replace('"', "") if quoted and line.startswith("#") else line for line in text)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True)
     line = 1
     try:

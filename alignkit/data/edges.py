@@ -7,7 +7,7 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.data.columns import EDGES, link_columns
-from alignkit.data.ids import NO_ID, comparable, number, unwritable
+from alignkit.data.ids import NO_ID, comparable, note_lookalikes, number, unwritable
 from alignkit.data.reader import InputFile, shown
 from alignkit.data.table import Table
 from alignkit.graph import Graph
@@ -32,6 +32,8 @@ def graph_of_table(table: Table) -> Graph:
     file, columns = table.file, edge_columns(table)
     ids, ends = _numbered(table, {end: columns[end] for end in ("source", "target")})
     heads, tails = ends
+    note_lookalikes(file, ids)
+    kinds: Ints
     relations, kinds = pl.Series(dtype=pl.String), np.zeros((1, len(heads)), np.int32)
     if "relation" in columns:
         relations, kinds = _numbered(table, {"relation": columns["relation"]})

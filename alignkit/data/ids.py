@@ -10,6 +10,7 @@ from alignkit.data.table import TOO_LONG
 
 #: BioGRID and others write this where they have no id.
 NO_ID = "-"
+_TYPED_BY_HAND = 50_000
 _UNWRITABLE = r"[\t\n\r\x00]"
 
 
@@ -54,6 +55,18 @@ def unwritable(ids: pl.Series) -> tuple[int, str] | None:
             at = wrong.arg_true()[0]
             return at, f"the id {shown(ids[at])} {cause}. Rename that node."
     return None
+
+
+def note_lookalikes(file: InputFile, ids: pl.Series) -> None:
+    """Point out ids that may be one node typed in two ways, where a person may have typed them."""
+    if len(ids) > _TYPED_BY_HAND:
+        return
+    alike = ids.filter(
+        ids.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".").is_duplicated()
+    )
+    if len(alike):
+        what = "ids that differ only in case, width or a final period, kept apart"
+        file.note(what, len(alike), example=alike.sort()[0])
 
 
 def check_ids(file: InputFile, ids: list[str]) -> None:

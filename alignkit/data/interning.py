@@ -11,11 +11,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 from llvmlite import ir
-from numba import njit, types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
+from numba import extending, njit, types
+from numba.cpython.unsafe import numbers
 
 from alignkit.arrays import Ints, Mask
+
+# Compiled code calls these without the first argument that their definitions have.
+intrinsic: Any = extending.intrinsic
+trailing_zeros: Any = numbers.trailing_zeros
 
 _BATCH = 64
 _NEWLINE = 10
@@ -42,7 +45,8 @@ def number_fields(
     # Words are read up to 7 bytes past a line's end, so the last lines are a padded copy.
     pieces.append((content[cuts[-1] : stop] + b"\n" + bytes(8), 0, stop - cuts[-1] + 1))
     with ThreadPoolExecutor(threads) as pool:
-        parts = list(pool.map(lambda piece: _piece(*piece, ord(separator), wanted), pieces))
+        jobs = [pool.submit(_piece, *piece, ord(separator), wanted) for piece in pieces]
+    parts = [job.result() for job in jobs]
     if not all(len(own) for _, own in parts):
         return None
 

@@ -12,7 +12,7 @@ from alignkit.data.pairs import confidences, only_matches
 from alignkit.data.rdf import pairs_of_triples, parse_triples
 from alignkit.data.reader import InputFile, Reader, shown
 from alignkit.data.table import Table
-from alignkit.data.xmlscan import Element, as_utf8, scan
+from alignkit.data.xmlscan import Element, scan
 from alignkit.graph import Graph
 
 _CELL = ("entity1", "entity2", "relation", "measure")
@@ -22,8 +22,7 @@ class XMLReader(Reader):
     """GraphML, RDF/XML (and so OWL) or Alignment XML, told apart by their elements."""
 
     def graph(self, file: InputFile) -> Graph:
-        content = as_utf8(file)
-        root = scan(file, content)
+        root, content = scan(file)
         if root == "graphml":
             return _graphml(file, content)
         if re.search(rb"<(\w+:)?Alignment[\s>].*<(\w+:)?entity1\b", content[: 1 << 16], re.S):
@@ -31,8 +30,8 @@ class XMLReader(Reader):
         return graph_of_triples(file, _triples(file, content, root))
 
     def pairs(self, file: InputFile) -> pl.DataFrame:
-        content, cells = as_utf8(file), _Cells()
-        root = scan(file, content, cells.add)
+        cells = _Cells()
+        root, content = scan(file, cells.add)
         if not cells.is_alignment:
             return pairs_of_triples(file, _triples(file, content, root))
         file.facts["format"] = "Alignment XML"
@@ -84,7 +83,14 @@ def _graphml(file: InputFile, content: bytes) -> Graph:
     try:
         with warnings.catch_warnings(action="ignore"):
             networks = list(nx.GraphMLReader(force_multigraph=True)(path=io.BytesIO(content)))
-    except (nx.NetworkXError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (
+        nx.NetworkXError,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        SyntaxError,
+    ) as error:
         raise file.error(f"this is not valid GraphML ({error}). Export it again.") from None
     if len(networks) != 1:
         raise file.error(f"it holds {len(networks)} GraphML graphs. Save one graph in each file.")

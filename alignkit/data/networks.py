@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from alignkit.arrays import Ints
 from alignkit.data.columns import EDGES, NODES, chosen_columns, recognised
 from alignkit.data.nodes import node_columns, with_columns
 from alignkit.data.reader import InputFile, shown
@@ -29,6 +30,7 @@ def graph_of_networkx(file: InputFile, network: Any) -> Graph:
     keys = sorted({key for *_, data in edges for key in data if isinstance(key, str)})
     named = {meaning: keys[at[0]] for meaning, at in recognised(keys, EDGES).items()}
 
+    kinds: Ints
     relations, kinds, weights = [], np.zeros(len(edges), np.int32), None
     if key := named.get("relation"):
         names, kinds = np.unique(

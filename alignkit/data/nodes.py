@@ -58,9 +58,9 @@ def with_columns(
         texts = pl.DataFrame({"node": nodes, "text": _texts(table, at)}).explode("text")
         labels.append(texts.filter(~pl.col("text").is_in(["", "-"])).cast(LABELS))
     for at in columns.get("category", []):
-        values = pl.DataFrame({"node": nodes, "key": table.title(at), "value": _texts(table, at)})
-        values = values.explode("value").filter(~pl.col("value").str.to_lowercase().is_in(MISSING))
-        literals.append(values.cast(LITERALS))
+        rows = pl.DataFrame({"node": nodes, "key": table.title(at), "value": _texts(table, at)})
+        rows = rows.explode("value").filter(~pl.col("value").str.to_lowercase().is_in(MISSING))
+        literals.append(rows.cast(LITERALS))
     graph = replace(graph, labels=pl.concat(labels), literals=pl.concat(literals))
     if not (numbers := columns.get("number")):
         return graph

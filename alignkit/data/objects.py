@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
-from alignkit.data.columns import EDGES, NODES, PAIRS, Vocabulary, recognised
+from alignkit.data.columns import EDGES, NODES, PAIRS, Vocabulary
 from alignkit.data.edges import graph_of_table
 from alignkit.data.matrices import graph_of_matrix
 from alignkit.data.networks import graph_of_networkx, graph_of_pyg
@@ -51,20 +51,21 @@ class ObjectReader(Reader):
         if isinstance(given, pl.DataFrame | pl.LazyFrame):
             return Table.of_frame(file, given.lazy().collect())
         if self._is("pandas", "DataFrame"):
-            names = list(map(str, given.columns))
-            unnumbered = not self._is_row_numbers(given.index)
-            if given.index.name or (
-                vocabulary is NODES and unnumbered and "id" not in recognised(names, NODES)
-            ):
+            keyed = vocabulary is NODES and given.index.dtype.kind != "i"
+            if given.index.name or keyed:  # a named index, or one of ids, is a column
                 given = given.reset_index(allow_duplicates=True)
             if given.columns.has_duplicates:
                 raise file.error("two columns have the same name. Rename one.")
             columns = {str(name): _of_pandas(given[name]) for name in given.columns}
             named = not all(isinstance(name, int) for name in given.columns)
             return Table.of_frame(file, pl.DataFrame(columns), named)
-        if hasattr(given, "tolist") and getattr(given, "ndim", 0) == 2:
+        if self._is("torch", "Tensor"):
+            given = given.detach().cpu().numpy()
+        if isinstance(given, np.ndarray) and given.ndim == 2:
             # PyG keeps edges and pairs as two long rows.
-            given = (given.T if len(given) == 2 and given.shape[1] > 3 else given).tolist()
+            arrays = given if len(given) == 2 and given.shape[1] > 3 else given.T
+            frame = pl.DataFrame({str(at): _of_array(array) for at, array in enumerate(arrays)})
+            return Table.of_frame(file, frame, named=False)
         if isinstance(given, Mapping) or self._is("pandas", "Series"):
             given = given.items()
         rows = list(given) if isinstance(given, Iterable) else [given]
@@ -78,16 +79,18 @@ class ObjectReader(Reader):
         frame = pl.DataFrame({str(at): _column(column) for at, column in enumerate(values)})
         return Table.of_frame(file, frame, named=False)
 
-    @staticmethod
-    def _is_row_numbers(index: Any) -> bool:
-        return bool(index.dtype.kind == "i")
-
 
 def _of_pandas(column: Any) -> pl.Series:
     """By way of NumPy, since Polars' own conversion needs pyarrow."""
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return pl.Series(column.to_numpy())
+        return _of_array(column.to_numpy())
     return _column(column.astype(object).where(column.notna(), None))
+
+
+def _of_array(values: Any) -> pl.Series:
+    return (
+        pl.Series(np.ascontiguousarray(values)) if values.dtype.kind in "iuf" else _column(values)
+    )
 
 
 def _column(values: Iterable[Any]) -> pl.Series:

@@ -54,7 +54,10 @@ class ExcelReader(TableReader):
                 for name in ([wanted] if wanted else book.sheet_names)
             }
             filled = [name for name, sheet in sheets.items() if sheet.width and sheet.height]
-            filled.sort(key=lambda name: sheets[name].visible != "visible")
+            # Hidden sheets, and those with one column of notes, come last.
+            filled.sort(
+                key=lambda name: (sheets[name].visible != "visible", sheets[name].width < 2)
+            )
             if not filled:
                 raise file.error("the workbook is empty. Export it again.")
             frame = sheets[filled[0]].to_polars()

@@ -1,8 +1,10 @@
 """What SSSOM adds to a table of pairs: a YAML preamble, compact ids, and rows that deny a match."""
 
+import io
 import re
 import textwrap
 from collections.abc import Iterable
+from itertools import takewhile
 
 import polars as pl
 
@@ -21,12 +23,11 @@ def read_prefixes(file: InputFile, content: bytes) -> dict[str, str]:
     """The `curie_map` of the comment lines above the header."""
     import yaml
 
-    preamble = re.match(rb'("?#.*\n|\s*\n)*+', content)
+    above = takewhile(lambda line: not _is_header(line), map(bytes.decode, io.BytesIO(content)))
     # A spreadsheet pads these lines with separators, and quotes some.
-    lines = (preamble[0].decode() if preamble else "").split("\n")
-    lines = [line.rstrip("\t,; ") for line in lines]
+    lines = [line.rstrip("\n\t,; ") for line in above]
     lines = [line[1:-1].replace('""', '"') if line.startswith('"') else line for line in lines]
-    text = textwrap.dedent("\n".join(line[1:] for line in lines))
+    text = textwrap.dedent("\n".join(line[1:] if line[:1] == "#" else "" for line in lines))
     # Only this entry is parsed: the others are often not valid YAML, and could nest without end.
     entry = re.search(r"(?m)^curie_map\s*:.*(\n([ \t].*)?$)*", text)
     if not entry:
@@ -39,6 +40,10 @@ def read_prefixes(file: InputFile, content: bytes) -> dict[str, str]:
     if not isinstance(prefixes, dict) or not all(isinstance(v, str) for v in prefixes.values()):
         raise file.error("curie_map must be YAML with one `prefix: IRI` on each line.", line)
     return prefixes
+
+
+def _is_header(line: str) -> bool:
+    return not line.startswith(("#", '"#')) and "predicateid" in plain(line)
 
 
 def expand(ids: pl.Series, prefixes: dict[str, str]) -> pl.Series:

@@ -12,7 +12,7 @@ def registry():
 
 @pytest.fixture
 def loader(tmp_path, registry):
-    """A role is text, bytes, (file name, either) or any other object; other keywords are options."""
+    """A role is text, bytes, (file name, either) or an object. Other keywords are options."""
 
     def build(**given):
         keys, objects = {}, {}

@@ -122,7 +122,7 @@ def test_a_word_between_two_ids_is_a_relation(edges):
 
 @pytest.mark.parametrize("content", ["5 0 7\n7 1 2", "a b knows\nb c likes", "a b {}\nc d {}"])
 def test_an_unclear_third_column_is_asked_about(graph, content):
-    with pytest.raises(InputError, match="line 1.*data.source_columns=source,relation,target"):
+    with pytest.raises(InputError, match=r"line 1.*data.source_columns=source,relation,target"):
         graph(content)
 
 
@@ -179,6 +179,12 @@ def test_a_weight_of_zero_is_no_edge(graph):
 def test_accents_stored_two_ways_are_one_node(graph, seeds):
     assert sorted(graph("a,caf\xe9\nb,cafe\u0301").ids) == ["a", "b", "caf\xe9"]
     assert seeds("caf\xe9 x", source="a cafe\u0301") == {("cafe\u0301", "x"): None}
+
+
+def test_ids_that_differ_in_case_stay_apart_with_a_warning(inputs):
+    found = inputs(source="Ann b\nann c")
+    assert found.problem.source.size == 4
+    assert "differ only in case" in found.warnings[0]
 
 
 def test_encoding_separator_and_skip_options(edges):

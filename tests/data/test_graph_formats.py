@@ -120,7 +120,7 @@ def test_an_ontology_is_its_classes_with_restrictions_as_edges(graph, edges):
 
 def test_three_syntaxes_give_one_graph(edges):
     xml = """<?xml version="1.0"?>
-        <!DOCTYPE rdf:RDF [ <!ENTITY e "http://e.org/"> <!ENTITY v "&e;v#"> ]>
+        <!DOCTYPE rdf:RDF [ <!ENTITY e "http://e.org/"> <!ENTITY v '&e;v#'> ]>
         <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:v="&v;">
         <rdf:Description rdf:about="&e;a"><v:p rdf:resource="&e;b"/></rdf:Description></rdf:RDF>"""
     triple = "http://e.org/a", "http://e.org/v#p", "http://e.org/b"
@@ -185,7 +185,7 @@ def test_a_plain_list_of_nodes(graph):
 
 
 def test_a_node_table_of_other_ids_is_refused(graph):
-    with pytest.raises(InputError, match="data.source_nodes_columns=id:NAME"):
+    with pytest.raises(InputError, match=r"data.source_nodes_columns=id:NAME"):
         graph("a b", source_nodes="id,name\n1,a\n2,b")
 
 

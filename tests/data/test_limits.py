@@ -50,6 +50,11 @@ def test_input_past_a_limit_is_refused(graph, file, message):
         graph(file)
 
 
+def test_only_checked_entities_reach_the_rdf_parser(graph):
+    dtd = '<!DOCTYPE r [<!ENTITY e "e:a"><!ENTITY e "e:b"><!-- <!ENTITY e "e:c"> -->]>'
+    assert graph(("g.rdf", dtd + RDF.format('<rdf:Bag rdf:about="&e;"/>'))).ids == ["e:a"]
+
+
 def test_parquet_that_unpacks_too_far_is_refused(graph, monkeypatch):
     monkeypatch.setattr(limits, "FREE_BYTES", 0)
     content = io.BytesIO()

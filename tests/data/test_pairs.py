@@ -125,7 +125,7 @@ def test_mostly_swapped_columns_are_pointed_out(inputs):
         ),
         ("source,target,answer\na,x,Yes\nb,y,y\nc,z,no\nc,y,", TWO),
         (workbook(one=[["Links"], [], ["Source", "Target"], ["a", "x"], [], ["b ", "y"]]), TWO),
-        (workbook(empty=[], links=[["a", "x", 0.9], ["b", "y", 0.25]]), SURE),
+        (workbook(empty=[], notes=[["Read me"]], links=[["a", "x", 0.9], ["b", "y", 0.25]]), SURE),
     ],
     ids=lambda value: "",
 )
@@ -173,6 +173,7 @@ def test_parquet(seeds, edges):
 
 def test_sssom_keeps_only_exact_matches_and_expands_its_ids(seeds, inputs):
     assert seeds(SSSOM, **IRIS) == {AX: 0.9, BY: None}
+    assert seeds(f"A title\n\n{SSSOM}", **IRIS) == {AX: 0.9, BY: None}
     notes = inputs(seeds=SSSOM, **IRIS).dropped["seeds"]
     assert [note["lines"] for note in notes.values()] == [[10, 12], [11]]
 
