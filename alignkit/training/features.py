@@ -92,49 +92,63 @@ class PairFeatures:
     def probabilities(self, classifier: Callable[[Tensor], Tensor]) -> Floats:
         """(M,) the chance that each seed is right, from any score (K,) for features (K, d + 1).
 
-        The fair seeds show how right pairs score, and corrupted seeds how wrong ones do.
+        By Bayes' rule it is 1 - p(wrong) p(score | wrong) / p(score), where corrupted seeds show
+        how wrong ones score. The classifier's own positives, which it flatters, play no part.
         """
-        rows = self.draw(np.ones(len(self._pairs), bool), REFERENCE_PAIRS)
-        wrong = classifier(self.standardise(*self.corrupt(rows, 1))[:, 0]).cpu().numpy()
-        scores = classifier(self.seeds).cpu().numpy()
-        ratios = likelihood_ratios(scores, scores[self._evidence.fair], wrong)
-        return posterior(ratios, ~self._problem.seeds.trusted)
+        fair, untrusted = self._evidence.fair, ~self._problem.seeds.trusted
+        if not untrusted.any():
+            return np.ones(len(untrusted), np.float32)
+        unseen = ~self._memorised
+        rows = self.draw(unseen if unseen.any() else untrusted, REFERENCE_PAIRS)
+        wrong = self.standardise(*self.corrupt(rows, 1))[:, 0]
+        ranks, wrong_ranks, scores, wrong_scores = (
+            values.cpu().numpy()
+            for values in (self.seeds[:, -1], wrong[:, -1], *map(classifier, (self.seeds, wrong)))
+        )
+        share = wrong_share(ranks[untrusted], ranks[fair], wrong_ranks)
+        ratios = density_ratios(scores, wrong_scores, scores[untrusted])
+        return (1 - share * ratios).clip(0, 1).astype(np.float32)
 
     def confidence(self, chances: Floats, state: dict[str, Any]) -> Floats:
         """`chances`, corrected by the earlier ones, which are kept in `state`.
 
-        An encoder that memorises makes any admitted seed look right. Such a seed keeps at most the
-        probability that it had when it was admitted.
+        A seed that the encoder has memorised looks right whether it is or not, so it keeps at most
+        the probability that it had when it was admitted.
         """
-        memorises = (self._evidence.fair != self._problem.seeds.trusted).any()
-        if memorises and "confidence" in state:
+        if "confidence" in state:
             earlier = state["confidence"].cpu().numpy()
-            chances = np.where(self._evidence.weights > 0, np.minimum(chances, earlier), chances)
+            chances = np.where(self._memorised, np.minimum(chances, earlier), chances)
         state["confidence"] = torch.from_numpy(chances)
         return chances
+
+    @property
+    def _memorised(self) -> Mask:
+        # The core holds trusted seeds back only from an encoder that memorises.
+        memorises = (self._evidence.fair != self._problem.seeds.trusted).any()
+        return (self._evidence.weights > 0) & memorises
 
     def _random_pairs(self, count: int) -> list[Tensor]:
         drawn = (self._rng.integers(size, size=count) for size in self._problem.shape)
         return [torch.as_tensor(nodes, device=self._evidence.device) for nodes in drawn]
 
 
-def likelihood_ratios(scores: Floats, right: Floats, wrong: Floats) -> Floats:
-    """p(score | right) / p(score | wrong), taken to rise with the score (isotonic regression)."""
-    levels, level = np.unique(np.r_[right, wrong], return_inverse=True)
-    rights, wrongs = (
+def wrong_share(mixed: Floats, right: Floats, wrong: Floats) -> float:
+    """The share of wrong pairs among the `mixed` scores, by how many of each sample score low."""
+    cut = np.quantile(wrong, 0.7)
+    low_mixed, low_right, low_wrong = ((scores <= cut).mean() for scores in (mixed, right, wrong))
+    if low_right >= low_wrong:
+        return 1.0  # the scores tell nothing, so nothing vouches for any seed
+    return float(np.clip((low_mixed - low_right) / (low_wrong - low_right), 0.01, 1))
+
+
+def density_ratios(scores: Floats, wrong: Floats, mixed: Floats) -> Floats:
+    """p(score | wrong) / p(score | mixed), taken to fall as the score rises."""
+    levels, level = np.unique(np.r_[wrong, mixed], return_inverse=True)
+    wrongs, others = (
         np.bincount(part, minlength=len(levels)) / len(part)
-        for part in np.split(level, [len(right)])
+        for part in np.split(level, [len(wrong)])
     )
-    share = isotonic_regression(rights / (rights + wrongs), weights=rights + wrongs).x
-    # No finite sample shows that a score is impossible for either kind.
-    share = np.interp(scores, levels, share).clip(1 / (len(right) + 2), 1 - 1 / (len(wrong) + 2))
+    total = wrongs + others
+    share = isotonic_regression(wrongs / total, weights=total, increasing=False).x
+    share = np.interp(scores, levels, share).clip(1 / (len(wrong) + 2), 0.999)
     return share / (1 - share)
-
-
-def posterior(ratios: Floats, untrusted: Mask) -> Floats:
-    """Bayes' rule, with the share of right seeds among the untrusted fitted by EM."""
-    share = 0.5
-    for _ in range(100):
-        chances = share * ratios / (share * ratios + 1 - share)
-        share = (chances[untrusted].sum() + 1) / (untrusted.sum() + 2)
-    return chances.astype(np.float32)

@@ -50,7 +50,7 @@ class Hard(Sampler):
     """
 
     class Options(Sampler.Options):
-        pool: PositiveInt = 100
+        pool: PositiveInt = 30
         """Random nodes in each group. More give harder negatives."""
 
     @classmethod

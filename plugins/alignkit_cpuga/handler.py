@@ -42,8 +42,8 @@ class Cpuga(NoiseHandler):
         """Steps of the discriminator in a round."""
         learning_rate: PositiveFloat = 0.005
         """Adam's step size for the discriminator."""
-        weight_decay: NonNegativeFloat = 0.003
-        """Keeps the discriminator from memorising the trusted pairs."""
+        weight_decay: NonNegativeFloat = 2.0
+        """The penalty on the discriminator's weights, divided by the number of trusted pairs."""
         positives: PositiveInt = 128
         """Positive pairs in a batch."""
         unlabelled: PositiveInt = 512
@@ -111,7 +111,9 @@ class Cpuga(NoiseHandler):
         if "discriminator" in self.state:
             discriminator.load_state_dict(self.state["discriminator"])
         optimizer = torch.optim.Adam(
-            discriminator.parameters(), options.learning_rate, weight_decay=options.weight_decay
+            discriminator.parameters(),
+            options.learning_rate,
+            weight_decay=options.weight_decay / fair.sum(),
         )
         for _ in range(options.steps):
             batches = (

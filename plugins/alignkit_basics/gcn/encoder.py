@@ -6,7 +6,6 @@ from typing import Literal
 import torch
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
-from torch.nn import functional
 
 from alignkit import Batch, Problem, TrainableEncoder
 from alignkit_basics.gcn.adjacency import adjacency
@@ -19,8 +18,10 @@ class Gcn(TrainableEncoder):
     """One free vector for each node, mixed with its neighbours' by graph convolutions."""
 
     class Options(TrainableEncoder.Options):
-        learning_rate: PositiveFloat = 0.02
+        learning_rate: PositiveFloat = 0.03
         """Adam's step size."""
+        negatives: PositiveInt = 2
+        """Negatives for each end of a seed."""
         dim: PositiveInt = 200
         """The width of a node's vector."""
         layers: PositiveInt = 2
@@ -32,7 +33,9 @@ class Gcn(TrainableEncoder):
         activation: Literal["none", "leaky_relu"] = "none"
         """The function that follows each layer (Eq. 3)."""
         normalize: bool = True
-        """Scale the embeddings to unit length."""
+        """Give all embeddings one length, such that unrelated ones are about 4.5 apart in L1."""
+        functionality: bool = False
+        """Weigh an edge by its relation's functionality, as the paper's authors do."""
 
         @property
         def linear(self) -> bool:
@@ -43,7 +46,7 @@ class Gcn(TrainableEncoder):
         shape, generator = (sum(problem.shape), options.dim), torch.Generator().manual_seed(seed)
         start = torch.randn(shape, generator=generator, device="cpu")
         self.vectors = nn.Parameter(start.div_(options.dim**0.5))
-        sizes = adjacency(problem), options.layers, options.dim
+        sizes = adjacency(problem, options.functionality), options.layers, options.dim
         self.propagation = (
             LinearPropagation(*sizes)
             if options.linear
@@ -71,7 +74,15 @@ class Gcn(TrainableEncoder):
     def _embedder(self) -> Callable[[Tensor], Tensor]:
         """Embeds (K,) nodes. Its calls share one pass over the graph."""
         rows = self.propagation(self.vectors)
-        return (lambda nodes: functional.normalize(rows(nodes))) if self.options.normalize else rows
+        if not self.options.normalize:
+            return rows
+
+        def embed(nodes: Tensor) -> Tensor:
+            vectors = rows(nodes)
+            lengths = vectors.norm(dim=1, keepdim=True).clamp(min=1e-12)
+            return vectors * (4 / self.options.dim**0.5 / lengths)  # a margin suits every `dim`
+
+        return embed
 
     def forward(self, nodes: Tensor) -> Tensor:
         return self._embedder()(nodes)
