@@ -71,7 +71,7 @@ FIT: list[Case] = [
     ("networks/ACM-DBLP_0.2", "gcn", None, 0),
     ("networks/ACM-DBLP_0.2", "nextalign", None, 0),
 ]
-UNSEEN: list[Case] = [
+OTHER: list[Case] = [
     ("dbp15k/ja_en", "gcn", None, 0),
     ("dbp15k/fr_en", "gcn", None, 0.4),
     ("openea/D_Y_15K_V1", "gcn", None, 0),
@@ -128,7 +128,8 @@ def trials(case: Case) -> Iterator[Trial]:
         pairs = witnesses.pairs[witnesses.chosen]
         # DBP15K lists only some of the pairs that are right.
         judged = np.isin(pairs[:, 0], known[:, 0]) | ("dbp15k" not in str(case[0]))
-        name = f"{case[0] if isinstance(case[0], str) else 'generated'} | {case[1]} | {case[3]} | {way}"
+        data = case[0] if isinstance(case[0], str) else "generated"
+        name = f"{data} | {case[1]} | {case[3]} | {way}"
         yield Trial(name, witnesses, seed_confidence, among(pairs, known), judged)
 
 
@@ -161,7 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fit", action="store_true")
     refitting = parser.parse_args().fit
-    groups = {"fit": FIT, "unseen": UNSEEN}
+    groups = {"fit": FIT, "other": OTHER}
     done = {group: [t for case in cases for t in trials(case)] for group, cases in groups.items()}
     if refitting:
         confidence.WEIGHTS = refit(done["fit"])

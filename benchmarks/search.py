@@ -71,7 +71,10 @@ def main() -> None:
     print("| metric | task | seconds | ratio | host MB |\n|---|---|---|---|---|")
     for metric in ("dot", "l2", "l1"):
         scores = VectorScores(source, target, metric, device=args.device)
-        tasks = {"top 10": partial(scores.top, 10), "ranks": partial(scores.ranks, pairs, rivals)}
+        tasks: dict[str, Callable[[], object]] = {
+            "top 10": partial(scores.top, 10),
+            "ranks": partial(scores.ranks, pairs, rivals),
+        }
         for task, work in tasks.items():
             memory = peak_megabytes(work)  # also compiles the kernels
             taken = seconds(work, args.repeats)

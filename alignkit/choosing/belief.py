@@ -81,7 +81,7 @@ def _regress(design: Floats, right: Mask, counts: Floats, presumed: Floats) -> F
     def loss(weights: Floats) -> tuple[float, Floats]:
         logits, shift = design @ weights, weights - presumed
         value = counts @ (np.logaddexp(0, logits) - right * logits) + RIDGE * shift @ shift / 2
-        return value, (counts * (expit(logits) - right)) @ design + RIDGE * shift
+        return float(value), (counts * (expit(logits) - right)) @ design + RIDGE * shift
 
     rises = np.r_[False, np.arange(len(presumed) - 1) % len(KNOTS) > 0]
     return minimize(loss, presumed, jac=True, bounds=Bounds(np.where(rises, 0, -np.inf))).x

@@ -27,7 +27,7 @@ def blend(problem: Problem, scores: SparseScores | VectorScores, belief: Belief)
         evidence = np.logaddexp(0, lead + np.log(size / CANDIDATES), dtype=np.float64)
         ratios = size * np.exp(np.r_[values, belief.log_odds(*others.T)])
         values += _trust(problem, pairs[:, 0], evidence, ratios) * evidence[: len(pairs)]
-    return SparseScores(problem.shape, *pairs.T, values.astype(np.float32))
+    return SparseScores(problem.shape, pairs[:, 0], pairs[:, 1], values.astype(np.float32))
 
 
 def _trust(problem: Problem, sources: Ints, evidence: Floats, ratios: Floats) -> float:

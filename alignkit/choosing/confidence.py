@@ -80,7 +80,7 @@ class Witnesses:
         }
 
     def _leads(self, values: Floats) -> tuple[Floats, Floats]:
-        """The lesser and the greater of a match's leads over its source's and target's best rival."""
+        """The lesser and the greater of a match's leads over the best rival of each end."""
         rivals = values.astype(np.float64)
         rivals[self.chosen] = -np.inf
         leads = []

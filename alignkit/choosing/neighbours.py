@@ -44,7 +44,7 @@ class Neighbours:
         return sp.csr_array(entries, (len(self.pairs), len(matches)))
 
     def agreement(self, confidence: Floats) -> tuple[Floats, Floats]:
-        """(P,) the cosine of the two neighbourhoods less its value by chance, and the log of the lift.
+        """(P,) the neighbourhoods' cosine less its value by chance, and their log ratio to chance.
 
         A match weighs its (K,) `confidence`, and less if it joins hubs. By chance, two nodes are
         neighbours in proportion to their degrees.

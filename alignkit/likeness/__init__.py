@@ -3,10 +3,7 @@
 from typing import Literal
 
 from alignkit.graph import Graph
-from alignkit.likeness.attributes import feature_likeness, literal_likeness
-from alignkit.likeness.meaning import meaning_likeness
 from alignkit.likeness.names import display_names, names_of
-from alignkit.likeness.spelling import spelling_likeness
 from alignkit.scores import Similarity
 
 __all__ = ["build", "display_names", "names_of"]
@@ -19,6 +16,11 @@ def build(
 
     The keys are `names`, `meaning` (with `semantic`), `literals` and `features`.
     """
+    # Numba is slow to import, and those who only display names need none of it.
+    from alignkit.likeness.attributes import feature_likeness, literal_likeness
+    from alignkit.likeness.meaning import meaning_likeness
+    from alignkit.likeness.spelling import spelling_likeness
+
     tables = names_of(source), names_of(target)
     shape = source.size, target.size
     found = {

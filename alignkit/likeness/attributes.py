@@ -3,11 +3,13 @@
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Floats
+from alignkit.arrays import Floats, Ints
 from alignkit.graph import Graph
 from alignkit.likeness import tokens
+from alignkit.likeness.bags import Bags
 from alignkit.likeness.dense import Dense
 from alignkit.likeness.names import LONGEST, folded
+from alignkit.likeness.tfidf import Side
 from alignkit.scores import Similarity
 
 WORD = 0.5  # the weight of one word of a literal, beside the whole value
@@ -18,25 +20,35 @@ def literal_likeness(source: Graph, target: Graph) -> Similarity | None:
 
     Keys seldom agree across graphs, so a value counts under any key, and once more under the same.
     """
-    if source.literals.is_empty() or target.literals.is_empty():
-        return None
-    from alignkit.likeness.bags import Bags, Side
-
-    shared_keys = list(set(source.literals["key"].unique()) & set(target.literals["key"].unique()))
     number = pl.col("value").str.slice(0, LONGEST).str.replace(r"^(-?\d+)\.0+$", "$1")
-    sides = []
-    for graph in (source, target):
-        table = graph.literals.with_columns(folded(number)).filter(pl.col("value") != "")
-        owners, bags = np.unique(table["node"].to_numpy(), return_inverse=True)
-        keyed = table["key"].is_in(shared_keys).to_numpy()
-        values, words = tokens.hashed(table["value"]), tokens.words(table["value"], WORD)
-        parts = [
+    tables = [
+        graph.literals.with_columns(folded(number)).filter(pl.col("value") != "").sort("node")
+        for graph in (source, target)
+    ]
+    if any(table.is_empty() for table in tables):
+        return None
+    keys = list(set(tables[0]["key"].unique()) & set(tables[1]["key"].unique()))
+    bags = Bags(_side(source.size, tables[0], keys), _side(target.size, tables[1], keys))
+    return bags if bags.source.nnz else None
+
+
+def _side(size: int, table: pl.DataFrame, shared_keys: list[str]) -> Side:
+    owners, bag_of_row = np.unique(table["node"].to_numpy(), return_inverse=True)
+
+    def cut(part: slice) -> list[tokens.Tokens]:
+        first, last = np.searchsorted(bag_of_row, [part.start, part.stop]).tolist()
+        rows, bags = table[first:last], bag_of_row[first:last] - part.start
+        values, words = tokens.hashed(rows["value"]), tokens.words(rows["value"], WORD)
+        keyed = values * tokens.MIX + tokens.hashed(rows["key"])
+        shared = rows["key"].is_in(shared_keys).to_numpy()
+        return [
             tokens.Tokens(bags, ~values),
-            tokens.Tokens(bags[keyed], (values * tokens.MIX + tokens.hashed(table["key"]))[keyed]),
+            tokens.Tokens(bags[shared], keyed[shared]),
             tokens.Tokens(bags[words.rows], words.hashes, WORD),
         ]
-        sides.append(Side(graph.size, owners, np.ones(len(owners), np.float32), parts))
-    return Bags(*sides)
+
+    characters = int(table["value"].str.len_bytes().cast(pl.Int64).sum())
+    return Side(size, owners, np.ones(len(owners), np.float32), characters, cut)
 
 
 def feature_likeness(source: Graph, target: Graph) -> Similarity | None:
@@ -54,7 +66,7 @@ def feature_likeness(source: Graph, target: Graph) -> Similarity | None:
     scaled = ((both - both.mean(0)) / both.std(0)).filled(0) / np.sqrt(2 * both.shape[1])
     known = both.count(1) > 0
     sides = slice(source.size), slice(source.size, None)
-    owners = [np.flatnonzero(known[side]) for side in sides]
+    owners: list[Ints] = [np.flatnonzero(known[side]) for side in sides]
     vectors = [scaled[side][known[side]] for side in sides]
     return Dense((source.size, target.size), owners, vectors, lambda gap: np.exp(-2 * np.sqrt(gap)))
 

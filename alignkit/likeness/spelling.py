@@ -4,7 +4,9 @@ import polars as pl
 from anyascii import anyascii
 
 from alignkit.likeness import tokens
+from alignkit.likeness.bags import Bags
 from alignkit.likeness.names import folded
+from alignkit.likeness.tfidf import Side
 from alignkit.scores import Similarity
 
 WORD, WORD_PAIR = 0.5, 0.2  # their weights beside a character n-gram
@@ -17,8 +19,6 @@ def spelling_likeness(
     """The TF-IDF cosine of character n-grams and words, for the best two of two nodes' names."""
     if source.is_empty() or target.is_empty():
         return None
-    from alignkit.likeness.bags import Bags, Side
-
     tables = [
         table.with_columns(
             plain=folded(pl.col("text")),
@@ -29,13 +29,19 @@ def spelling_likeness(
     # Between two graphs in another script, Latin spellings would only blur the names.
     if any(2 * table["foreign"].sum() < len(table) for table in tables):
         tables = [_with_latin_spellings(table) for table in tables]
-    sides = []
-    for size, table in zip(shape, tables, strict=True):
-        texts, words = tokens.Texts(table["plain"]), tokens.words(table["plain"], WORD)
+    return Bags(_side(shape[0], tables[0]), _side(shape[1], tables[1]))
+
+
+def _side(size: int, table: pl.DataFrame) -> Side:
+    names = table["plain"]
+
+    def cut(part: slice) -> list[tokens.Tokens]:
+        texts, words = tokens.Texts(names[part]), tokens.words(names[part], WORD)
         grams = [texts.trigrams(), texts.bigrams(), texts.ideographs()]
-        parts = [*grams, words, tokens.word_pairs(words, WORD_PAIR)]
-        sides.append(Side(size, table["node"].to_numpy(), table["weight"].to_numpy(), parts))
-    return Bags(*sides)
+        return [*grams, words, tokens.word_pairs(words, WORD_PAIR)]
+
+    characters = int(names.str.len_bytes().cast(pl.Int64).sum())
+    return Side(size, table["node"].to_numpy(), table["weight"].to_numpy(), characters, cut)
 
 
 def _with_latin_spellings(table: pl.DataFrame) -> pl.DataFrame:

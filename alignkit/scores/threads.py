@@ -3,8 +3,11 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from numba import config
+
+T = TypeVar("T")
 
 
 def workers() -> int:
@@ -14,12 +17,10 @@ def workers() -> int:
     return max(1, min(cores, int(asked))) if asked.isdigit() else cores
 
 
-def in_slices(work: Callable[[slice], object], size: int, step: int) -> None:
-    """Call `work` on each slice of `step` items out of `size`."""
+def in_slices(work: Callable[[slice], T], size: int, step: int) -> list[T]:
+    """What `work` returns for each slice of `step` items out of `size`."""
     parts = [slice(start, min(start + step, size)) for start in range(0, size, step)]
     if len(parts) < 2 or workers() < 2:
-        for part in parts:
-            work(part)
-        return
+        return list(map(work, parts))
     with ThreadPoolExecutor(workers()) as pool:
-        list(pool.map(work, parts))
+        return list(pool.map(work, parts))

@@ -34,7 +34,9 @@ class VectorScores(Scores):
             shapes = f"{self.source.shape} and {self.target.shape}"
             raise ValueError(f"Vectors must have the shapes (n1, d) and (n2, d), not {shapes}.")
         for side in ("source", "target"):  # the one layout that the kernels are compiled for
-            object.__setattr__(self, side, np.require(getattr(self, side), np.float32, "CWE"))
+            object.__setattr__(
+                self, side, np.require(getattr(self, side), np.float32, ["C", "W", "E"])
+            )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -77,8 +79,8 @@ class VectorScores(Scores):
         best = columns[_backend(self.device).best(self, k, rows, columns)]
         values = self.at(np.repeat(rows, k), best.ravel()).reshape(-1, k)
         order = np.argsort(-values, axis=1)
-        best, values = (np.take_along_axis(table, order, 1).ravel() for table in (best, values))
-        return SparseScores(self.shape, np.repeat(rows, k), best, values)
+        best, ranked = np.take_along_axis(best, order, 1), np.take_along_axis(values, order, 1)
+        return SparseScores(self.shape, np.repeat(rows, k), best.ravel(), ranked.ravel())
 
     def ranks(self, pairs: Ints, rivals: list[Mask]) -> Floats:
         return _backend(self.device).ranks(self, pairs, rivals)

@@ -3,14 +3,14 @@
 import numpy as np
 from pydantic import Field
 
-from alignkit import Judgement, Matcher, Matching, Options, SparseScores, VectorScores
+from alignkit import Judgement, Matcher, Matching, SparseScores, VectorScores
 from alignkit.arrays import Floats
 
 
 class Csls(Matcher):
     """The nearest node, once hubs have paid for being near to everything."""
 
-    class Options(Options):
+    class Options(Matcher.Options):
         neighbours: int = Field(10, ge=1)
         """How many nearest nodes measure the crowding around a node."""
 

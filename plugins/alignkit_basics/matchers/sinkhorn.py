@@ -4,13 +4,13 @@ import numpy as np
 import scipy.sparse as sp
 from pydantic import Field
 
-from alignkit import Judgement, Matcher, Matching, Options, VectorScores
+from alignkit import Judgement, Matcher, Matching, VectorScores
 
 
 class Sinkhorn(Matcher):
     """Nodes compete for partners: a node that many want becomes dearer for all."""
 
-    class Options(Options):
+    class Options(Matcher.Options):
         candidates: int = Field(30, ge=2)
         """How many candidates each node brings to the competition."""
         temperature: float = Field(0.25, gt=0)
