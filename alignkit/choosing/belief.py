@@ -15,9 +15,10 @@ LOOKALIKES = 10  # candidates for each node from each likeness
 LESSONS = 2000  # the most seeds to learn from
 STRANGERS = 30  # random targets for each of them
 KNOTS = np.array([0, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95, 1])
-PRESUMED = 12 * np.diff(KNOTS)  # the rise in log-odds between knots, until seeds say otherwise
+UNALIKE, SAME = -3, 4  # until seeds say otherwise: log-odds below chance at 0, and above even at 1
 RIDGE = 0.05
 PASSES = 3
+FEW = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def learn_belief(problem: Problem, seeds: Ints) -> Belief | None:
     likeness = [one for one in problem.likeness.values() if _telling(one, seeds, strangers)]
     if not likeness:
         return None
-    presumed = np.r_[-np.log(size), np.tile(np.r_[-3, PRESUMED], len(likeness)) / len(likeness)]
+    line = np.r_[UNALIKE, (SAME + np.log(size) - UNALIKE) * np.diff(KNOTS)]
+    presumed = np.r_[-np.log(size), np.tile(line, len(likeness)) / len(likeness)]
     if not len(seeds):
         return Belief(likeness, presumed)
 
@@ -88,10 +90,10 @@ def _regress(design: Floats, right: Mask, counts: Floats, presumed: Floats) -> F
 
 
 def _telling(similarity: Similarity, seeds: Ints, strangers: Ints) -> bool:
-    """Whether seeds lead strangers by three standard errors, or no seed can say."""
+    """Whether seeds lead strangers by three standard errors, or too few seeds can say."""
     own, other = (similarity.at(*pairs.T) for pairs in (seeds, strangers))
     own, other = own[np.isfinite(own)], other[np.isfinite(other)]
-    if not len(own) or not len(other):
+    if min(len(own), len(other)) < FEW:
         return True
     return bool(own.mean() - other.mean() > 3 * other.std() / np.sqrt(len(own)))
 

@@ -1,6 +1,7 @@
 """Compiled loops over sparse bags of tokens."""
 
 import numpy as np
+from numba import njit
 
 from alignkit.arrays import Floats, Ints
 from alignkit.scores.kernels import kernel, push
@@ -9,7 +10,7 @@ from alignkit.scores.kernels import kernel, push
 Rows = tuple[Ints, Ints, Ints, Floats]
 
 
-@kernel
+@njit(cache=True, nogil=True)  # vector gathers are slower here than a plain loop
 def cosines(
     source: Rows, target: Rows, rows: Ints, columns: Ints, scratch: Floats, out: Floats
 ) -> None:

@@ -103,6 +103,7 @@ def test_scores_that_say_nothing_claim_next_to_nothing(matcher, demo):
         vectors = [scale * rng.normal(size=(size, 16)) for size in demo.problem.shape]
         matching = match(matcher, demo.problem, VectorScores(*vectors, "l2"))
         assert matching.confidence.sum() - seeds < 0.03 * demo.problem.source.size
+        assert "Hardly any pair" in matching.warnings[0]
 
 
 @every_matcher
@@ -174,3 +175,11 @@ def test_choosing_from_sparse_scores(demo):
     few = matcher.choose(spread_seeds(demo, 0.01).top(3), judgement)
     empty = matcher.choose(SparseScores(problem.shape, none, none, np.empty(0)), judgement)
     assert hits(few.scores, demo) > hits(empty.scores, demo) > 0.5
+
+
+def test_one_odd_seed_does_not_discredit_all_names(demo):
+    problem = named(demo)
+    worst = problem.likeness["names"].at(*problem.seeds.pairs.T).argmin()
+    problem = replace(problem, seeds=seeds_of(problem.seeds.pairs[worst], True))
+    blank = VectorScores(*(np.zeros((size, 4)) for size in problem.shape))
+    assert hits(match(Nearest, problem, blank).scores, demo) > 0.5
