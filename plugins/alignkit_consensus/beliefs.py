@@ -1,15 +1,18 @@
 """From a problem to the probabilities of its pairs, whatever there is to start from."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from alignkit import Judgement, Problem, Seeds, SparseScores
+from alignkit.arrays import Mask
+from alignkit_consensus.namesakes import came_from_names, namesakes
 from alignkit_consensus.setting import ConsensusOptions
 from alignkit_consensus.solver import solve
 
 FEW_SEEDS = 20  # fewer cannot show that they carry no signal
-SIGNAL = 5.0  # a likelihood ratio of about 150
+SIGNAL = 15.0  # fitting the weights to random seeds alone gains about half of this
 DOUBT = 0.1  # what is left of a belief that rests on seeds with no signal
-LEAST_LIKENESS = 0.4
 
 NO_SIGNAL = (
     "The seeds carry no signal: those held out were found no more often than by chance. They may "
@@ -19,52 +22,44 @@ NO_SIGNAL = (
 
 def believe(problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int) -> Judgement:
     """Judge `problem.seeds` and all other pairs, starting from `seeds` or else from names."""
-    warnings = []
-    if len(seeds) < FEW_SEEDS and len(named := _with_namesakes(problem, seeds)) > len(seeds):
-        beliefs = solve(problem, named, options, seed).beliefs
-    elif not len(seeds):
-        beliefs = SparseScores(problem.shape, *seeds.pairs.T, np.empty(0))
-        warnings.append("There are no seeds, and no names alike enough to start from.")
-    else:
-        solution = solve(problem, seeds, options, seed)
-        beliefs = solution.beliefs
-        if solution.signal < SIGNAL and len(seeds) < FEW_SEEDS:
-            warnings.append("There are too few seeds to check, so the confidences are rough.")
-        elif solution.signal < SIGNAL:
-            trusted = Seeds(*(column[seeds.trusted] for column in vars(seeds).values()))
-            if len(named := _with_namesakes(problem, trusted)) >= len(trusted) + FEW_SEEDS:
-                beliefs = solve(problem, named, options, seed).beliefs
-                warnings.append(f"{NO_SIGNAL} The matches rest on names.")
-            else:
-                beliefs = SparseScores(
-                    problem.shape, beliefs.sources, beliefs.targets, DOUBT * beliefs.values
-                )
-                warnings.append(f"{NO_SIGNAL} No match is claimed.")
+    beliefs, warnings = _beliefs(problem, seeds, options, seed)
     confidence = np.maximum(beliefs.at(*problem.seeds.pairs.T), 0)
     # An encoder learns nothing good from a seed that is more likely wrong than right.
     return Judgement(confidence * (confidence > 0.5), confidence, {}, beliefs, tuple(warnings))
 
 
-def _with_namesakes(problem: Problem, seeds: Seeds) -> Seeds:
-    """Add, as untrusted seeds, the pairs whose nodes are each other's clear best by likeness."""
-    for key in ("names", "meaning", "literals", "features"):
-        if key not in problem.likeness:
-            continue
-        free = [
-            ~np.isin(np.arange(size), seeds.pairs[:, side])
-            for side, size in enumerate(problem.shape)
-        ]
-        best = problem.likeness[key].top(2, *free)
-        clear = best.values >= LEAST_LIKENESS
-        for nodes, size in zip((best.sources, best.targets), problem.shape, strict=True):
-            greatest = np.zeros(size, best.values.dtype)
-            np.maximum.at(greatest, nodes, best.values)
-            is_best = best.values == greatest[nodes]
-            clear &= is_best & (np.bincount(nodes, is_best, size) == 1)[nodes]
-        if count := int(clear.sum()):
-            return Seeds(
-                np.r_[seeds.pairs, np.c_[best.sources, best.targets][clear]],
-                np.r_[seeds.trusted, np.zeros(count, bool)],
-                np.r_[seeds.prior, best.values[clear]],
-            )
-    return seeds
+def _beliefs(
+    problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int
+) -> tuple[SparseScores, list[str]]:
+    def from_names(weak: Mask, least: int) -> SparseScores | None:
+        added = namesakes(problem, seeds.pairs[~weak])
+        if len(added) < least:
+            return None
+        stay = np.isinf(added.at(*seeds.pairs.T))
+        joined = Seeds(
+            np.r_[seeds.pairs[stay], np.c_[added.sources, added.targets]],
+            np.r_[seeds.trusted[stay], np.zeros(len(added), bool)],
+            np.r_[np.full(stay.sum(), np.nan), added.values],
+        )
+        return solve(
+            problem, joined, np.r_[weak[stay], np.zeros(len(added), bool)], options, seed
+        ).beliefs
+
+    none, few = np.zeros(len(seeds), bool), len(seeds) < FEW_SEEDS
+    if few or came_from_names(problem, seeds):
+        beliefs = from_names(none if few else ~seeds.trusted, 1 if few else FEW_SEEDS)
+        if beliefs is not None:
+            return beliefs, []
+    if not len(seeds):
+        nothing = SparseScores(problem.shape, seeds.pairs[:, 0], seeds.pairs[:, 1], np.empty(0))
+        return nothing, ["There are no seeds, and no names alike enough to start from."]
+
+    solution = solve(problem, seeds, none, options, seed)
+    if solution.signal >= SIGNAL:
+        return solution.beliefs, []
+    if few:
+        return solution.beliefs, ["There are too few seeds to check, so the confidences are rough."]
+    if (beliefs := from_names(~seeds.trusted, FEW_SEEDS)) is not None:
+        return beliefs, [f"{NO_SIGNAL} The matches rest on names."]
+    doubted = replace(solution.beliefs, values=DOUBT * solution.beliefs.values)
+    return doubted, [f"{NO_SIGNAL} No match is claimed."]

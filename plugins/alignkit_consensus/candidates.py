@@ -19,6 +19,7 @@ from alignkit_consensus.slots import Links, Slots
 
 SUMS = 4
 LEVELS = 32
+GRADES = 256
 
 
 class Messages(NamedTuple):
@@ -64,10 +65,12 @@ class _Scratch(NamedTuple):
     node_sums: Floats
     nodes: Ints
     cost: Ints
+    picked: Ints
     shortlist: Ints
     short_sums: Floats
-    best: Ints
     scores: Floats
+    score_bits: Ints  # the same memory
+    histogram: Ints
 
 
 def search(
@@ -87,16 +90,19 @@ def search(
     def work(low: int, high: int) -> tuple[Ints, Floats, Mask]:
         room = (high - low) * count + proposals.start[high] - proposals.start[low]
         out = np.empty(room, np.int32), np.empty((room, SUMS), np.float32), np.zeros(room, bool)
+        scores = np.empty(target.size, np.float32)
         scratch = _Scratch(
             slot_sums=np.zeros((len(target.kind), SUMS), np.float32),
             slots=np.empty(len(target.kind) + 1, np.int32),
             node_sums=np.zeros((target.size, SUMS), np.float32),
             nodes=np.empty(target.size + 1, np.int32),
             cost=np.zeros(LEVELS, np.int64),
+            picked=np.empty(2 * count + 1, np.int32),
             shortlist=np.empty(2 * count, np.int32),
             short_sums=np.empty((2 * count, SUMS), np.float32),
-            best=np.empty(count, np.int32),
-            scores=np.empty(2 * count, np.float32),
+            scores=scores,
+            score_bits=scores.view(np.int32),
+            histogram=np.empty(GRADES, np.int32),
         )
         graphs = source, links, target, messages, agreement
         used = _search(low, high, *graphs, proposals, budget, scratch, start, proposed, *out)
@@ -123,21 +129,39 @@ def add_shared(
 
 
 @kernel
-def insert(items: Any, scores: Any, length: int, item: int, score: float) -> int:
-    """Put an item into a list kept sorted from best to worst, and return its new length."""
-    if length == len(items) and score <= scores[length - 1]:
-        return length
-    place = min(length, len(items) - 1)
-    while place and scores[place - 1] < score:
-        items[place], scores[place] = items[place - 1], scores[place - 1]
-        place -= 1
-    items[place], scores[place] = item, score
-    return min(length + 1, len(items))
+def _pick(count: int, wanted: int, scratch: _Scratch) -> int:
+    """Put the places of the best `wanted` of `count` scores in `picked`; return how many there are.
+
+    A positive float's leading bits grade it to 2%, and counting grades is faster than sorting.
+    """
+    grades, histogram = scratch.score_bits[:count], scratch.histogram
+    if count <= wanted:
+        for place in range(count):
+            scratch.picked[place] = place
+        return count
+    best = np.int32(0)
+    for place in range(count):
+        best = max(best, grades[place])
+    for grade in range(GRADES):
+        histogram[grade] = 0
+    for place in range(count):
+        grades[place] = min((best - grades[place]) >> 18, GRADES - 1)
+        histogram[np.uint32(grades[place])] += 1
+    last, room, taken = 0, wanted, 0
+    while histogram[last] < room:
+        room -= histogram[last]
+        last += 1
+    for place in range(count):
+        tied = grades[place] == last
+        scratch.picked[np.uint32(taken)] = place
+        taken += (grades[place] < last) | (tied & (room > 0))
+        room -= tied
+    return wanted
 
 
 @kernel
 def _promise(damped: Any, ours: Any, theirs: Any) -> Any:
-    return damped / (ours + theirs + np.float32(2) * np.sqrt(ours * theirs))
+    return damped / ((ours + theirs) * (ours + theirs))
 
 
 @kernel
@@ -227,20 +251,20 @@ def _search(
     for u in range(low, high):
         slots = _collect_slots(u, source, links, target, messages, agreement, scratch)
         nodes, limit = _visit_members(slots, target, budget, scratch)
-        listed = kept = np.int64(0)
+        for i in range(nodes):
+            v = np.uint32(scratch.nodes[i])
+            scratch.scores[i] = _promise(scratch.node_sums[v, 1], source.reach[u], target.reach[v])
         # Without crowded slots the sums are whole, and no longer list is needed.
-        shortlist = scratch.shortlist if limit < LEVELS else scratch.shortlist[: len(scratch.best)]
-        for v in scratch.nodes[:nodes]:
-            score = _promise(scratch.node_sums[v, 1], source.capacity[u], target.capacity[v])
-            listed = insert(shortlist, scratch.scores, listed, v, score)
+        shortlist = scratch.shortlist
+        listed = _pick(nodes, len(shortlist) // (1 + (limit == LEVELS)), scratch)
         for i in range(listed):
-            v = shortlist[i]
+            v = shortlist[i] = scratch.nodes[scratch.picked[i]]
             _complete(scratch.short_sums, i, v, target, limit, scratch)
-            score = _promise(scratch.short_sums[i, 1], source.capacity[u], target.capacity[v])
-            kept = insert(scratch.best, scratch.scores, kept, np.int32(i), score)
+            scratch.scores[i] = _promise(scratch.short_sums[i, 1], source.reach[u], target.reach[v])
+        kept = _pick(listed, len(shortlist) // 2, scratch)
 
         first = row
-        for i in scratch.best[:kept]:
+        for i in scratch.picked[:kept]:
             targets[row], found[row] = shortlist[i], True
             for column in range(SUMS):
                 sums[row, column] = scratch.short_sums[i, column]
@@ -256,9 +280,10 @@ def _search(
             proposed[proposal] = place - first
         counts[u + 1] = row - first
 
-        for column in range(SUMS):
-            for t in scratch.slots[:slots]:
-                scratch.slot_sums[t, column] = 0
-            for v in scratch.nodes[:nodes]:
-                scratch.node_sums[v, column] = 0
+        for t in scratch.slots[:slots]:
+            for column in range(SUMS):
+                scratch.slot_sums[np.uint32(t), column] = 0
+        for v in scratch.nodes[:nodes]:
+            for column in range(SUMS):
+                scratch.node_sums[np.uint32(v), column] = 0
     return row

@@ -84,13 +84,13 @@ def agreement(sides: list[Surroundings], shared: sp.csr_array, beliefs: sp.csr_a
 def extra_features(
     sources: Ints, targets: Ints, sketches: list[list[Floats]], likeness: list[Lookup]
 ) -> Floats:
-    """(P, X): a cosine for each sketch, then each likeness s as sqrt(s), s and s^4."""
+    """(P, X): a cosine for each sketch, then each likeness s as sqrt(s), s and s^2."""
     out = np.empty((len(sources), len(sketches) + 3 * len(likeness)), np.float32)
     columns = iter(out.T)
     for ours, theirs in sketches:
         next(columns)[:] = COSINE_SCALE * vectors.inner_products(ours, sources, theirs, targets)
     for lookup in likeness:
         alike = np.maximum(lookup(sources, targets), 0)
-        for curve in (np.sqrt(alike), alike, np.square(np.square(alike))):
+        for curve in (np.sqrt(alike), alike, np.square(alike)):
             next(columns)[:] = LIKENESS_SCALE * curve
     return out

@@ -34,11 +34,11 @@ class Ends(NamedTuple):
 
     Attributes:
         placed: the expected number of neighbours with a partner, which a true pair could share.
-        capacity, log_degree: as in `Slots`.
+        reach, log_degree: as in `Slots`.
     """
 
     placed: Floats
-    capacity: Floats
+    reach: Floats
     log_degree: Floats
 
 
@@ -48,7 +48,7 @@ def describe(out: Any, sums: Any, lost: Any, source: Ends, u: int, target: Ends,
     count, damped = max(sums[0] - lost[0], ZERO), max(sums[1] - lost[1], ZERO)
     ours = max(source.placed[u] - lost[0], count)
     theirs = max(target.placed[v] - lost[0], count)
-    scale = ONE / np.sqrt(np.sqrt(source.capacity[u] * target.capacity[v]))
+    scale = ONE / np.sqrt(source.reach[u] * target.reach[v])
     gap = source.log_degree[u] - target.log_degree[v]
     # Square roots, since neighbours that know each other are not independent witnesses.
     out[0] = ONE

@@ -43,6 +43,7 @@ class Choices(NamedTuple):
         group: (R,) the choice that each belongs to.
         chosen: (R,) whether it is the seed's other end. A choice without one is "none of these".
         seed: (G,) the position of each choice's seed in `HeldOut`.
+        partnerless: (G,) the odds that a node like the one that chooses has no partner at all.
     """
 
     features: Floats
@@ -50,6 +51,7 @@ class Choices(NamedTuple):
     group: Ints
     chosen: Mask
     seed: Ints
+    partnerless: Floats
 
 
 @dataclass(frozen=True)
@@ -101,14 +103,19 @@ def fit_weights(
     weights: Floats, defaults: Floats, choices: Choices, right: Floats, steps: int
 ) -> Floats:
     """Newton steps on a conditional logit model, each seed counting by its chance of being `right`."""
-    features, group = choices.features.astype(float), choices.group
-    counts = right[choices.seed] / 2  # a seed makes two choices
+    # Seeds show only nodes that have a partner. The same choice with the partner taken away shows
+    # what a node without one sees, and its answer is "none of these".
+    rivals, count = ~choices.chosen, len(choices.seed)
+    features = np.r_[choices.features, choices.features[rivals]].astype(float)
+    offsets = np.r_[choices.offsets, choices.offsets[rivals]]
+    group = np.r_[choices.group, count + choices.group[rivals]]
+    counts = np.r_[right[choices.seed], right[choices.seed] * choices.partnerless] / 2  # two ends
     rows = np.arange(len(group))
     by_choice = sp.csr_array((np.ones(len(group)), (group, rows)), (len(counts), len(group)))
-    observed = (counts[group] * choices.chosen) @ features
+    observed = (counts[choices.group] * choices.chosen) @ choices.features
 
     def evaluate(trial: Floats) -> tuple[float, Floats]:
-        logits = features @ trial + choices.offsets
+        logits = features @ trial + offsets
         peak = np.zeros(len(counts))
         np.maximum.at(peak, group, logits)
         odds = np.exp(logits - peak[group])

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit_consensus.candidates import SUMS, Candidates, Messages, add_shared, insert
+from alignkit_consensus.candidates import SUMS, Candidates, Messages, add_shared
 from alignkit_consensus.features import WIDTH, Ends, bounded_odds, describe, weigh
 from alignkit_consensus.parallel import kernel, over_ranges
 from alignkit_consensus.slots import Links, Slots
@@ -114,6 +114,19 @@ def send(
 
 
 @kernel
+def _insert(items: Any, scores: Any, length: int, item: int, score: float) -> int:
+    """Put an item into a list kept sorted from best to worst, and return its new length."""
+    if length == len(items) and score <= scores[length - 1]:
+        return length
+    place = min(length, len(items) - 1)
+    while place and scores[place - 1] < score:
+        items[place], scores[place] = items[place - 1], scores[place - 1]
+        place -= 1
+    items[place], scores[place] = item, score
+    return min(length + 1, len(items))
+
+
+@kernel
 def _trace(
     a: int,
     b: int,
@@ -181,7 +194,7 @@ def _send(
             total += standing.claims[row]
         for row in range(candidates.start[a], candidates.start[a + 1]):
             if standing.claims[row] >= floor * total:
-                named = insert(scratch.rows, scratch.claims, named, row, standing.claims[row])
+                named = _insert(scratch.rows, scratch.claims, named, row, standing.claims[row])
         rest = total
         for place in range(named):
             row = scratch.rows[place]

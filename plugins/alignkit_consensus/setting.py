@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from alignkit import Options, Problem, Seeds, Similarity
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit_consensus import context, features
 from alignkit_consensus.candidates import Proposals
 from alignkit_consensus.parallel import over_ranges
@@ -14,6 +14,7 @@ from alignkit_consensus.slots import build_links, build_slots, offsets
 from alignkit_consensus.vectors import random_labels
 
 NAME_PROPOSALS = 5
+RANDOM_PROPOSALS = 8000  # they show what a pair that the search does not find is like
 SMALL = 2000  # up to this many nodes, it costs little to keep more candidates and fainter beliefs
 Part = Literal["fitting", "echo", "missing", "relations", "region"]
 
@@ -38,12 +39,14 @@ class Setting:
 
     Attributes:
         pairs: (M, 2) the seeds, turned likewise.
-        seed_proposals, forbidden_proposals, name_proposals: their places among the proposals.
+        weak: (M,) seeds that have only a small vote, and that nothing is fitted to.
+        seed_proposals, forbidden_proposals, name_proposals, random_proposals: the places of those
+            pairs among the proposals.
         defaults: the weights of the features before any fitting.
     """
 
     def __init__(
-        self, problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int
+        self, problem: Problem, seeds: Seeds, weak: Mask, options: ConsensusOptions, seed: int
     ) -> None:
         self.options, self.seed = options, seed
         self.turned = len(problem.source.heads) > len(problem.target.heads)
@@ -67,19 +70,19 @@ class Setting:
         self._labels = random_labels(rng, max(self.shape[1], self.kinds[1]) + 256, context.SKETCH)
 
         self.pairs, self.trusted = seeds.pairs[:, order].astype(np.int32), seeds.trusted
+        self.weak = weak
         self.hint = _hint(seeds.prior)
         # Many nodes share a feature vector, so features rank candidates but propose none.
         alike = [s.top(NAME_PROPOSALS) for key, s in problem.likeness.items() if key != "features"]
         named = np.concatenate([seeds.pairs[:0], *(np.c_[s.sources, s.targets] for s in alike)])
-        groups = [
-            pairs[:, order].astype(np.int64) for pairs in (seeds.pairs, problem.forbidden, named)
-        ]
-        listed = np.concatenate(groups)
+        random = rng.integers(problem.shape, size=(min(RANDOM_PROPOSALS, 4 * self.shape[0]), 2))
+        groups = [seeds.pairs, problem.forbidden, named, random]
+        listed = np.concatenate(groups)[:, order].astype(np.int64)
         keys, places = np.unique(listed[:, 0] << 32 | listed[:, 1], return_inverse=True)
         self.proposals = Proposals(offsets(keys >> 32, self.shape[0]), keys.astype(np.int32))
-        self.seed_proposals, self.forbidden_proposals, self.name_proposals = np.split(
-            places, np.cumsum([len(group) for group in groups[:2]])
-        )
+        split = np.split(places, np.cumsum([len(group) for group in groups[:-1]]))
+        self.seed_proposals, self.forbidden_proposals = split[:2]
+        self.name_proposals, self.random_proposals = split[2:]
         self.likeness = [self._lookup(similarity) for similarity in problem.likeness.values()]
 
         defaults = features.DEFAULTS | context.DEFAULTS

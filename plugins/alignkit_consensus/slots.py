@@ -25,7 +25,7 @@ class Slots(NamedTuple):
         neighbour, kind: (S,).
         level: (S,) the binary logarithm of the crowd, rounded down.
         weight: (S, 3) what sharing the slot adds to the count, the damped sum and the rare sum.
-        capacity: (n,) one more than the damped sum that a node would share with itself.
+        reach: (n,) the root of one more than the damped sum that a node would share with itself.
         log_degree: (n,) log(1 + number of neighbours), less its mean.
     """
 
@@ -38,12 +38,12 @@ class Slots(NamedTuple):
     kind: Ints
     level: Ints
     weight: Floats
-    capacity: Floats
+    reach: Floats
     log_degree: Floats
 
     @property
     def size(self) -> int:
-        return len(self.capacity)
+        return len(self.reach)
 
     @property
     def holders(self) -> Ints:
@@ -108,7 +108,7 @@ def build_slots(graph: Graph) -> Slots:
         kind=(keys % MAX_KINDS).astype(np.int32),
         level=level.astype(np.int8),
         weight=np.ascontiguousarray(weight, np.float32),
-        capacity=(1 + np.bincount(nodes, weight[slot, 1] ** 2, size)).astype(np.float32),
+        reach=np.sqrt(1 + np.bincount(nodes, weight[slot, 1] ** 2, size)).astype(np.float32),
         log_degree=(log_degree - log_degree.mean()).astype(np.float32),
     )
 

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 
 from alignkit import Problem, Seeds, SparseScores
 from alignkit.arrays import Floats
+from alignkit.arrays import Mask
 from alignkit_consensus import fitting
 from alignkit_consensus.fitting import Choices, HeldOut, Noise
 from alignkit_consensus.setting import ConsensusOptions, Setting
@@ -14,10 +15,11 @@ from alignkit_consensus.trial import Trial
 
 FOLDS = 5
 MOST_HIDDEN = 1000  # seeds in one trial
-ENOUGH_HIDDEN = 400  # seeds over all trials
+ENOUGH_HIDDEN = 800  # seeds over all trials
 EDGES_FOR_TRIALS = 1_000_000  # larger problems get fewer trials
 AVERAGED_ROUNDS = 2
 SPREADING = 1.02
+BOLDNESS = 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +31,10 @@ class Solution:
     tested: int
 
 
-def solve(problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int) -> Solution:
-    setting = Setting(problem, seeds, options, seed)
+def solve(
+    problem: Problem, seeds: Seeds, weak: Mask, options: ConsensusOptions, seed: int
+) -> Solution:
+    setting = Setting(problem, seeds, weak, options, seed)
     trials = _trials(setting)
     weights, noise, matched = setting.defaults, Noise(), 0.0
     for done in range(options.max_rounds):
@@ -46,7 +50,11 @@ def solve(problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int) 
             if "fitting" not in options.without:
                 noise = fitting.fit_noise(noise, held_out)
                 weights = fitting.fit_weights(
-                    weights, setting.defaults, _choices(trials), noise.posterior(held_out), 2
+                    weights,
+                    setting.defaults,
+                    _choices(trials, noise.posterior(held_out)),
+                    noise.posterior(held_out),
+                    2,
                 )
         before, matched = matched, sum(trial.matched for trial in trials)
         if DEBUG:
@@ -65,7 +73,13 @@ def solve(problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int) 
             if left <= averaged:
                 total += _matrix(trial.beliefs())
     mean = total.tocoo()
-    beliefs = SparseScores(setting.shape, mean.row, mean.col, mean.data / (averaged * len(trials)))
+    values = mean.data / (averaged * len(trials))
+    if len(trials) > 1:
+        # The mean of calibrated forecasts is too timid, since each saw what the others did not.
+        unmatched = (1 - np.bincount(mean.row, values, setting.shape[0])).clip(0) ** BOLDNESS
+        values = values**BOLDNESS
+        values /= (unmatched + np.bincount(mean.row, values, setting.shape[0]))[mean.row]
+    beliefs = SparseScores(setting.shape, mean.row, mean.col, values)
     return Solution(
         beliefs.transposed() if setting.turned else beliefs,
         fitting.signal(held_out),
@@ -78,20 +92,21 @@ DEBUG = 0
 
 def _trials(setting: Setting) -> list[Trial]:
     """Few seeds take several trials, each hiding another fifth of them."""
-    count = len(setting.pairs)
+    count = int((~setting.weak).sum())
     hidden = max(1, min(-(-count // FOLDS), MOST_HIDDEN))
     affordable = 2 * EDGES_FOR_TRIALS // (len(setting.source.held) + len(setting.target.held) + 1)
     number = max(1, min(FOLDS, -(-ENOUGH_HIDDEN // hidden), affordable, count))
-    fold = np.random.default_rng(setting.seed).permutation(count) // hidden
+    fold = np.full(len(setting.weak), -1)
+    fold[~setting.weak] = np.random.default_rng(setting.seed).permutation(count) // hidden
     # A lone seed stays, or there would be nothing to start from.
     return [Trial(setting, (fold == n) & (count > 1), n) for n in range(number)]
 
 
-def _choices(trials: list[Trial]) -> Choices:
+def _choices(trials: list[Trial], right: Floats) -> Choices:
     parts, groups, seeds = [], 0, 0
     for trial in trials:
         for side in (0, 1):
-            part = trial.choices(side)
+            part = trial.choices(side, right[seeds : seeds + trial.hidden.sum()])
             parts.append(part._replace(group=part.group + groups, seed=part.seed + seeds))
             groups += len(part.seed)
         seeds += len(part.seed)

@@ -14,7 +14,11 @@ from alignkit_consensus.setting import Setting
 from alignkit_consensus.slots import offsets
 
 CERTAIN = 1e12  # the greatest odds
-STRANGERS = 4000  # random pairs that show what a pair with no evidence looks like
+MOST_UNFOUND = 30  # how many typical unfound pairs one unfound seed can be worth
+WEAK_VOTE = 5
+# Counted in full, nodes without a partner would make the confidence too low for all that have one.
+PARTNERLESS_WEIGHT = 0.4
+LEAST_PARTNERLESS = 0.2
 
 
 class Trial:
@@ -38,7 +42,7 @@ class Trial:
         self.candidates = Candidates(
             offsets(sources, setting.shape[0]), sources, targets, sums, nowhere, order
         )
-        claims = (np.where(setting.trusted, CERTAIN, 1.0) * ~hidden)[order]
+        claims = (np.where(setting.trusted, CERTAIN, 1.0) * ~(hidden | setting.weak))[order]
         self.standing = Standing(np.zeros(count, np.float32), claims, ~nowhere)
         self.matched = float((claims / (1 + claims)).sum())
 
@@ -51,8 +55,8 @@ class Trial:
         self.messages = sent.messages
         if setting.typed:
             self.agreement = context.agreement(sides, sent.shared, sent.beliefs)
-        masses = sent.beliefs.sum(1), sent.beliefs.sum(0)
-        self.ends = self._ends(sent.heard, sides[1].adjacency @ masses[1] - sent.echo)
+        self.masses = sent.beliefs.sum(1), sent.beliefs.sum(0)
+        self.ends = self._ends(sent.heard, sides[1].adjacency @ self.masses[1] - sent.echo)
         self.candidates = search(
             *graphs, self.messages, self.agreement, setting.proposals, setting.count, setting.budget
         )
@@ -70,9 +74,6 @@ class Trial:
             )
         pairs = self.candidates.sources, self.candidates.targets
         self.extras = context.extra_features(*pairs, sketches, setting.likeness)
-        sources, targets = (self._unmatched(mass) for mass in masses)
-        extras = context.extra_features(sources, targets, sketches, setting.likeness)
-        self.strangers = sources, targets, np.zeros((STRANGERS, SUMS), np.float32), extras
 
     def decide(self, weights: Floats, noise: Noise) -> None:
         """Weigh the candidates and let them compete."""
@@ -83,15 +84,12 @@ class Trial:
             *pairs, candidates.sums, self.extras, self.ends, self.weights
         )
 
-        # "No match" has odds 1 and stands for all pairs that the search did not find. A seed that
-        # is one of them gets a share of that, by how it compares with a typical one.
-        typical = logits_and_odds(*self.strangers, self.ends, self.weights)[1].mean()
-        unmatched = np.sqrt(np.prod(np.maximum(np.subtract(setting.shape, self.matched), 0) + 1))
-        share = np.minimum(odds[rows] / typical, 30) / unmatched
-        self.unvoted = np.where(candidates.found[rows], odds[rows], share)
+        unvoted = np.where(candidates.found[rows], odds[rows], self._unfound_odds(odds))
+        odds *= candidates.found
         prior = noise.prior(setting.hint)
         vote = prior / (1 - prior) / noise.chance(*self._chances())
-        odds[rows] = np.minimum(self.unvoted * (1 + vote * ~self.hidden), CERTAIN)
+        vote[setting.weak] = np.minimum(vote[setting.weak], WEAK_VOTE)
+        odds[rows] = np.minimum(unvoted * (1 + vote * ~self.hidden), CERTAIN)
 
         certain = rows[setting.trusted & ~self.hidden]
         for nodes, size in zip(pairs, setting.shape, strict=True) if len(certain) else ():
@@ -114,7 +112,7 @@ class Trial:
         )
         return HeldOut(*(column[hidden] for column in columns))  # type: ignore[arg-type]
 
-    def choices(self, side: int) -> Choices:
+    def choices(self, side: int, right: Floats) -> Choices:
         """The candidates among which one end of each hidden seed had to choose."""
         candidates, ends = self.candidates, self.setting.pairs[self.hidden, side]
         nodes = (candidates.sources, candidates.targets)[side]
@@ -131,9 +129,27 @@ class Trial:
             candidates.sources[rows], candidates.targets[rows], candidates.sums[rows], self.ends
         )
         chosen = rows == self.seed_rows[self.hidden][group]
-        return Choices(
-            np.c_[own, self.extras[rows]], np.log(free + 1e-6), group, chosen, np.arange(len(ends))
+        table = np.c_[own, self.extras[rows]]
+        partnerless = np.full(len(ends), self._partnerless(side, right))
+        return Choices(table, np.log(free + 1e-6), group, chosen, np.arange(len(ends)), partnerless)
+
+    def _partnerless(self, side: int, right: Floats) -> float:
+        """The odds that a node of one graph has no partner, for degrees like the seeds'.
+
+        Hidden seeds that are right all have one. If other nodes are matched half as often as they
+        are, half of those have none.
+        """
+        slots, ends = (
+            (self.setting.source, self.setting.target)[side],
+            self.setting.pairs[self.hidden, side],
         )
+        nodes = (self.candidates.sources, self.candidates.targets)[side]
+        mass = np.bincount(nodes, self.outcome.probability, slots.size)
+        grade = np.log2(np.diff(slots.start) + 1).astype(int)
+        others = np.bincount(self.setting.pairs[:, side], minlength=slots.size) == 0
+        usual = (np.bincount(grade, mass * others) + 1) / (np.bincount(grade, others) + 1)
+        share = (right @ usual[grade[ends]] + 1) / (right @ mass[ends] + 1)
+        return max(PARTNERLESS_WEIGHT * (1 / max(share, 0.1) - 1), LEAST_PARTNERLESS)
 
     def beliefs(self) -> SparseScores:
         pairs = self.candidates.sources, self.candidates.targets
@@ -144,16 +160,27 @@ class Trial:
         source, target = (
             Ends(
                 (np.maximum(placed, 0) * counted).astype(np.float32),
-                slots.capacity,
+                slots.reach,
                 slots.log_degree,
             )
             for placed, slots in ((ours, self.setting.source), (theirs, self.setting.target))
         )
         return source, target
 
-    def _unmatched(self, mass: Floats) -> Ints:
-        chance = np.cumsum(1.001 - mass.clip(0, 1), dtype=float)
-        return np.searchsorted(chance, self.rng.random(STRANGERS) * chance[-1]).astype(np.int32)
+    def _unfound_odds(self, odds: Floats) -> Floats:
+        """(M,) the odds of each seed, were it among the pairs that the search did not find.
+
+        "No match" has odds 1 and stands for all of those. A seed gets a share of that, by how it
+        compares with random pairs of unmatched nodes.
+        """
+        candidates = self.candidates
+        rows = candidates.proposed[self.setting.random_proposals]
+        rows = rows[~candidates.found[rows]]
+        ours, theirs = (1.01 - mass.clip(0, 1) for mass in self.masses)
+        weights = ours[candidates.sources[rows]] * theirs[candidates.targets[rows]]
+        typical = (weights @ odds[rows] + 1e-30) / (weights.sum() + 1e-30)
+        unmatched = np.maximum(np.subtract(self.setting.shape, self.matched), 0) + 1
+        return np.minimum(odds[self.seed_rows] / typical, MOST_UNFOUND) / np.sqrt(unmatched.prod())
 
     def _chances(self) -> tuple[Floats, Floats]:
         """(M,) how likely a wrong seed is to be each seed's pair, drawn at random or nearby."""

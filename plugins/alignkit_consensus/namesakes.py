@@ -1,0 +1,38 @@
+"""Seeds from names, for when there are no others worth fitting to."""
+
+import numpy as np
+
+from alignkit import Problem, Seeds, SparseScores
+from alignkit.arrays import Ints
+
+ALIKE = 0.4
+NEARLY_ALL = 0.99
+
+
+def namesakes(problem: Problem, taken: Ints) -> SparseScores:
+    """The pairs of nodes outside `taken` (K, 2) that are each other's one best by likeness."""
+    free = [~np.isin(np.arange(size), taken[:, side]) for side, size in enumerate(problem.shape)]
+    for key in ("names", "meaning", "literals", "features"):
+        if key not in problem.likeness:
+            continue
+        best = problem.likeness[key].top(2, *free)
+        clear = best.values >= ALIKE
+        for nodes, size in zip((best.sources, best.targets), problem.shape, strict=True):
+            greatest = np.zeros(size, best.values.dtype)
+            np.maximum.at(greatest, nodes, best.values)
+            is_best = best.values == greatest[nodes]
+            clear &= is_best & (np.bincount(nodes, is_best, size) == 1)[nodes]
+        if clear.any():
+            return best.select(clear)
+    return SparseScores(problem.shape, taken[:0, 0], taken[:0, 1], np.empty(0))
+
+
+def came_from_names(problem: Problem, seeds: Seeds) -> bool:
+    """Whether the untrusted seeds' names are nearly all alike, as those of a name matcher are.
+
+    Such seeds tell little that the names do not, and fitting to them would copy their mistakes.
+    """
+    if "names" not in problem.likeness or seeds.trusted.all():
+        return False
+    likeness = problem.likeness["names"].at(*seeds.pairs[~seeds.trusted].T)
+    return bool(np.mean(likeness >= ALIKE) >= NEARLY_ALL)
