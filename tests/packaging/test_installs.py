@@ -3,6 +3,7 @@
 import json
 import shlex
 
+import networkx as nx
 import pytest
 
 from alignkit.registry import KINDS
@@ -21,7 +22,15 @@ def does_the_main_job(environment):
     assert where.startswith(str(environment.folder))
     environment.run("alignkit", "train", "recipes/cpuga.yaml", *SHORT, "--out", "trained")
     assert hits(environment.work / "trained") > 0.2
-    assert "</html>" in (environment.work / "trained" / "report.html").read_text()
+
+    graph = nx.barabasi_albert_graph(200, 3, seed=0)
+    for side in "ab":
+        edges = "".join(f"{side}{u}\t{side}{v}\n" for u, v in graph.edges)
+        (environment.work / f"{side}.tsv").write_text(edges)
+    (environment.work / "seeds.tsv").write_text("".join(f"a{u}\tb{u}\n" for u in range(0, 200, 4)))
+    environment.run("alignkit", "align", "a.tsv", "b.tsv", "--seeds", "seeds.tsv", "--out", "own")
+    assert "a1\tb1\t" in (environment.work / "own" / "matches.tsv").read_text()
+    assert "</html>" in (environment.work / "own" / "report.html").read_text()
 
 
 @pytest.mark.xdist_group("wheel")
