@@ -100,7 +100,7 @@ def signal(seeds: HeldOut) -> float:
 
 
 def fit_weights(
-    weights: Floats, defaults: Floats, choices: Choices, right: Floats, steps: int
+    weights: Floats, defaults: Floats, choices: Choices, right: Floats, steps: int = 2
 ) -> Floats:
     """Newton steps on a conditional logit model, each seed counting by its chance of being `right`."""
     # Seeds show only nodes that have a partner. The same choice with the partner taken away shows

@@ -28,8 +28,8 @@ class ConsensusOptions(Options):
     """The most rounds with seeds held out."""
     candidates: int = Field(24, ge=2, le=1000)
     """Targets weighed for each source node; three times as many on small graphs."""
-    effort: PositiveInt = 1000
-    """Targets visited for each source node in a round; more on graphs under 50,000 nodes."""
+    effort: PositiveInt = 600
+    """Targets visited for each source node in a round; more on graphs under 80,000 nodes."""
     without: tuple[Part, ...] = ()
     """Parts to leave out, for ablations."""
 
@@ -65,7 +65,7 @@ class Setting:
         small = self.shape[0] <= SMALL
         self.count = options.candidates * (3 if small else 1)
         self.width, self.floor = (12, 0.005) if small else (4, 0.02)
-        self.budget = options.effort * max(1, 50_000 // self.shape[0])
+        self.budget = int(options.effort * max(1, 80_000 / self.shape[0]))
         rng = np.random.default_rng(seed)
         self._labels = random_labels(rng, max(self.shape[1], self.kinds[1]) + 256, context.SKETCH)
 

@@ -1,13 +1,12 @@
 """Runs consensus: fit on held-out seeds, then finish with all of them."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from alignkit import Problem, Seeds, SparseScores
-from alignkit.arrays import Floats
-from alignkit.arrays import Mask
+from alignkit.arrays import Floats, Mask
 from alignkit_consensus import fitting
 from alignkit_consensus.fitting import Choices, HeldOut, Noise
 from alignkit_consensus.setting import ConsensusOptions, Setting
@@ -17,61 +16,64 @@ FOLDS = 5
 MOST_HIDDEN = 1000  # seeds in one trial
 ENOUGH_HIDDEN = 800  # seeds over all trials
 EDGES_FOR_TRIALS = 1_000_000  # larger problems get fewer trials
+EARLY_ROUNDS = 3
 AVERAGED_ROUNDS = 2
-SPREADING = 1.02
+SPREADING = 1.02  # the growth in matches that earns another round
 BOLDNESS = 1.25
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """`signal` is `fitting.signal` for the `tested` seeds that were held out."""
+class Solution(NamedTuple):
+    """`signal` is `fitting.signal` for the seeds that were held out."""
 
     beliefs: SparseScores
     signal: float
-    tested: int
 
 
 def solve(
     problem: Problem, seeds: Seeds, weak: Mask, options: ConsensusOptions, seed: int
 ) -> Solution:
+    """`weak` (M,) marks the seeds that get only a small vote, and that nothing is fitted to."""
     setting = Setting(problem, seeds, weak, options, seed)
     trials = _trials(setting)
-    weights, noise, matched = setting.defaults, Noise(), 0.0
+    weights, noise, signal = _fit(setting, trials)
+    beliefs = _finish(setting, trials, weights, noise)
+    return Solution(beliefs.transposed() if setting.turned else beliefs, signal)
+
+
+def _fit(setting: Setting, trials: list[Trial]) -> tuple[Floats, Noise, float]:
+    options, weights, noise, matched = setting.options, setting.defaults, Noise(), 0.0
     for done in range(options.max_rounds):
         for trial in trials:
             trial.look()
         # While the constants still move fast, a round is decided again with the new ones.
-        for _ in range(2 if done < 3 else 1):
+        for _ in range(2 if done < EARLY_ROUNDS else 1):
             for trial in trials:
                 trial.decide(weights, noise)
-            held_out = HeldOut(
-                *map(np.concatenate, zip(*(t.held_out() for t in trials), strict=True))
-            )
+            columns = zip(*(trial.held_out() for trial in trials), strict=True)
+            held_out = HeldOut(*map(np.concatenate, columns))
             if "fitting" not in options.without:
                 noise = fitting.fit_noise(noise, held_out)
-                weights = fitting.fit_weights(
-                    weights,
-                    setting.defaults,
-                    _choices(trials, noise.posterior(held_out)),
-                    noise.posterior(held_out),
-                    2,
-                )
+                right = noise.posterior(held_out)
+                choices = _choices(trials, right)
+                weights = fitting.fit_weights(weights, setting.defaults, choices, right)
         before, matched = matched, sum(trial.matched for trial in trials)
-        if DEBUG:
-            print(done, round(matched / len(trials)), noise, weights.round(2))
         if done + 1 >= options.rounds and matched <= SPREADING * before:
             break
+    return weights, noise, fitting.signal(held_out)
 
-    # Trials settle on different answers where the graphs allow several, and their mean shows it.
-    total, averaged = sp.csr_array(setting.shape), min(AVERAGED_ROUNDS, options.final_rounds)
+
+def _finish(setting: Setting, trials: list[Trial], weights: Floats, noise: Noise) -> SparseScores:
+    """Trials settle on different answers where the graphs allow several: return their mean."""
+    rounds = setting.options.final_rounds
+    total, averaged = sp.csr_array(setting.shape), min(AVERAGED_ROUNDS, rounds)
     for trial in trials:
-        trial.hidden = np.zeros(len(seeds), bool)
+        trial.hidden = np.zeros_like(trial.hidden)
         trial.decide(weights, noise)
-        for left in range(options.final_rounds, 0, -1):
+        for left in range(rounds, 0, -1):
             trial.look()
             trial.decide(weights, noise)
             if left <= averaged:
-                total += _matrix(trial.beliefs())
+                total += trial.beliefs()
     mean = total.tocoo()
     values = mean.data / (averaged * len(trials))
     if len(trials) > 1:
@@ -79,15 +81,7 @@ def solve(
         unmatched = (1 - np.bincount(mean.row, values, setting.shape[0])).clip(0) ** BOLDNESS
         values = values**BOLDNESS
         values /= (unmatched + np.bincount(mean.row, values, setting.shape[0]))[mean.row]
-    beliefs = SparseScores(setting.shape, mean.row, mean.col, values)
-    return Solution(
-        beliefs.transposed() if setting.turned else beliefs,
-        fitting.signal(held_out),
-        len(held_out.trusted),
-    )
-
-
-DEBUG = 0
+    return SparseScores(setting.shape, mean.row, mean.col, values)
 
 
 def _trials(setting: Setting) -> list[Trial]:
@@ -111,10 +105,6 @@ def _choices(trials: list[Trial], right: Floats) -> Choices:
             groups += len(part.seed)
         seeds += len(part.seed)
     return Choices(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _matrix(beliefs: SparseScores) -> sp.csr_array:
-    return sp.csr_array((beliefs.values, (beliefs.sources, beliefs.targets)), beliefs.shape)
 
 
 def memory(problem: Problem, options: ConsensusOptions) -> dict[str, float]:

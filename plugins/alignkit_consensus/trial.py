@@ -1,9 +1,9 @@
 """One run of consensus, from which some seeds are hidden."""
 
 import numpy as np
+import scipy.sparse as sp
 
-from alignkit import SparseScores
-from alignkit.arrays import Floats, Ints, Mask
+from alignkit.arrays import Floats, Mask
 from alignkit_consensus import context
 from alignkit_consensus.candidates import SUMS, Candidates, Messages, search
 from alignkit_consensus.competition import compete
@@ -151,9 +151,9 @@ class Trial:
         share = (right @ usual[grade[ends]] + 1) / (right @ mass[ends] + 1)
         return max(PARTNERLESS_WEIGHT * (1 / max(share, 0.1) - 1), LEAST_PARTNERLESS)
 
-    def beliefs(self) -> SparseScores:
+    def beliefs(self) -> sp.csr_array:
         pairs = self.candidates.sources, self.candidates.targets
-        return SparseScores(self.setting.shape, *pairs, self.outcome.probability)
+        return sp.csr_array((self.outcome.probability, pairs), self.setting.shape)
 
     def _ends(self, ours: Floats, theirs: Floats) -> tuple[Ends, Ends]:
         counted = "missing" not in self.setting.options.without

@@ -1,0 +1,91 @@
+"""Consensus on generated graphs, whose truth is complete."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from alignkit import Judgement, VectorScores
+from alignkit.evaluation import calibration_error
+from alignkit.problem import among
+from alignkit_consensus.handler import ConsensusHandler
+from alignkit_consensus.matcher import ConsensusMatcher
+
+
+def judge(problem):
+    return ConsensusHandler(problem, ConsensusHandler.Options(), 0).start()
+
+
+def claimed(judgement):
+    sure = judgement.beliefs.select(judgement.beliefs.values > 0.5)
+    return np.c_[sure.sources, sure.targets], sure.values
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [{}, {"relations": 12}, {"noise": 0.8}, {"target_share": 3}, {"hub": 500}],
+    ids=str,
+)
+def test_finds_matches_and_wrong_seeds_with_honest_confidence(generated, shape):
+    inputs = generated(**shape)
+    judgement, known = judge(inputs.problem), inputs.truth.known
+    pairs, confidence = claimed(judgement)
+    right, right_seeds = among(pairs, known), among(inputs.problem.seeds.pairs, known)
+    assert right.sum() > 0.75 * len(known)
+    assert calibration_error(confidence, right) < 0.05
+    assert np.mean((judgement.weights > 0.5) == right_seeds) > 0.95
+    assert judgement.confidence.mean() == pytest.approx(right_seeds.mean(), abs=0.04)
+    assert not judgement.warnings
+
+
+def test_seeds_without_signal_are_reported_and_nothing_is_claimed(generated):
+    judgement = judge(generated(400, 1500, noise=0, shuffled_seeds=True).problem)
+    assert "no signal" in judgement.warnings[0]
+    assert not len(claimed(judgement)[0])
+    assert not judgement.weights.any()
+
+
+def test_unrelated_graphs_are_reported_even_with_trusted_seeds(generated):
+    problem = generated(400, 1500, noise=0).problem
+    seeds = replace(problem.seeds, trusted=np.ones(len(problem.seeds), bool))
+    other = generated(400, 1500, seed=1).problem.target
+    judgement = judge(replace(problem, target=other, seeds=seeds))
+    assert "no signal" in judgement.warnings[0]
+    assert not len(claimed(judgement)[0])
+
+
+def test_a_forbidden_pair_gets_no_belief(generated):
+    inputs = generated(300, 1500)
+    forbidden = inputs.truth.test[:20]
+    beliefs = judge(replace(inputs.problem, forbidden=forbidden)).beliefs
+    assert (beliefs.at(*forbidden.T) <= 0).all()
+    assert np.mean(beliefs.at(*inputs.truth.test[20:].T) > 0.5) > 0.8
+
+
+def test_the_number_of_threads_changes_nothing(generated, monkeypatch):
+    problem = generated(relations=5).problem
+    results = []
+    for threads in "12":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        results.append(judge(problem).beliefs.values)
+    np.testing.assert_array_equal(*results)
+
+
+def test_a_knowing_encoder_helps_and_a_random_one_does_no_harm(generated):
+    inputs = generated(edges=1500, noise=0)
+    problem, (sources, targets) = inputs.problem, inputs.truth.known.T
+    rng = np.random.default_rng(0)
+    left, random = (rng.normal(size=(size, 32)).astype(np.float32) for size in problem.shape)
+    knowing = random.copy()
+    knowing[targets] = left[sources]
+
+    def hits(right, **options):
+        matcher = ConsensusMatcher(problem, ConsensusMatcher.Options(**options), 0)
+        scores = matcher.match(
+            VectorScores(left, right, "l2"), Judgement(np.ones(len(problem.seeds)))
+        ).scores
+        return np.mean(scores.ranks(inputs.truth.test, [problem.free(1)]) == 1)
+
+    alone = hits(knowing, prior=0)
+    assert hits(knowing) > alone + 0.1
+    assert hits(random) > alone - 0.02

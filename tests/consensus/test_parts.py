@@ -1,0 +1,112 @@
+"""The kernels against plain computations of the same quantities."""
+
+import itertools
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from alignkit import Graph
+from alignkit_consensus import fitting
+from alignkit_consensus.candidates import Messages, Proposals, search
+from alignkit_consensus.competition import compete
+from alignkit_consensus.propagation import Propagation
+from alignkit_consensus.slots import build_links, build_slots, offsets
+
+
+def shared_neighbours(problem, budget):
+    """Counts for all pairs when every node believes in its namesake, through the search."""
+    source, target = build_slots(problem.source), build_slots(problem.target)
+    links, size = build_links(source), problem.source.size
+    partners = np.arange(size, dtype=np.int32)[:, None]
+    messages = Messages(partners, np.ones((len(links.reverse), 1), np.float32))
+    everyone = Proposals(np.arange(size + 1) * size, np.tile(partners[:, 0], size))
+    found = search(
+        source, links, target, messages, np.ones((1, 1), np.float32), everyone, 5, budget
+    )
+    return found.sums[found.proposed, 0].reshape(size, size), found
+
+
+@pytest.mark.parametrize("budget", [1, 10, 10_000])
+def test_sums_are_exact_whatever_the_budget(generated, budget):
+    problem = generated(60, 300).problem
+    counts, found = shared_neighbours(problem, budget)
+    expected = (problem.source.adjacency @ problem.target.adjacency.T).toarray()
+    np.testing.assert_allclose(counts, expected, atol=1e-5)
+    assert np.bincount(found.sources[found.found]).max() in (4, 5)
+    assert (found.sums[found.found, 0] > 0).all()
+
+
+def test_parallel_edges_are_one_link_with_a_way_back():
+    graph = Graph(
+        list("abc"),
+        np.array([0, 0, 1]),
+        np.array([1, 1, 2]),
+        np.array([0, 1, 0]),
+        ["p", "q"],
+        directed=True,
+    )
+    links = build_links(build_slots(graph))
+    assert links.start.tolist() == [0, 1, 3, 4]
+    assert links.reverse.tolist() == [1, 0, 3, 2]
+
+
+def test_competition_gives_the_exact_marginals_on_a_tree():
+    pairs = np.array([(0, 0), (0, 1), (1, 1), (2, 1), (2, 2)], np.int32)
+    odds = np.array([2.0, 5.0, 3.0, 0.5, 7.0])
+    total, marginals = 0, np.zeros(5)
+    for chosen in map(np.array, itertools.product([False, True], repeat=5)):
+        if all(len(set(side)) == chosen.sum() for side in pairs[chosen].T):
+            total += odds[chosen].prod()
+            marginals += chosen * odds[chosen].prod()
+    outcome = compete(offsets(pairs[:, 0], 3), pairs[:, 1].copy(), odds, 3)
+    np.testing.assert_allclose(outcome.probability, marginals / total, rtol=1e-6)
+
+
+def test_fitting_recovers_known_weights():
+    rng, true, count = np.random.default_rng(0), np.array([1.5, -1.0]), 4000
+    features = rng.normal(size=(count, 4, 2))
+    utility = np.c_[features @ true, np.zeros(count)] + rng.gumbel(size=(count, 5))
+    chosen = utility.argmax(1)[:, None] == np.arange(4)
+    choices = fitting.Choices(
+        features.reshape(-1, 2),
+        np.zeros(4 * count),
+        np.repeat(np.arange(count), 4),
+        chosen.ravel(),
+        np.arange(count),
+        np.zeros(count),
+    )
+    weights = fitting.fit_weights(np.zeros(2), np.zeros(2), choices, np.ones(count), steps=8)
+    np.testing.assert_allclose(weights, true, atol=0.1)
+
+
+def test_fitting_finds_the_share_of_right_seeds_and_heeds_a_useful_prior():
+    rng = np.random.default_rng(0)
+    right = rng.random(2000) < 0.3
+    hint = rng.normal(size=2000) + 2 * right
+    seeds = fitting.HeldOut(
+        np.where(right, 0.9, 1e-7),
+        np.full(2000, 1e-3),
+        np.zeros(2000),
+        hint - hint.mean(),
+        np.zeros(2000, bool),
+    )
+    noise = fitting.fit_noise(fitting.Noise(), seeds, steps=20)
+    assert noise.prior(seeds.hint).mean() == pytest.approx(right.mean(), abs=0.01)
+    assert noise.heed == pytest.approx(2, abs=0.3)
+
+
+def test_propagation_approximates_a_walk_with_restart(generated):
+    problem = generated(80, 300, noise=0).problem
+    pairs, anchors = problem.seeds.pairs, np.ones(len(problem.seeds), np.float32)
+    anchors[0] = 0
+    positions = []
+    for side, graph in enumerate((problem.source, problem.target)):
+        scale = sp.diags_array((graph.degrees + 1.0) ** -0.5)
+        step = 0.85 * (scale @ graph.adjacency @ scale).toarray()
+        walk = sum(np.linalg.matrix_power(step, t) for t in range(4))[:, pairs[:, side]] * anchors
+        positions.append(walk / (np.linalg.norm(walk, axis=1, keepdims=True) + 1e-9))
+    scores = Propagation(problem, Propagation.Options(dim=8192), 0).encode(anchors)
+    np.testing.assert_allclose(
+        scores.source @ scores.target.T, positions[0] @ positions[1].T, atol=0.06
+    )
