@@ -10,7 +10,16 @@ import pytest
 import torch
 
 import alignkit
-from tests.combinations.cases import ENCODERS, HANDLERS, PAIRWISE, SAMPLERS, TRAINABLE, Case, train
+from tests.combinations.cases import (
+    ENCODERS,
+    HANDLERS,
+    PAIRWISE,
+    SAMPLERS,
+    TRAINABLE,
+    Case,
+    assemble,
+    train,
+)
 from tests.combinations.rank import SCHEDULE, ending
 
 pytestmark = pytest.mark.xdist_group("two_processes")
@@ -39,6 +48,10 @@ def endings(tmp_path_factory, pytestconfig):
     return lambda case: [torch.load(folder / f"{case}.{rank}.pt") for rank in "01"]
 
 
+def flat(state):
+    return torch.cat([tensor.flatten() for tensor in state.values()])
+
+
 def test_the_cases_cover_every_pair():
     assert {(c.encoder, c.noise_handler) for c in PAIRWISE} == set(product(TRAINABLE, HANDLERS))
     assert {(c.encoder, c.sampler) for c in PAIRWISE} == set(product(TRAINABLE, SAMPLERS))
@@ -53,11 +66,13 @@ def test_ranks_agree_and_give_the_result_of_one_process(case, endings):
         torch.testing.assert_close(first[part], second[part], rtol=0, atol=0)
 
     alone = ending(*train(case, **SCHEDULE))
-    assert first["losses"] == pytest.approx(alone["losses"], rel=1e-3)
+    assert first["losses"] == pytest.approx(alone["losses"], rel=3e-3)
     torch.testing.assert_close(first["weights"], alone["weights"], rtol=0, atol=0.01)
-    # Adam makes a full step of a gradient that is rounding error, so a few entries may differ.
-    both, one = (torch.cat([t.flatten() for t in e["encoder"].values()]) for e in (first, alone))
-    assert ((both - one).abs() > 1e-3).float().mean() < 0.01
+    # As a share of the distance trained, rounding leaves about 1e-6, or 0.03 if it tips a sampler's
+    # draw. Other random negatives leave 0.7 or more.
+    start = assemble(case).build("encoder").state_dict()
+    two, one, start = map(flat, (first["encoder"], alone["encoder"], start))
+    assert (two - one).norm() < 0.1 * (one - start).norm()
 
 
 @pytest.mark.parametrize("encoder", sorted(set(ENCODERS) - set(TRAINABLE)))

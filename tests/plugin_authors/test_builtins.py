@@ -28,6 +28,9 @@ SAMPLES = {
 VARIANTS = [
     ("encoder", "nextalign", {"score": "l1", "columns": 2, "dim": 16}),
     ("encoder", "gcn", {"aggregation": "attention", "weights": True, "activation": "leaky_relu"}),
+    ("encoder", "gcn", {"weights": True}),
+    ("encoder", "nextalign", {"model": "relgcn_c", "score": "l1", "columns": 8}),
+    ("noise_handler", "rea", {"negatives": "hardest"}),
 ]
 
 
