@@ -102,7 +102,7 @@ def signal(seeds: HeldOut) -> float:
 def fit_weights(
     weights: Floats, defaults: Floats, choices: Choices, right: Floats, steps: int = 2
 ) -> Floats:
-    """Newton steps on a conditional logit model, each seed counting by its chance of being `right`."""
+    """Newton steps on a conditional logit, each seed counting by its chance of being `right`."""
     # Seeds show only nodes that have a partner. The same choice with the partner taken away shows
     # what a node without one sees, and its answer is "none of these".
     rivals, count = ~choices.chosen, len(choices.seed)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from alignkit import Problem, SparseScores, VectorScores
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 
 NEAREST = 20  # further candidates from the encoder, for each node still open
 MOST_COMPARISONS = 2e9  # above this the encoder only reorders the candidates that there are
@@ -13,7 +13,7 @@ SAMPLE = 50_000
 def with_prior(
     problem: Problem, beliefs: SparseScores, scores: VectorScores, strength: float
 ) -> SparseScores:
-    """P'(u, v) is proportional to P(u, v) exp(strength x slope x score(u, v)) among u's candidates.
+    """Among u's candidates, multiply each belief by exp(strength x slope x score) and rescale.
 
     Seeds' nodes keep their beliefs, since the encoder was given the seeds.
     """
@@ -45,7 +45,7 @@ def _at_most_one(sources: Ints, targets: Ints, values: Floats) -> Floats:
     return values / np.maximum(excess * (1 + 1e-9), 1)
 
 
-def _slope(beliefs: SparseScores, scores: VectorScores, unseeded: list) -> float:
+def _slope(beliefs: SparseScores, scores: VectorScores, unseeded: list[Mask]) -> float:
     """The log-odds that a unit of score is worth: Fisher's discriminant of sure pairs and rivals."""
     fair = unseeded[0][beliefs.sources] & unseeded[1][beliefs.targets]
     sure = beliefs.select(fair & (beliefs.values > 0.8))

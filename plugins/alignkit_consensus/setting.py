@@ -20,9 +20,9 @@ Part = Literal["fitting", "echo", "missing", "relations", "region"]
 
 
 class ConsensusOptions(Options):
-    rounds: PositiveInt = 7
+    rounds: PositiveInt = 6
     """Rounds with some seeds held out. More follow while the matches still spread."""
-    final_rounds: PositiveInt = 3
+    final_rounds: PositiveInt = 4
     """Rounds after those, with all seeds."""
     max_rounds: int = Field(40, ge=1, le=1000)
     """The most rounds with seeds held out."""
@@ -94,7 +94,7 @@ class Setting:
         self.defaults = np.array(weights)
 
     def labels(self, count: int, rng: np.random.Generator) -> Floats:
-        """(count, d) random labels. They differ between rounds, so that their errors average out."""
+        """(count, d) random labels. They differ between rounds, so their errors average out."""
         first = rng.integers(256)
         return self._labels[first : first + count]
 

@@ -17,7 +17,7 @@ MOST_HIDDEN = 1000  # seeds in one trial
 ENOUGH_HIDDEN = 800  # seeds over all trials
 EDGES_FOR_TRIALS = 1_000_000  # larger problems get fewer trials
 EARLY_ROUNDS = 3
-AVERAGED_ROUNDS = 2
+AVERAGED_ROUNDS = 3
 SPREADING = 1.02  # the growth in matches that earns another round
 BOLDNESS = 1.25
 

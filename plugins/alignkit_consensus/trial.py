@@ -18,7 +18,6 @@ MOST_UNFOUND = 30  # how many typical unfound pairs one unfound seed can be wort
 WEAK_VOTE = 5
 # Counted in full, nodes without a partner would make the confidence too low for all that have one.
 PARTNERLESS_WEIGHT = 0.4
-LEAST_PARTNERLESS = 0.2
 
 
 class Trial:
@@ -149,7 +148,8 @@ class Trial:
         others = np.bincount(self.setting.pairs[:, side], minlength=slots.size) == 0
         usual = (np.bincount(grade, mass * others) + 1) / (np.bincount(grade, others) + 1)
         share = (right @ usual[grade[ends]] + 1) / (right @ mass[ends] + 1)
-        return max(PARTNERLESS_WEIGHT * (1 / max(share, 0.1) - 1), LEAST_PARTNERLESS)
+        cautious = 10 / (20 + len(self.hidden))  # few seeds cannot rule such nodes out
+        return max(PARTNERLESS_WEIGHT * (1 / max(share, 0.1) - 1), cautious)
 
     def beliefs(self) -> sp.csr_array:
         pairs = self.candidates.sources, self.candidates.targets
