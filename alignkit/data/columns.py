@@ -108,6 +108,9 @@ def link_columns(table: Table, vocabulary: Vocabulary) -> dict[str, int]:
         raise _ask(table, "there must be one column for the source and another for the target")
     columns = {meaning: found[meaning][0] for meaning in vocabulary if meaning in found}
     file.facts["columns"] = {meaning: table.title(at) for meaning, at in columns.items()}
+    if table.cells.height:
+        first = table.head(1)
+        file.facts["first row"] = {meaning: first.raw(at)[0] for meaning, at in columns.items()}
     if unused := [table.title(at) for at in range(table.width) if at not in used]:
         file.facts["unused columns"] = unused
     return columns

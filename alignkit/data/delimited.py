@@ -14,7 +14,7 @@ import polars as pl
 
 from alignkit.data.columns import EDGES, SAMPLED, Vocabulary
 from alignkit.data.edges import graph_of_table
-from alignkit.data.header import COMMENT, SAMPLE_ROWS, Layout, Row, find_layout
+from alignkit.data.header import COMMENT, SAMPLE_ROWS, Layout, Row, find_layout, names_columns
 from alignkit.data.reader import InputFile
 from alignkit.data.sssom import is_sssom, read_prefixes
 from alignkit.data.table import NUMBER, TOO_LONG, Table
@@ -76,7 +76,7 @@ def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
     content = file.utf8()
     file.facts["format"] = "delimited text"
     lines = _content_lines(file, content)
-    name = file.options.separator or _sniff(lines)
+    name = file.options.separator or _header_separator(file, lines, vocabulary) or _sniff(lines)
     separator, file.facts["separator"] = SEPARATORS[name], name
     sssom = any(is_sssom(line.split(separator)) for line in lines)
     if sssom:
@@ -106,6 +106,16 @@ def _content_lines(file: InputFile, content: bytes) -> list[str]:
     filled = (line.decode(errors="ignore").rstrip("\n") for line in head if line.strip())
     lines = list(islice(filled, _comments(content) + SAMPLE_ROWS))
     return [line for line in lines if not line.startswith(("#", "%"))][:25] or lines[-25:]
+
+
+def _header_separator(file: InputFile, lines: list[str], vocabulary: Vocabulary) -> str | None:
+    """The separator between known column names, which outweighs whatever the ids hold."""
+    for line in lines[:3]:
+        for name in ("tab", "semicolon", "comma", "pipe"):
+            cells = line[:2000].split(SEPARATORS[name])
+            if len(cells) > 1 and names_columns(file, cells, vocabulary):
+                return name
+    return None
 
 
 def _sniff(lines: list[str]) -> str:
@@ -143,7 +153,7 @@ def _has_quoting(content: bytes, lines: list[str], separator: str, sssom: bool) 
 def _rows(file: InputFile, content: bytes, separator: str, quoted: bool) -> Iterator[Row]:
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
     # A quote in a comment opens no field.
-    lines = (line.replace('"', "") if quoted and line.startswith("#") else line for line in text)
+    lines = (line.replace('"', "") if re.match(COMMENT, line) else line for line in text)
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True)
     line = 1

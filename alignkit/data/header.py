@@ -66,7 +66,7 @@ def _filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 
 
-def _names_columns(file: InputFile, cells: list[str], vocabulary: Vocabulary) -> bool:
+def names_columns(file: InputFile, cells: list[str], vocabulary: Vocabulary) -> bool:
     wanted = {plain(column) for _, column in requested(file, vocabulary) if not column.isdecimal()}
     if wanted and wanted <= set(map(plain, cells)):
         return True
@@ -77,7 +77,7 @@ def _names_columns(file: InputFile, cells: list[str], vocabulary: Vocabulary) ->
 def _named_header(file: InputFile, rows: list[Row], vocabulary: Vocabulary) -> Row | None:
     """The first row with the names of the columns that are needed."""
     for at, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
-        if _names_columns(file, cells, vocabulary):
+        if names_columns(file, cells, vocabulary):
             # `node1 node2` is an edge if other rows have `node3`, and `to from` if they have `to`.
             others = {_shape(cell) for _, row in rows[:at] + rows[at + 1 :] for cell in row}
             explicit = {"source", "target"} <= set(map(plain, cells))
@@ -126,5 +126,5 @@ def _commented_header(file: InputFile, row: Row, width: int, vocabulary: Vocabul
     """SNAP's `# FromNodeId  ToNodeId`, just above the first edge."""
     line, cells = row
     cells = cells[1:] if cells[0] in ("#", "%") else cells
-    named = len(cells) == width and _names_columns(file, cells, vocabulary)
+    named = len(cells) == width and names_columns(file, cells, vocabulary)
     return (line, cells) if named and re.match(COMMENT, row[1][0]) else None

@@ -30,6 +30,7 @@ WEIGHTED = {("a", "b", 3.0), ("b", "c", 0.5)}
         '"a", "b"\n"b", "c"\n"c", "d"\n',
         '"V1" "V2"\n"1" "a" "b"\n"2" "b" "c"\n"3" "c" "d"\n',
         "from\tto\n1\ta\tb\n2\tb\tc\n3\tc\td\n",
+        "from,to,tags\na,b,x;y\nb,c,x;z\nc,d,y;z\n",
         "a, b\nb, c\n c ,d\n",
         "Friends of the club\n\na,b\nb,c\nc,d\n",
         "Friends of the club\na b\nb c\nc d\n",
