@@ -246,7 +246,7 @@ def _search(
     targets: Any,
     sums: Any,
     found: Any,
-) -> int:
+) -> np.int64:
     row = np.int64(0)
     for u in range(low, high):
         slots = _collect_slots(u, source, links, target, messages, agreement, scratch)

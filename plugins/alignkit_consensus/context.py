@@ -45,7 +45,8 @@ class Surroundings:
 
     def matched_edges(self, mass: Floats) -> Floats:
         """(kinds,) the expected number of edges whose two ends both have a partner."""
-        return np.bincount(self.slots.kind, mass[self.slots.neighbour] * (self.members @ mass))
+        both = mass[self.slots.neighbour] * (self.members @ mass)
+        return np.bincount(self.slots.kind, both).astype(float)
 
 
 def regions(sides: list[Surroundings], beliefs: sp.csr_array, labels: Floats) -> list[Floats]:

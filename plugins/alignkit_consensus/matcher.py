@@ -23,7 +23,8 @@ class ConsensusMatcher(Matcher):
     memory = staticmethod(memory)  # type: ignore[assignment]
 
     def match(self, scores: VectorScores, judgement: Judgement) -> Matching:
-        problem, warnings = self.problem, ()
+        problem = self.problem
+        warnings: tuple[str, ...] = ()
         if judgement.beliefs is None:
             seeds, admitted = problem.seeds, judgement.weights > 0
             hints = seeds.prior if judgement.confidence is None else judgement.confidence

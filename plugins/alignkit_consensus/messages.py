@@ -186,7 +186,7 @@ def _send(
     floor: float,
     scratch: _Scratch,
     out: _Output,
-) -> int:
+) -> np.int64:
     used, width = np.int64(0), len(scratch.rows)
     for a in range(low, high):
         total, named = 1.0, np.int64(0)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 
 Result = TypeVar("Result")
 # Kernels allocate nothing, so they need no reference counts, which would dominate their loops.
-kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+_FLAGS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
+kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, **_FLAGS)
 
 
 def over_ranges(work: Callable[[int, int], Result], size: int, least: int = 256) -> list[Result]:

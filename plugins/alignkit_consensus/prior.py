@@ -46,7 +46,7 @@ def _at_most_one(sources: Ints, targets: Ints, values: Floats) -> Floats:
 
 
 def _slope(beliefs: SparseScores, scores: VectorScores, unseeded: list[Mask]) -> float:
-    """The log-odds that a unit of score is worth: Fisher's discriminant of sure pairs and rivals."""
+    """The log-odds that a unit of score is worth: the discriminant of sure pairs and rivals."""
     fair = unseeded[0][beliefs.sources] & unseeded[1][beliefs.targets]
     sure = beliefs.select(fair & (beliefs.values > 0.8))
     partner = np.full(beliefs.shape[0], -1)
@@ -76,7 +76,8 @@ def _widened(beliefs: SparseScores, scores: VectorScores, slope: float) -> Spars
         spare[0][near.sources] * spare[1][near.targets] / max(spare[0].sum(), spare[1].sum(), 100)
     )
     values = even * np.exp(np.maximum(max(slope, 1e-3) * (near.values - best[near.sources]), -20))
-    new = np.isinf(beliefs.at(near.sources, near.targets)) & scores.source.any(1)[near.sources]
+    reached = np.count_nonzero(scores.source, axis=1) > 0  # a vector of zeros ties with all
+    new = np.isinf(beliefs.at(near.sources, near.targets)) & reached[near.sources]
     parts = zip(
         (beliefs.sources, beliefs.targets, beliefs.values),
         (near.sources, near.targets, values),

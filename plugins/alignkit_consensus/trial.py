@@ -49,8 +49,16 @@ class Trial:
         """Pass beliefs to neighbours, and find the candidates that they suggest."""
         setting, sides = self.setting, self.setting.sides
         graphs = setting.source, setting.links, setting.target
-        known = self.messages, self.agreement, self.candidates, self.standing, self.ends
-        sent = send(*graphs, *known, self.weights, setting.floor)
+        sent = send(
+            *graphs,
+            self.messages,
+            self.agreement,
+            self.candidates,
+            self.standing,
+            self.ends,
+            self.weights,
+            setting.floor,
+        )
         self.messages = sent.messages
         if setting.typed:
             self.agreement = context.agreement(sides, sent.shared, sent.beliefs)
