@@ -41,7 +41,8 @@ def gain(folder: Path, split: int, budget: int) -> Iterator[Row]:
         sheet = first.review(budget)
         questions = {
             "chosen": pl.read_csv(sheet, separator="\t", quote_char=None, infer_schema=False),
-            "random": proposals.sample(budget, seed=split),
+            "random matches": proposals.sample(budget, seed=split),
+            "random candidates": first.candidates.filter(rank=1).sample(budget, seed=split),
         }
         asked = findings.pairs(pl.concat(q.select("source", "target") for q in questions.values()))
         before = hits_at_1(first, asked)

@@ -127,7 +127,7 @@ class Neighbourhoods:
 
 def partners(problem: Problem, matches: Ints) -> list[Ints]:
     """For each side, every node's match, or -1."""
-    sides = [np.full(size, -1, np.int32) for size in problem.shape]
+    sides: list[Ints] = [np.full(size, -1, np.int32) for size in problem.shape]
     sides[0][matches[:, 0]], sides[1][matches[:, 1]] = matches[:, 1], matches[:, 0]
     return sides
 

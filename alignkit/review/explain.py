@@ -116,7 +116,7 @@ def _neighbours(findings: Findings, pair: Ints) -> pl.DataFrame:
     return (
         pl.concat([joined, *others], how="diagonal")
         .select(order)
-        .sort("status", "confidence", descending=[False, True], maintain_order=True)
+        .sort("status", pl.col("source").is_null(), -pl.col("confidence"), maintain_order=True)
     )
 
 

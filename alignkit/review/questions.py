@@ -1,4 +1,13 @@
-"""Choose the pairs whose answers would help the next run most."""
+"""Choose the pairs whose answers would help the next run most.
+
+A pair believed with probability p turns out right with that probability, and then adds the missing
+1 - p of an anchor for all its neighbours. Its worth is therefore
+
+    p (1 - p) sqrt(min(reach(u), reach(v))),    reach(u) = sum of need(a) over u's neighbours a,
+
+where need(a) = (1 - a's best probability) / sqrt(degree(a)): one more anchor matters most to a
+doubtful node with few neighbours. The outer root is there because a hub tells few nodes apart.
+"""
 
 import heapq
 
@@ -6,10 +15,13 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
-from alignkit.review.findings import Findings, distinct
+from alignkit.review.findings import Findings, distinct, rows_of
+from alignkit.scores import SparseScores
 
-UNRATED = 0.05  # stands for the confidence of a candidate that the run gave none
-REMAINING = 0.5  # of a node's need for an anchor, after a sure yes next to it
+CANDIDATES = 2  # of each source, that may be asked about
+UNRATED = 0.05  # the chance of a best candidate, where scores are not probabilities
+SEEDED = 2  # even a wrong seed shows that one of its nodes has a partner, so a yes is likelier
+RELIEF = 0.9  # the share of its need that a node loses by a yes next to it
 POOL = 20  # times the budget: the pairs that compete in the greedy choice
 
 
@@ -17,48 +29,49 @@ def choose_questions(findings: Findings, budget: int) -> Ints:
     """(N, 2) up to `budget` open pairs, the most useful first."""
     pairs, chance = _open_pairs(findings)
     links = findings.neighbourhoods.links
-    needs = [_needs(findings, side) for side in (0, 1)]
-    reach = [(links[side].matrix @ needs[side])[pairs[:, side]] for side in (0, 1)]
-    worth = _worth(chance, *reach)
+    needs, reach, seeded = [], [], np.zeros(len(pairs), bool)
+    for side, nodes in enumerate(pairs.T):
+        best = (~findings.problem.free(side)).astype(float)
+        np.maximum.at(best, nodes, chance)
+        needs.append((1 - best) / np.sqrt(links[side].degrees.clip(1)))
+        reach.append((links[side].matrix @ needs[side])[nodes])
+        seeded |= np.isin(nodes, findings.seeds[:, side])
+    stake = chance * (1 - chance) * np.where(seeded, SEEDED, 1)
+    worth = stake * np.sqrt(np.minimum(*reach))
     pool = np.argsort(-worth, kind="stable")[: POOL * budget]
 
     # Worth only falls as questions are chosen, so a stale figure is an upper bound (lazy greedy).
     queue = list(zip((-worth[pool]).tolist(), pool.tolist(), strict=True))
     chosen: list[int] = []
-    rivals: list[int] = []
+    rivals: list[int] = []  # second questions about a node, which a yes to the first would waste
     asked: set[tuple[int, int]] = set()
     while queue and len(chosen) < budget:
         _, row = heapq.heappop(queue)
-        nodes = list(enumerate(pairs[row].tolist()))
-        if asked.intersection(nodes):
+        ends = list(enumerate(pairs[row].tolist()))
+        if asked.intersection(ends):
             rivals.append(row)
             continue
-        around = [links[side].of(node) for side, node in nodes]
-        now = -_worth(chance[row], needs[0][around[0]].sum(), needs[1][around[1]].sum())
-        if queue and (now, row) > queue[0]:
-            heapq.heappush(queue, (now, row))
+        around = [(needs[side], links[side].of(node)) for side, node in ends]
+        entry = -stake[row] * np.sqrt(min(need[near].sum() for need, near in around)), row
+        if queue and entry > queue[0]:
+            heapq.heappush(queue, entry)
             continue
         chosen.append(row)
-        asked.update(nodes)
-        for need, neighbours in zip(needs, around, strict=True):
-            need[neighbours] *= 1 - (1 - REMAINING) * chance[row]
+        asked.update(ends)
+        for need, near in around:
+            need[near] *= 1 - RELIEF * chance[row]
     return pairs[(chosen + rivals)[:budget]]
 
 
-def _worth(chance: Floats, source_reach: Floats, target_reach: Floats) -> Floats:
-    return chance * (1 - chance) * np.minimum(source_reach, target_reach)
-
-
-def _needs(findings: Findings, side: int) -> Floats:
-    doubt = np.ones(findings.problem.shape[side])
-    doubt[findings.matches[:, side]] -= findings.confidence
-    return doubt
-
-
 def _open_pairs(findings: Findings) -> tuple[Ints, Floats]:
-    """Matches, seeds and each source's best candidate that no answer has settled."""
-    problem = findings.problem
-    best = findings.pairs(findings.run.candidates.filter(pl.col("rank") == 1))
-    pairs = distinct(np.r_[findings.matches, findings.seeds, best])
+    """Matches, seeds and best candidates that no answer has settled, and the chance of a yes."""
+    problem, scores = findings.problem, findings.run.scores
+    best = findings.run.candidates.filter(pl.col("rank") <= CANDIDATES)
+    candidates = findings.pairs(best)
+    pairs = distinct(np.r_[findings.matches, findings.seeds, candidates])
     pairs = pairs[problem.free(0)[pairs[:, 0]] & problem.free(1)[pairs[:, 1]]]
-    return pairs, np.nan_to_num(findings.verdicts(pairs)[1], nan=UNRATED)
+    are_chances = isinstance(scores, SparseScores) and best["score"].is_between(0, 1).all()
+    guesses = best["score"] if are_chances else UNRATED / best["rank"]
+    guessed = np.append(guesses.to_numpy(), 0)[rows_of(pairs, candidates)]
+    rated = findings.verdicts(pairs)[1]
+    return pairs, np.where(np.isnan(rated), guessed, rated)
