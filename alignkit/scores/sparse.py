@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.scores.base import Scores
@@ -46,19 +47,16 @@ class SparseScores(Scores):
         return float(gaps.mean()) if gaps.any() else 1.0
 
     @cached_property
-    def _lookup(self) -> tuple[Ints, Floats]:
-        keys = self.sources.astype(np.int64) << 32 | self.targets
-        order = np.argsort(keys, kind="stable")
-        # The last entry answers every search that runs past the end.
-        return np.append(keys[order], np.iinfo(np.int64).max), np.append(
-            self.values[order], -np.inf
-        )
+    def _rows(self) -> sp.csr_array:
+        """One more than each pair's position, so that 0 is left for pairs without a score."""
+        return sp.csr_array((np.arange(1, len(self) + 1), (self.sources, self.targets)), self.shape)
 
     def at(self, sources: Ints, targets: Ints) -> Floats:
-        keys, values = self._lookup
-        wanted = sources.astype(np.int64) << 32 | targets
-        found = np.searchsorted(keys, wanted)
-        return np.where(keys[found] == wanted, values[found], -np.inf).astype(self.values.dtype)
+        values = np.full(len(sources), -np.inf, self.values.dtype)
+        if len(sources):
+            rows = self._rows[sources, targets]
+            values[rows > 0] = self.values[rows[rows > 0] - 1]
+        return values
 
     def top(
         self, k: int, sources: Mask | None = None, targets: Mask | None = None
@@ -77,13 +75,10 @@ class SparseScores(Scores):
         return self.select(rows[places(self.sources[rows]) < k])
 
     def ranks(self, pairs: Ints, rivals: list[Mask]) -> Floats:
-        own = self.at(pairs[:, 0], pairs[:, 1])
-        counts = np.bincount(self.sources, minlength=self.shape[0])
-        lengths = counts[pairs[:, 0]]
-        query = np.repeat(np.arange(len(pairs)), lengths)
-        first = (np.cumsum(counts) - counts)[pairs[:, 0]]
-        rows = np.argsort(self.sources, kind="stable")[first[query] + places(query)]
-        values, targets = self.values[rows], self.targets[rows]
+        if not len(pairs):
+            return np.empty((len(rivals), 0))
+        own, listed = self.at(pairs[:, 0], pairs[:, 1]), self._rows[pairs[:, 0]].tocoo()
+        query, targets, values = listed.row, listed.col, self.values[listed.data - 1]
         ahead = ((values > own[query]) + 0.5 * (values == own[query])) * (
             targets != pairs[query, 1]
         )

@@ -20,6 +20,7 @@ from alignkit_consensus.slots import Links, Slots
 SUMS = 4
 LEVELS = 32
 GRADES = 256
+FEW = 10  # candidates for a node that is sure of its partner, found with a tenth of the budget
 
 
 class Messages(NamedTuple):
@@ -80,10 +81,14 @@ def search(
     messages: Messages,
     agreement: Floats,
     proposals: Proposals,
+    sure: Ints,
     count: int,
     budget: int,
 ) -> Candidates:
-    """The best `count` targets for each source, after about `budget` visits to targets for each."""
+    """The best `count` targets for each source, after about `budget` visits to targets for each.
+
+    `sure` (n1,) holds the partner of each source that has little doubt left, or -1.
+    """
     start = np.zeros(source.size + 1, np.int64)
     proposed = np.empty(len(proposals.targets), np.int64)
 
@@ -105,7 +110,7 @@ def search(
             histogram=np.empty(GRADES, np.int32),
         )
         graphs = source, links, target, messages, agreement
-        used = _search(low, high, *graphs, proposals, budget, scratch, start, proposed, *out)
+        used = _search(low, high, *graphs, proposals, sure, budget, scratch, start, proposed, *out)
         return out[0][:used], out[1][:used], out[2][:used]
 
     targets, sums, found = map(np.concatenate, zip(*over_ranges(work, source.size), strict=True))
@@ -239,6 +244,7 @@ def _search(
     messages: Messages,
     agreement: Any,
     proposals: Proposals,
+    sure: Any,
     budget: int,
     scratch: _Scratch,
     counts: Any,
@@ -250,18 +256,27 @@ def _search(
     row = np.int64(0)
     for u in range(low, high):
         slots = _collect_slots(u, source, links, target, messages, agreement, scratch)
-        nodes, limit = _visit_members(slots, target, budget, scratch)
+        partner, shortlist = sure[u], scratch.shortlist
+        nodes, limit = _visit_members(slots, target, budget // (1 + 9 * (partner >= 0)), scratch)
         for i in range(nodes):
             v = np.uint32(scratch.nodes[i])
-            scratch.scores[i] = _promise(scratch.node_sums[v, 1], source.reach[u], target.reach[v])
-        # Without crowded slots the sums are whole, and no longer list is needed.
-        shortlist = scratch.shortlist
-        listed = _pick(nodes, len(shortlist) // (1 + (limit == LEVELS)), scratch)
+            score = _promise(scratch.node_sums[v, 1], source.reach[u], target.reach[v])
+            scratch.scores[i] = score * (v != partner)
+        # Crowded slots may yet reorder the list, so it starts twice as long.
+        wanted = len(shortlist) // 2 if partner < 0 else min(FEW, len(shortlist) // 2)
+        longer = 2 * wanted if partner < 0 and limit < LEVELS else wanted - (partner >= 0)
+        listed = 0
+        for i in scratch.picked[: _pick(nodes, longer, scratch)]:
+            shortlist[listed] = scratch.nodes[i]
+            listed += scratch.nodes[i] != partner
+        if partner >= 0:
+            shortlist[listed] = partner
+            listed += 1
         for i in range(listed):
-            v = shortlist[i] = scratch.nodes[scratch.picked[i]]
+            v = shortlist[i]
             _complete(scratch.short_sums, i, v, target, limit, scratch)
             scratch.scores[i] = _promise(scratch.short_sums[i, 1], source.reach[u], target.reach[v])
-        kept = _pick(listed, len(shortlist) // 2, scratch)
+        kept = _pick(listed, wanted, scratch)
 
         first = row
         for i in scratch.picked[:kept]:

@@ -6,11 +6,30 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+from llvmlite import ir
+from numba.extending import intrinsic
 
 Result = TypeVar("Result")
 # Kernels allocate nothing, so they need no reference counts, which would dominate their loops.
 _FLAGS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
 kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, **_FLAGS)
+
+
+@intrinsic
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """In a kernel, start loading `array[index]` of a one-dimensional array into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, to keep, data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *flags)])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind),
+            [address, *flags],
+        )
+
+    return numba.void(array, numba.int64), generate
 
 
 def over_ranges(work: Callable[[int, int], Result], size: int, least: int = 256) -> list[Result]:

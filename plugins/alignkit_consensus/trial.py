@@ -16,6 +16,7 @@ from alignkit_consensus.slots import offsets
 CERTAIN = 1e12  # the greatest odds
 MOST_UNFOUND = 30  # how many typical unfound pairs one unfound seed can be worth
 WEAK_VOTE = 5
+SURE, SURE_LOGIT = 0.995, 5.0  # a pair above both has no need of a full search
 # Counted in full, nodes without a partner would make the confidence too low for all that have one.
 PARTNERLESS_WEIGHT = 0.4
 
@@ -43,6 +44,7 @@ class Trial:
         )
         claims = (np.where(setting.trusted, CERTAIN, 1.0) * ~(hidden | setting.weak))[order]
         self.standing = Standing(np.zeros(count, np.float32), claims, ~nowhere)
+        self.sure = np.full(setting.shape[0], -1, np.int32)
         self.matched = float((claims / (1 + claims)).sum())
 
     def look(self) -> None:
@@ -65,7 +67,13 @@ class Trial:
         self.masses = sent.beliefs.sum(1), sent.beliefs.sum(0)
         self.ends = self._ends(sent.heard, sides[1].adjacency @ self.masses[1] - sent.echo)
         self.candidates = search(
-            *graphs, self.messages, self.agreement, setting.proposals, setting.count, setting.budget
+            *graphs,
+            self.messages,
+            self.agreement,
+            setting.proposals,
+            self.sure,
+            setting.count,
+            setting.budget,
         )
         self.candidates.found[self.candidates.proposed[setting.name_proposals]] = True
         self.seed_rows = self.candidates.proposed[setting.seed_proposals]
@@ -108,6 +116,12 @@ class Trial:
         settled[certain] = True
         self.standing = Standing(logits, self.outcome.claims, settled)
         self.matched = float(self.outcome.probability.sum())
+
+        # Hidden seeds keep all their rivals, for the weights are fitted on those.
+        rows = np.flatnonzero((self.outcome.probability > SURE) & (logits > SURE_LOGIT))
+        self.sure[:] = -1
+        self.sure[candidates.sources[rows]] = candidates.targets[rows]
+        self.sure[setting.pairs[self.hidden, 0]] = -1
 
     def held_out(self) -> HeldOut:
         rows, hidden = self.seed_rows, self.hidden

@@ -6,7 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
-from alignkit_consensus.parallel import kernel, over_ranges
+from alignkit_consensus.parallel import kernel, over_ranges, prefetch
+
+AHEAD = 12  # how many rows early a vector is asked for; past the cache, waiting is the main cost
 
 
 def random_labels(rng: np.random.Generator, count: int, width: int) -> Floats:
@@ -64,12 +66,20 @@ def inner_products(left: Floats, sources: Ints, right: Floats, targets: Ints) ->
 
 
 @kernel
+def _ask_for(vectors: Any, rows: Any, place: int) -> None:
+    vector = vectors[rows[min(place, len(rows) - 1)]]
+    for i in range(0, len(vector), 16):  # 16 floats fill a cache line
+        prefetch(vector, i)
+
+
+@kernel
 def _spread(start: Any, columns: Any, values: Any, vectors: Any, out: Any) -> None:
     for row in range(len(out)):
         total = out[row]
         for i in range(len(total)):
             total[i] = 0
         for entry in range(start[row], start[row + 1]):
+            _ask_for(vectors, columns, entry + AHEAD)
             vector, value = vectors[columns[entry]], values[entry]
             for i in range(len(total)):
                 total[i] += value * vector[i]
@@ -94,6 +104,7 @@ def _blend(vectors: Any, others: Any, factors: Any, unit: bool) -> None:
 @kernel
 def _inner_products(left: Any, sources: Any, right: Any, targets: Any, out: Any) -> None:
     for pair in range(len(out)):
+        _ask_for(right, targets, pair + AHEAD)
         ours, theirs, total = left[sources[pair]], right[targets[pair]], np.float32(0)
         for i in range(len(ours)):
             total += ours[i] * theirs[i]

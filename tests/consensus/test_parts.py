@@ -22,7 +22,15 @@ def shared_neighbours(problem, budget):
     messages = Messages(partners, np.ones((len(links.reverse), 1), np.float32))
     everyone = Proposals(np.arange(size + 1) * size, np.tile(partners[:, 0], size))
     found = search(
-        source, links, target, messages, np.ones((1, 1), np.float32), everyone, 5, budget
+        source,
+        links,
+        target,
+        messages,
+        np.ones((1, 1), np.float32),
+        everyone,
+        np.full(size, -1, np.int32),
+        5,
+        budget,
     )
     return found.sums[found.proposed, 0].reshape(size, size), found
 
