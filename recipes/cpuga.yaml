@@ -13,6 +13,7 @@ benchmark:
 encoder:
   name: gcn
   dim: 200
+  margin: 4 # the paper has 3
 
 noise_handler:
   name: cpuga
@@ -29,7 +30,8 @@ trainer:
   accelerator: auto
   devices: 1
   rounds: 10
-  steps_per_round: 10
+  steps_per_round: 8
+  holdout: 0.2 # trusted seeds that only the discriminator sees, until the last two rounds
 
 logger: csv # or wandb
 seed: 0

@@ -57,12 +57,15 @@ class PairFeatures:
             yield
 
     def network(self, hidden: Sequence[int]) -> nn.Module:
-        """A new ReLU network from features (..., d + 1) to logits (...)."""
+        """A new ReLU network from features (..., d + 1) to logits (...).
+
+        It is added to the score's rank, so with too few pairs to learn from, the score decides.
+        """
         layers: list[nn.Module] = []
         with self.seeded():
             for inputs, outputs in pairwise([self.seeds.shape[1], *hidden, 1]):
                 layers += nn.Linear(inputs, outputs, device=self.seeds.device), nn.ReLU()
-        return nn.Sequential(*layers[:-1], nn.Flatten(-2))
+        return _OverScore(*layers[:-1])
 
     def uniform(self, *shape: int) -> Tensor:
         """Random numbers in [0, 1)."""
@@ -132,10 +135,17 @@ class PairFeatures:
         return [torch.as_tensor(nodes, device=self._evidence.device) for nodes in drawn]
 
 
+class _OverScore(nn.Sequential):
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features)[..., 0] + features[..., -1]
+
+
 def wrong_share(mixed: Floats, right: Floats, wrong: Floats) -> float:
     """The share of wrong pairs among the `mixed` scores, by how many of each sample score low."""
     cut = np.quantile(wrong, 0.7)
     low_mixed, low_right, low_wrong = ((scores <= cut).mean() for scores in (mixed, right, wrong))
+    # Admitting a seed is hard to undo, so a small sample errs towards more wrong ones.
+    low_right -= (low_right * (1 - low_right) / len(right)) ** 0.5
     if low_right >= low_wrong:
         return 1.0  # the scores tell nothing, so nothing vouches for any seed
     return float(np.clip((low_mixed - low_right) / (low_wrong - low_right), 0.01, 1))

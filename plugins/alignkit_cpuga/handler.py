@@ -13,6 +13,9 @@ from alignkit_cpuga.curriculum import pace, self_paced_scores
 from alignkit_cpuga.prior import ClassPrior
 from alignkit_cpuga.risk import non_negative_risk
 
+#: Outside this range of priors, a discriminator tends to give all pairs one answer.
+USABLE_PRIORS = 0.1, 0.5
+
 
 class Cpuga(NoiseHandler):
     """Learns from trusted and unlabelled pairs, and admits seeds from easy to hard."""
@@ -42,7 +45,7 @@ class Cpuga(NoiseHandler):
         """Steps of the discriminator in a round."""
         learning_rate: PositiveFloat = 0.005
         """Adam's step size for the discriminator."""
-        weight_decay: NonNegativeFloat = 2.0
+        weight_decay: NonNegativeFloat = 4.0
         """The penalty on the discriminator's weights, divided by the number of trusted pairs."""
         positives: PositiveInt = 128
         """Positive pairs in a batch."""
@@ -115,6 +118,7 @@ class Cpuga(NoiseHandler):
             options.learning_rate,
             weight_decay=options.weight_decay / fair.sum(),
         )
+        prior = float(np.clip(prior, *USABLE_PRIORS))
         for _ in range(options.steps):
             batches = (
                 features.seeds[features.draw(fair | selected, options.positives)],

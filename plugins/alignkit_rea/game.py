@@ -21,7 +21,7 @@ class GameOptions(Options):
     """The width of both networks' hidden layer."""
     learning_rate: PositiveFloat = 0.01
     """Adam's step size for both networks."""
-    weight_decay: NonNegativeFloat = 0.003
+    weight_decay: NonNegativeFloat = 0.03
     """Keeps the networks from memorising the pairs."""
     alternations: PositiveInt = 5
     """Turns that each network takes between two rounds."""

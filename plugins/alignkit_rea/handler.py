@@ -13,7 +13,7 @@ class Rea(NoiseHandler):
     """Admits the seeds that a discriminator, trained against a generator of noise, believes."""
 
     class Options(GameOptions, NoiseHandler.Options):
-        threshold: float = Field(0.5, gt=0, lt=1)
+        threshold: float = Field(0.3, gt=0, lt=1)
         """The discriminator's probability above which a seed is kept. The paper's is 0.01."""
         negatives: Negatives = "generator"
         """Who picks a corruption. `random` is CPUGA-SNS, and `hardest` is CPUGA-NS."""

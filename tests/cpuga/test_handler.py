@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+import alignkit
+from alignkit_cpuga.handler import Cpuga
+from tests.cpuga.planted import Planted
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1, 100])
+def test_separates_seeds_at_any_scale_of_features(scale):
+    evidence = Planted(scale=scale)
+    assert evidence.f1(evidence.judged(Cpuga)[-1]) > 0.93
+
+
+def test_a_small_prior_does_not_make_it_reject_everything():
+    evidence = Planted()
+    assert evidence.f1(evidence.judged(Cpuga, prior=0.001)[-1]) > 0.9
+
+
+def test_the_curriculum_admits_the_easy_seeds_first():
+    evidence = Planted()
+    first, *_, last = evidence.judged(Cpuga, rounds=3)
+    unpaced = evidence.judged(Cpuga, rounds=3, curriculum=False)[0]
+    assert first.weights.sum() + 40 < min(last.weights.sum(), unpaced.weights.sum())
+    assert evidence.right[first.weights > 0].all()
+
+
+def test_fixed_thresholds_follow_the_papers_pace():
+    judgements = Planted().judged(Cpuga, a=15, b=8, c=20, prior=0.1)
+    thresholds = [judgement.metrics["threshold"] for judgement in judgements]
+    assert thresholds == pytest.approx([23, 22.61], abs=0.01)
+
+
+def test_the_prior_is_the_positives_share_of_the_batch():
+    last = Planted(noise=0.3).judged(Cpuga, rounds=3, positives=100, unlabelled=400)[-1]
+    assert last.metrics["prior"] == pytest.approx(0.2, abs=0.04)
+
+
+def test_an_admitted_wrong_seed_is_evicted():
+    evidence = Planted(noise=0.4)
+    evidence.weights = evidence.right.astype(np.float32)
+    evidence.weights[-1] = 1
+    assert Cpuga(evidence.problem, Cpuga.Options(), 0).judge(evidence).weights[-1] == 0
+
+
+@pytest.mark.parametrize("counts", [(1, 3, 3), (5, 0, 0), (20, 1, 0)])
+def test_a_handful_of_seeds_is_enough_to_run(counts):
+    confidence = Planted(*counts).judged(Cpuga, prior_steps=2)[-1].confidence
+    assert ((confidence >= 0) & (confidence <= 1)).all()
+
+
+@pytest.mark.parametrize("name", ["cpuga", "rea", "trusted_only"])
+def test_refuses_to_start_without_trusted_pairs(name, tmp_path):
+    overrides = ["benchmark.trusted_fraction=0", f"noise_handler={name}"]
+    with pytest.raises(alignkit.InputError, match="--trusted"):
+        alignkit.train("cpuga", overrides, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_filtering_helps_on_the_demo(tmp_path):
+    metrics = {
+        name: alignkit.train("cpuga", [f"noise_handler={name}"], out=tmp_path / name).metrics
+        for name in ("cpuga", "none", "trusted_only")
+    }
+    cpuga, everything, trusted = (found["matches"] for found in metrics.values())
+    assert cpuga["precision"] > everything["precision"] + 0.1
+    assert cpuga["recall"] > trusted["recall"] + 0.05
+    assert metrics["cpuga"]["seeds"]["precision"] > 0.7
