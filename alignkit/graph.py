@@ -121,7 +121,7 @@ def _distinct_edges(
     if 2 * node_bits + kind_bits > 63:
         raise InputError(f"{graph.size:,} nodes with {len(kind_number):,} relations are too many.")
     # An edge is one number, so that it sorts fast. Blocks keep the steps in the cache.
-    keys = np.empty(len(graph.heads), np.int64)
+    keys: Ints = np.empty(len(graph.heads), np.int64)
     for block in _blocks(len(keys)):
         heads, tails = number.take(graph.heads[block]), number.take(graph.tails[block])
         if not graph.directed:
@@ -129,16 +129,16 @@ def _distinct_edges(
         key = heads.astype(np.int64) << node_bits | tails
         if kind_bits:
             key = key << kind_bits | kind_number.take(graph.kinds[block])
-        key[heads == tails] = -1
+        key[heads == tails] = 0  # which is itself a loop
         keys[block] = key
 
     weights = graph.weights
     if weights is None:
         keys.sort()
     else:
-        order = np.argsort(keys)
-        keys, weights = keys.take(order), weights.take(order).astype(np.float32, copy=False)
-    first = np.r_[keys[:1] >= 0, keys[1:] != keys[:-1]]
+        keys, order = _sorted_with_order(keys, 2 * node_bits + kind_bits)
+        weights = weights.take(order).astype(np.float32, copy=False)
+    first = np.r_[keys[:1] > 0, keys[1:] != keys[:-1]]
     if weights is not None:
         weights = np.maximum.reduceat(weights, np.flatnonzero(first))
     keys = keys[first]
@@ -150,6 +150,19 @@ def _distinct_edges(
         if kind_bits:
             kinds[block] = keys[block] & (1 << kind_bits) - 1
     return heads, tails, kinds, weights
+
+
+def _sorted_with_order(keys: Ints, bits: int) -> tuple[Ints, Ints]:
+    """Where there is room, each key carries its row: sorting is much faster than `argsort`."""
+    row_bits = len(keys).bit_length()
+    if bits + row_bits > 64:
+        order = np.argsort(keys)
+        return keys.take(order), order
+    packed = keys.view(np.uint64) << np.uint64(row_bits)
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    rows = packed & np.uint64((1 << row_bits) - 1)
+    return (packed >> np.uint64(row_bits)).view(np.int64), rows.view(np.int64)
 
 
 def _blocks(size: int) -> list[slice]:

@@ -37,8 +37,8 @@ def clean_graph(sample: Table, content: bytes, start: int, separator: str) -> Gr
             return None
         relations, kinds = found[0], found[1].ravel()
     if "weight" in columns:
-        weights = _weights(content, start, separator, columns["weight"], len(heads))
-        if weights is None:
+        weights = _weights(content, start, separator, columns["weight"], sample.width)
+        if weights is None or len(weights) != len(heads):
             return None
     warn_of_header(sample, [ids[heads[0]], ids[tails[0]]], nodes[1].T)
     return Graph(ids, heads, tails, kinds, relations, weights, directed=bool(relations))
@@ -52,23 +52,18 @@ def _are_clean(names: list[str]) -> bool:
     return bool((comparable(unusual) == unusual).all())
 
 
-def _weights(content: bytes, start: int, separator: str, column: int, rows: int) -> Floats | None:
+def _weights(content: bytes, start: int, separator: str, column: int, width: int) -> Floats | None:
+    """The column without its blanks, or None if it holds anything but weights."""
+    lines = pl.scan_csv(
+        content,
+        has_header=False,
+        separator=separator,
+        quote_char=None,
+        skip_lines=content.count(b"\n", 0, start),
+        schema={str(at): pl.Float64 for at in range(width)},
+    )
     try:
-        weights = (
-            pl.read_csv(
-                content,
-                has_header=False,
-                separator=separator,
-                quote_char=None,
-                skip_lines=content.count(b"\n", 0, start),
-                columns=[column],
-                infer_schema=False,
-            )
-            .to_series()[:rows]
-            .cast(pl.Float64)
-            .cast(pl.Float32)
-            .to_numpy()
-        )
+        weights = lines.select(pl.nth(column).cast(pl.Float32)).collect().to_series().drop_nulls()
     except pl.exceptions.PolarsError:
         return None
-    return weights if np.isfinite(weights).all() and weights.min() >= 0 else None
+    return weights.to_numpy() if (weights.is_finite() & (weights >= 0)).all() else None

@@ -26,6 +26,8 @@ _ONE, _MIX = np.uint64(1), np.uint64(0x9E3779B97F4A7C15)
 _ONES, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 #: No UTF-8 has this byte, so it tells the hash of a long id from a short id, which is its own key.
 _LONG = np.uint64(0xFF)
+#: A row of the hash table is a key, then where the id first stood above these bits of number + 1.
+_NUMBER_BITS = np.uint64(31)
 
 
 def number_fields(
@@ -89,7 +91,7 @@ def _number(
     text: Any, words: Any, separator: int, wanted: Any, table: Any, spans: Any, codes: Any,
     at: int, fields: int, distinct: int,
 ) -> tuple[int, int, int]:  # fmt: skip
-    """Go on until the text ends or the table, whose rows are a key and its number + 1, fills up."""
+    """Go on until the text ends or the table fills up."""
     keys, places = np.empty(_BATCH + 1, np.uint64), np.empty((_BATCH + 1, 2), np.int64)
     while at < len(text) and distinct < 0.6 * len(table):
         count = 0
@@ -105,20 +107,27 @@ def _number(
                     _prefetch(address)
                     _prefetch(address + np.uint64(32))  # the next slots, should this one be taken
                 at = end + 1
+        if places[0, 1] - places[0, 0] > 8:  # long ids are compared with where they first stood
+            for field in range(count):
+                first = text.ctypes.data + (table[_slot(keys[field], table), 1] >> _NUMBER_BITS)
+                _prefetch(first)
+                _prefetch(first + np.uint64(places[field, 1] - places[field, 0]))
         for field in range(count):
             key, start, end = keys[field], places[field, 0], places[field, 1]
             slot = _slot(key, table)
             while table[slot, 1]:
                 if table[slot, 0] == key and (
-                    end - start <= 8 or _equal(words, start, end, spans, table[slot, 1] - _ONE)
+                    end - start <= 8
+                    or _equal(words, start, end, table[slot, 1] >> _NUMBER_BITS, separator)
                 ):
                     break
                 slot = (slot + _ONE) & np.uint64(len(table) - 1)
             if not table[slot, 1]:
                 spans[distinct, 0], spans[distinct, 1] = start, end
                 distinct += 1
-                table[slot, 0], table[slot, 1] = key, distinct
-            codes[fields + field] = table[slot, 1] - _ONE
+                table[slot, 0] = key
+                table[slot, 1] = np.uint64(start) << _NUMBER_BITS | np.uint64(distinct)
+            codes[fields + field] = (table[slot, 1] & (_ONE << _NUMBER_BITS) - _ONE) - _ONE
         fields += count
     return at, fields, distinct
 
@@ -149,15 +158,14 @@ def _slot(key: Any, table: Any) -> Any:
 
 
 @njit(forceinline=True)
-def _equal(words: Any, start: int, end: int, spans: Any, other: int) -> bool:
-    """Whether a field of more than 8 bytes holds the same as a span."""
-    shift = spans[other, 0] - start
-    if spans[other, 1] != end + shift:
-        return False
+def _equal(words: Any, start: int, end: int, other: Any, separator: int) -> bool:
+    """Whether a field of more than 8 bytes is the same as the earlier one at `other`."""
+    shift = np.int64(other) - start
     for at in range(start, end - 8, 8):
-        if words[at] != words[at + shift]:
+        if words[np.uint64(at)] != words[np.uint64(at + shift)]:
             return False
-    return bool(words[end - 8] == words[end - 8 + shift])
+    after = np.int64(words[np.uint64(end + shift)] & np.uint64(0xFF))
+    return bool(words[end - 8] == words[end - 8 + shift] and after in (separator, _NEWLINE))
 
 
 @intrinsic

@@ -84,6 +84,7 @@ def test_the_compiled_pass_grows_its_table():
         " a,r,b,1\n",
         "a,r\n",
         "a,r,b,x\n",
+        "a,r,b,\n",
         "a,r,b,1,9\n",
         "e\u0301,r,é,1\n",
     ],
