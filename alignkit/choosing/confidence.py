@@ -16,17 +16,17 @@ from alignkit.scores import SparseScores
 
 # Each sign's weight in the two passes, from `python benchmarks/confidence.py --fit`.
 WEIGHTS = {
-    "constant": (-1.49, -1.51),
-    "score's lead": (0.59, 0.57),
-    "tie": (-2.92, -2.29),
-    "alike": (0.74, 0.58),
-    "unalike": (-0.5, -0.64),
-    "degree mismatch": (-1.12, -0.93),
-    "agreement": (2.12, 1.69),
-    "agreement over chance": (0.83, 1.07),
-    "agreement's lead on both sides": (1.76, 1.81),
-    "agreement's lead on one side": (1.33, 1.03),
-    "mean confidence": (1.0, 1.35),
+    "constant": (-1.4, -1.21),
+    "score's lead": (0.51, 0.56),
+    "tie": (-2.99, -2.31),
+    "alike": (0.79, 0.6),
+    "unalike": (-0.59, -0.76),
+    "degree mismatch": (-0.92, -0.77),
+    "agreement": (2.27, 1.6),
+    "agreement over chance": (0.72, 1.03),
+    "agreement's lead on both sides": (1.8, 1.92),
+    "agreement's lead on one side": (1.1, 0.79),
+    "mean confidence": (0.94, 1.62),
 }
 UNKNOWN = 0.5  # every match's confidence before the first pass
 FAR = 10  # no lead counts for more
