@@ -13,6 +13,7 @@ from alignkit_consensus.setting import ConsensusOptions, Setting
 from alignkit_consensus.trial import Trial
 
 FOLDS = 5
+LEAST_TO_HIDE = 10  # with fewer seeds each is needed, and the constants keep their defaults
 MOST_HIDDEN = 1000  # seeds in one trial
 ENOUGH_HIDDEN = 800  # seeds over all trials
 EDGES_FOR_TRIALS = 1_000_000  # larger problems get fewer trials
@@ -87,13 +88,14 @@ def _finish(setting: Setting, trials: list[Trial], weights: Floats, noise: Noise
 def _trials(setting: Setting) -> list[Trial]:
     """Few seeds take several trials, each hiding another fifth of them."""
     count = int((~setting.weak).sum())
-    hidden = max(1, min(-(-count // FOLDS), MOST_HIDDEN))
+    if count < LEAST_TO_HIDE:
+        return [Trial(setting, np.zeros_like(setting.weak), 0)]
+    hidden = min(-(-count // FOLDS), MOST_HIDDEN)
     affordable = 2 * EDGES_FOR_TRIALS // (len(setting.source.held) + len(setting.target.held) + 1)
-    number = max(1, min(FOLDS, -(-ENOUGH_HIDDEN // hidden), affordable, count))
+    number = max(1, min(FOLDS, -(-ENOUGH_HIDDEN // hidden), affordable))
     fold = np.full(len(setting.weak), -1)
     fold[~setting.weak] = np.random.default_rng(setting.seed).permutation(count) // hidden
-    # A lone seed stays, or there would be nothing to start from.
-    return [Trial(setting, (fold == n) & (count > 1), n) for n in range(number)]
+    return [Trial(setting, fold == n, n) for n in range(number)]
 
 
 def _choices(trials: list[Trial], right: Floats) -> Choices:
