@@ -19,7 +19,7 @@ def test_doubtful_pairs_with_needy_neighbours_come_first_and_do_not_overlap():
     run = SimpleNamespace(
         problem=Problem(graph, graph, Seeds(no_pairs(), np.empty(0, bool), np.empty(0))),
         matches=pl.DataFrame(
-            {"source": hubs, "target": hubs, "confidence": [0.5, 0.55, 0.8, 0.5, 0.999]}
+            {"source": hubs, "target": hubs, "confidence": [0.5, 0.55, 0.75, 0.5, 0.999]}
         ),
         seeds=SCHEMAS["seeds"].to_frame(),
         candidates=SCHEMAS["candidates"].to_frame(),
