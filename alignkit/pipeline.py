@@ -19,13 +19,11 @@ from alignkit.run.folder import CHECKPOINT, check_usable, claimed, publishing
 from alignkit.run.logs import Logs
 from alignkit.run.result import Run, open_run
 from alignkit.run.writing import write_results
-from alignkit.signals import stoppable
 from alignkit.training.launch import detect
 
 log = logging.getLogger("alignkit")
 
 
-@stoppable()
 def run(
     recipe: Recipe,
     objects: Mapping[str, Any],
@@ -107,7 +105,7 @@ def _load(recipe: Recipe, objects: Mapping[str, Any], registry: Registry) -> Inp
     if (answers := objects.get("answers", recipe.data.answers or None)) is not None:
         from alignkit.review.answers import apply_answers
 
-        inputs = apply_answers(inputs, answers)
+        inputs = apply_answers(inputs, answers, recipe.data, registry)
     problem = inputs.problem
     if recipe.names != "none":
         from alignkit.likeness import build
