@@ -23,8 +23,8 @@ def meaning_likeness(
     """The cosine of sentence embeddings, or 0 if negative, for the best two of two nodes' names."""
     if find_spec("sentence_transformers") is None:
         raise InputError(
-            "names=semantic needs the package sentence-transformers. Install it with "
-            "`pip install 'alignkit[semantic]'`, or set names=text."
+            "names=semantic needs the package sentence-transformers. Install it, or "
+            "alignkit's extra `semantic`, or set names=text."
         )
     if source.is_empty() or target.is_empty():
         return None
