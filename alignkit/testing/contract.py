@@ -90,7 +90,8 @@ class Contract(Subject, ABC):
         for seed in (1, 2):
             with seeded_globals(seed):
                 results.append(self.exercise(self.build()))
-        self.require_same(*results, when="for the same `seed`, whatever the global generators hold")
+        when = "for the same `seed`, whatever the global generators hold"
+        self.require_same(results[0], results[1], when)
 
     def check_global_state(self) -> None:
         problem = self.problems[0]

@@ -9,7 +9,7 @@ from alignkit.testing.toys import ROUNDS, ToyEncoder
 
 class NoiseHandlerContract(Contract):
     def judge(self, part: Any, rounds: range, device: str = "cpu") -> Results:
-        results = {}
+        results: Results = {}
         for round_ in rounds:
             judgement = verdict(part, ToyEncoder(part.problem, device).evidence(round_))
             results[f"the weights of round {round_}"] = judgement.weights

@@ -37,7 +37,7 @@ def toy_problem(*, relations: int = 4) -> Problem:
             for graph in (data.source, data.target)
         )
         data = replace(data, source=source, target=target)
-    benchmark = BenchmarkOptions(train_fraction=0.6, noise=0.3, trusted_fraction=0.5)
+    benchmark = BenchmarkOptions(train_fraction=0.6, noise=0.3, trusted_fraction=0.5, fold=1)
     return split(data, benchmark, 0).problem
 
 
