@@ -109,7 +109,7 @@ class Judgement:
         weights: (M,) in [0, 1], for the next round. A seed above 0.5 is kept.
         confidence: (M,) the probability that each seed is right, if that differs from its weight.
         metrics: numbers to log for the round, such as `threshold` and `prior`.
-        beliefs: probabilities of any pairs that the handler worked out, for the matcher to build on.
+        beliefs: any pairs' probabilities that the handler worked out, for the matcher to build on.
         warnings: sentences for the user.
     """
 

@@ -1,6 +1,6 @@
 """How honest the confidence of the basic matchers is, and the fit of its weights.
 
-    ALIGNKIT_DATA=... python benchmarks/confidence.py [--fit]
+    ALIGNKIT_DATA=... python -m benchmarks.confidence [--fit]
 
 Encoders train briefly and believe every seed, so that their accuracy spans a wide range. `--fit`
 refits WEIGHTS of alignkit/choosing/confidence.py on the cases marked `fit`, and prints them.

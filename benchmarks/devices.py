@@ -1,6 +1,6 @@
 """Training on two processes against one, each with one thread or one GPU.
 
-    python benchmarks/devices.py [--dataset NAME] [--recipes cpuga ...] [KEY=VALUE ...]
+    python -m benchmarks.devices [--dataset NAME] [--recipes cpuga ...] [KEY=VALUE ...]
 
 `step ms` is the median over rounds, with no judging. `seconds` and `hits@1` are those of the
 whole command, which repeats loading and leaves judging and matching to one process.
@@ -14,12 +14,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-from harness import ALIGNKIT, measure, print_table
 
 from alignkit.assembly import Assembly
 from alignkit.datasets import load_dataset
 from alignkit.recipe import load_recipe
 from alignkit.registry import Registry
+from benchmarks.harness import ALIGNKIT, measure, print_table
 
 
 def step_milliseconds(name: str, overrides: list[str]) -> float:

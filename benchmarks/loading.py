@@ -1,6 +1,6 @@
 """Time the loading of a large edge list against Polars' bare parse of the same file.
 
-    python benchmarks/loading.py [--edges 10000000] [--kinds numbers,names,weights,triples,iris]
+    python -m benchmarks.loading [--edges 10000000] [--kinds numbers,names,weights,triples,iris]
 
 Each side reads the file four times in a process of its own; the first time pays for imports.
 The best time counts. Loading is all that a run does: hashing the file, numbering and checking the

@@ -1,7 +1,7 @@
 """What names achieve alone, with no seed and no edge, and what they cost.
 
-ALIGNKIT_DATA=... python benchmarks/names.py [--semantic]
-python benchmarks/names.py --nodes 1000000      # generated names, for time and memory
+ALIGNKIT_DATA=... python -m benchmarks.names [--semantic]
+python -m benchmarks.names --nodes 1000000      # generated names, for time and memory
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """NeXtAlign's tables in docs/nextalign.md: accuracy, mixing with CPUGA, and speed.
 
-python benchmarks/nextalign.py accuracy|mixing|speed [KEY=VALUE ...] [--seeds 3] [--jobs 1]
+python -m benchmarks.nextalign accuracy|mixing|speed [KEY=VALUE ...] [--seeds 3] [--jobs 1]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
-from harness import ALIGNKIT, measure, print_table
+from benchmarks.harness import ALIGNKIT, measure, print_table
 
 Row = dict[str, str | float]
 Case = tuple[Row, list[str]]

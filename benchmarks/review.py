@@ -1,6 +1,6 @@
 """What chosen answers gain beside random ones, and how near the estimated precision is.
 
-    python benchmarks/review.py [gain | precision] [--splits 3] [--budget 200]
+    python -m benchmarks.review [gain | precision] [--splits 3] [--budget 200]
 
 Answers are simulated from the truth: yes if the pair is listed as true, and no otherwise.
 """
@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import print_table
 
 import alignkit
 from alignkit.problem import among
 from alignkit.review.findings import Findings
+from benchmarks.harness import print_table
 
 Row = dict[str, str | float]
 NOISY = {"benchmark.noise": 0.4, "benchmark.trusted_fraction": 0}

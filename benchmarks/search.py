@@ -1,6 +1,6 @@
 """Top-k search and ranking against the bare matrix products that they contain.
 
-    python benchmarks/search.py [--nodes 20000] [--width 200] [--device cuda]
+    python -m benchmarks.search [--nodes 20000] [--width 200] [--device cuda]
 
 The floor is the faster of NumPy and torch, multiplying blocks of rows into one reused buffer.
 """
