@@ -100,7 +100,7 @@ class Cpuga(NoiseHandler):
         mixture = ClassPrior(positive, unlabelled())
         if "mixture" in self.state:
             mixture.load_state_dict(self.state["mixture"])
-        optimizer = torch.optim.Adam(mixture.parameters(), options.prior_learning_rate)
+        optimizer = torch.optim.Adam(mixture.parameters(), options.prior_learning_rate, fused=True)
         for _ in range(options.prior_steps):
             batch = torch.cat([seeds[features.draw(fair, options.positives)], unlabelled()])
             optimizer.zero_grad()
@@ -116,7 +116,8 @@ class Cpuga(NoiseHandler):
         optimizer = torch.optim.Adam(
             discriminator.parameters(),
             options.learning_rate,
-            weight_decay=options.weight_decay / fair.sum(),
+            weight_decay=options.weight_decay / int(fair.sum()),
+            fused=True,
         )
         prior = float(np.clip(prior, *USABLE_PRIORS))
         for _ in range(options.steps):

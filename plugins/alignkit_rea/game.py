@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import softplus
 
 from alignkit import Options, PairFeatures
@@ -48,7 +48,7 @@ class Game:
         device, width = features.seeds.device, features.seeds.shape[1] - 1
         with features.seeded():
             generator = state.get("generator") or new_generator(width, options.hidden, device)
-        self.generator = [nn.Parameter(weight.to(device, copy=True)) for weight in generator]
+        self.generator = [weight.to(device, copy=True).requires_grad_() for weight in generator]
         self.baseline = torch.tensor(state.get("baseline", 0.0), device=device)
         if "discriminator" in state:
             self.discriminator.load_state_dict(state["discriminator"])
@@ -57,11 +57,15 @@ class Game:
     def play(self) -> dict[str, Any]:
         """Train the networks in turn, and return the new state."""
         options = self.options
-        turns = [(list(self.discriminator.parameters()), self._discriminator_loss)]
+        turns: list[tuple[list[Any], Any]] = [
+            (list(self.discriminator.parameters()), self._discriminator_loss)
+        ]
         if self.negatives == "generator":
             turns.append((self.generator, self._generator_loss))
         optimizers = [
-            torch.optim.Adam(weights, options.learning_rate, weight_decay=options.weight_decay)
+            torch.optim.Adam(
+                weights, options.learning_rate, weight_decay=options.weight_decay, fused=True
+            )
             for weights, _ in turns
         ]
         for _ in range(options.alternations):
