@@ -127,6 +127,6 @@ def _recorded(recipe: Recipe) -> dict[str, Any]:
     for role in [*ROLES, "dataset"]:
         if isinstance(given := data.get(role), list):
             data[role] = [str(Path(path).absolute()) for path in given]
-        elif given and Path(given).exists():  # a data set's name stays
+        elif given and (role, given) != ("dataset", "demo") and Path(given).exists():
             data[role] = str(Path(given).absolute())
     return record

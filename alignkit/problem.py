@@ -39,8 +39,8 @@ class Problem:
 
     Attributes:
         forbidden: (F, 2) pairs that a reviewer said are wrong. None of them is a seed.
-        likeness: similarities in [0, 1] that ignore edges, under the keys `names`, `literals` and
-            `features` where both graphs have such. Empty when the recipe says `names: none`.
+        likeness: similarities in [0, 1] that ignore edges, under `names`, `meaning`, `literals`
+            and `features` where both graphs have such. Empty when the recipe says `names: none`.
     """
 
     source: Graph

@@ -14,7 +14,7 @@ from alignkit.choosing.neighbours import Neighbours, signatures
 from alignkit.problem import Problem
 from alignkit.scores import SparseScores
 
-# Each sign's weight in the two passes, from `python benchmarks/confidence.py --fit`.
+# Each sign's weight in the two passes, from `python -m benchmarks.confidence --fit`.
 WEIGHTS = {
     "constant": (-1.4, -1.21),
     "score's lead": (0.51, 0.56),

@@ -97,14 +97,23 @@ def chosen_columns(table: Table, vocabulary: Vocabulary) -> dict[str, list[int]]
     return found
 
 
+def _says_undirected(table: Table, column: int) -> bool:
+    """Gephi's column `Type` is no relation, and must not give the edges a direction."""
+    return table.head(100).text(column).str.to_lowercase().unique().to_list() == ["undirected"]
+
+
 def link_columns(table: Table, vocabulary: Vocabulary) -> dict[str, int]:
     """The `source` and `target` of edges or pairs, and any other column with a meaning."""
     file = table.file
     found = chosen_columns(table, vocabulary) or recognised(table.names or [], vocabulary)
     if not file.options.columns:
         found = found if _ENDS.keys() <= found.keys() else _by_values(table, vocabulary, found)
+        if kinds := [at for at in found.pop("relation", []) if not _says_undirected(table, at)]:
+            found["relation"] = kinds
+    if doubled := [meaning for meaning, columns in found.items() if len(columns) > 1]:
+        raise _ask(table, f"more than one column could be the {doubled[0]}")
     used = [column for columns in found.values() for column in columns]
-    if not _ENDS.keys() <= found.keys() or len(set(used)) != len(used) or len(used) > len(found):
+    if not _ENDS.keys() <= found.keys() or len(set(used)) != len(used):
         raise _ask(table, "there must be one column for the source and another for the target")
     columns = {meaning: found[meaning][0] for meaning in vocabulary if meaning in found}
     file.facts["columns"] = {meaning: table.title(at) for meaning, at in columns.items()}

@@ -68,7 +68,10 @@ def demo() -> Dataset:
         graphs.append(graph)
         members.append(own)
     _, sources, targets = np.intersect1d(members[0], members[1], return_indices=True)
-    return Dataset(graphs[0], graphs[1], np.c_[sources, targets])
+    # With the usual 30%, graphs this small would leave a learning handler too few trusted pairs.
+    pairs = rng.permutation(np.c_[sources, targets])
+    half = len(pairs) // 2
+    return Dataset(graphs[0], graphs[1], pairs, own_split=(pairs[:half], pairs[half:]))
 
 
 def _entities(rng: np.random.RandomState) -> tuple[list[tuple[str, str]], dict[str, range]]:

@@ -3,10 +3,10 @@
 from typing import Literal
 
 from alignkit.graph import Graph
-from alignkit.likeness.names import display_names, names_of
+from alignkit.likeness.names import names_of
 from alignkit.scores import Similarity
 
-__all__ = ["build", "display_names", "names_of"]
+__all__ = ["build", "names_of"]
 
 
 def build(
@@ -16,7 +16,7 @@ def build(
 
     The keys are `names`, `meaning` (with `semantic`), `literals` and `features`.
     """
-    # Numba is slow to import, and those who only display names need none of it.
+    # Numba is slow to import, and callers of `names_of` alone need none of it.
     from alignkit.likeness.attributes import feature_likeness, literal_likeness
     from alignkit.likeness.meaning import meaning_likeness
     from alignkit.likeness.spelling import spelling_likeness

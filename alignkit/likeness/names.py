@@ -15,15 +15,6 @@ IRI = r"^(?:[a-zA-Z][\w+.-]*://|urn:)"
 HASH = r"^(?:_:.*|(?:\w+[:_-]|0x)?[[:xdigit:]]{8}(?:-?[[:xdigit:]]{4})*[[:xdigit:]]{0,3})$"
 
 
-def display_names(graph: Graph) -> list[str]:
-    """For each node its main label, else its IRI's local name, else its id."""
-    ids = pl.Series(graph.ids, dtype=pl.String)
-    local = _local_names(ids)
-    shown = ids.zip_with(local == ids, local.str.replace_all("_", " ", literal=True))
-    main = graph.labels.unique("node", keep="first")
-    return shown.scatter(main["node"], main["text"]).to_list()
-
-
 def names_of(graph: Graph) -> pl.DataFrame:
     """Columns `node` and `text`, sorted by node: the labels, else the id if it says something."""
     labels = graph.labels.filter(pl.int_range(pl.len()).over("node") < MOST_NAMES)

@@ -78,7 +78,7 @@ def _files(data: dict[str, Any]) -> list[str]:
 
 def _hashed(path: str) -> str:
     try:
-        with Path(path).open("rb") as file:
+        with Path(path).expanduser().open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check that path.") from error

@@ -6,7 +6,7 @@ import numpy as np
 
 from alignkit import Judgement, Problem, Seeds, SparseScores
 from alignkit.arrays import Mask
-from alignkit_consensus.namesakes import came_from_names, namesakes
+from alignkit_consensus.namesakes import belied_by_edges, came_from_names, namesakes
 from alignkit_consensus.setting import ConsensusOptions
 from alignkit_consensus.solver import solve
 
@@ -14,9 +14,14 @@ FEW_SEEDS = 20  # fewer cannot show that they carry no signal
 SIGNAL = 15.0  # fitting the weights to random seeds alone gains about half of this
 DOUBT = 0.1  # what is left of a belief that rests on seeds with no signal
 
+TOO_FEW = "There are too few seeds to check, so the confidences are rough."
 NO_SIGNAL = (
     "The seeds carry no signal: those held out were found no more often than by chance. They may "
     "be wrong or too few, or the graphs unrelated."
+)
+NO_START = (
+    "There are no seeds, and the names carry no signal: none are alike, or those that are share no "
+    "more edges than by chance. The graphs may be unrelated. No match is claimed."
 )
 
 
@@ -31,35 +36,38 @@ def believe(problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int
 def _beliefs(
     problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int
 ) -> tuple[SparseScores, list[str]]:
-    def from_names(weak: Mask, least: int) -> SparseScores | None:
-        added = namesakes(problem, seeds.pairs[~weak])
-        if len(added) < least:
-            return None
-        stay = np.isinf(added.at(*seeds.pairs.T))
-        joined = Seeds(
-            np.r_[seeds.pairs[stay], np.c_[added.sources, added.targets]],
-            np.r_[seeds.trusted[stay], np.zeros(len(added), bool)],
-            np.r_[np.full(stay.sum(), np.nan), added.values],
-        )
-        return solve(
-            problem, joined, np.r_[weak[stay], np.zeros(len(added), bool)], options, seed
-        ).beliefs
-
     none, few = np.zeros(len(seeds), bool), len(seeds) < FEW_SEEDS
     if few or came_from_names(problem, seeds):
-        beliefs = from_names(none if few else ~seeds.trusted, 1 if few else FEW_SEEDS)
-        if beliefs is not None:
-            return beliefs, []
+        weak, least = (none, 1) if few else (~seeds.trusted, FEW_SEEDS)
+        if joined := _with_namesakes(problem, seeds, weak, least):
+            warnings = [TOO_FEW] if len(joined[0]) < FEW_SEEDS else []
+            return solve(problem, *joined, options, seed).beliefs, warnings
     if not len(seeds):
-        nothing = SparseScores(problem.shape, seeds.pairs[:, 0], seeds.pairs[:, 1], np.empty(0))
-        return nothing, ["There are no seeds, and no names alike enough to start from."]
+        alike = namesakes(problem, seeds.pairs)
+        return replace(alike, values=DOUBT * alike.values), [NO_START]
 
-    solution = solve(problem, seeds, none, options, seed)
-    if solution.signal >= SIGNAL:
-        return solution.beliefs, []
+    beliefs, signal = solve(problem, seeds, none, options, seed)
+    if signal >= SIGNAL:
+        return beliefs, []
     if few:
-        return solution.beliefs, ["There are too few seeds to check, so the confidences are rough."]
-    if (beliefs := from_names(~seeds.trusted, FEW_SEEDS)) is not None:
+        return beliefs, [TOO_FEW]
+    if joined := _with_namesakes(problem, seeds, ~seeds.trusted, FEW_SEEDS):
+        beliefs = solve(problem, *joined, options, seed).beliefs
         return beliefs, [f"{NO_SIGNAL} The matches rest on names."]
-    doubted = replace(solution.beliefs, values=DOUBT * solution.beliefs.values)
-    return doubted, [f"{NO_SIGNAL} No match is claimed."]
+    return replace(beliefs, values=DOUBT * beliefs.values), [f"{NO_SIGNAL} No match is claimed."]
+
+
+def _with_namesakes(
+    problem: Problem, seeds: Seeds, weak: Mask, least: int
+) -> tuple[Seeds, Mask] | None:
+    """The seeds and `weak` with namesakes added, if there are `least` that can be believed."""
+    added = namesakes(problem, seeds.pairs[~weak])
+    if len(added) < least or belied_by_edges(problem, added):
+        return None
+    stay, new = np.isinf(added.at(*seeds.pairs.T)), np.zeros(len(added), bool)
+    joined = Seeds(
+        np.r_[seeds.pairs[stay], np.c_[added.sources, added.targets]],
+        np.r_[seeds.trusted[stay], new],
+        np.r_[seeds.prior[stay], added.values],
+    )
+    return joined, np.r_[weak[stay], new]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit_consensus.parallel import kernel, over_ranges
+from alignkit_consensus.parallel import kernel, over_ranges, prefetch
 from alignkit_consensus.slots import Links, Slots
 
 SUMS = 4
@@ -183,6 +183,21 @@ def _complete(out: Any, row: int, v: int, target: Slots, limit: int, scratch: _S
 
 
 @kernel
+def ask_ahead(half: int, source: Slots, target: Slots, partners: Any) -> None:
+    """Prefetch what later half-edges lead to, a step of the chain at a time.
+
+    On a large graph each step is a cache miss, and the next address is known only after it.
+    """
+    last = len(source.held) - 1
+    s = source.held[min(half + 16, last)]
+    prefetch(source.neighbour, s)
+    prefetch(source.kind, s)
+    prefetch(source.weight[s], 0)
+    prefetch(partners[source.neighbour[source.held[min(half + 12, last)]]], 0)
+    prefetch(target.first, partners[source.neighbour[source.held[min(half + 8, last)]], 0])
+
+
+@kernel
 def _collect_slots(
     u: int,
     source: Slots,
@@ -195,6 +210,15 @@ def _collect_slots(
     """List the target slots that u's neighbours point to, with what each gives its members."""
     count = 0
     for half in range(source.start[u], source.start[u + 1]):
+        ask_ahead(half, source, target, messages.partners)
+        s = source.held[min(half + 4, len(source.held) - 1)]
+        t = target.first[messages.partners[source.neighbour[s], 0]]
+        if t < len(target.kind):
+            prefetch(target.kind, t)
+            prefetch(target.level, t)
+            prefetch(target.member_start, t)
+            prefetch(target.weight[t], 0)
+            prefetch(scratch.slot_sums[t], 0)
         s = source.held[half]
         for place in range(messages.partners.shape[1]):
             belief = messages.beliefs[links.of_held[half], place]
@@ -213,12 +237,18 @@ def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) ->
     for level in range(LEVELS):
         scratch.cost[level] = 0
     for t in scratch.slots[:slots]:
+        prefetch(target.members, target.member_start[t])
         scratch.cost[target.level[t]] += target.member_start[t + 1] - target.member_start[t]
     limit = spent = 0
     while limit < LEVELS and spent + scratch.cost[limit] <= (budget if spent else 4 * budget):
         spent += scratch.cost[limit]
         limit += 1
     count, sums = 0, scratch.node_sums
+    for t in scratch.slots[:slots]:
+        if target.level[t] < limit:
+            for member in target.members[target.member_start[t] : target.member_start[t + 1]][:16]:
+                prefetch(sums[member], 0)
+                prefetch(target.reach, member)
     for t in scratch.slots[:slots]:
         if target.level[t] < limit:
             shared, damped = scratch.slot_sums[t, 0], scratch.slot_sums[t, 1]
@@ -269,6 +299,7 @@ def _search(
         for i in scratch.picked[: _pick(nodes, longer, scratch)]:
             shortlist[listed] = scratch.nodes[i]
             listed += scratch.nodes[i] != partner
+            prefetch(target.held, target.start[scratch.nodes[i]])
         if partner >= 0:
             shortlist[listed] = partner
             listed += 1

@@ -3,11 +3,10 @@
 import numpy as np
 from pydantic import NonNegativeFloat
 
-from alignkit import Judgement, Matcher, Matching, Seeds, SparseScores, VectorScores
+from alignkit import Judgement, Matcher, Matching, Problem, Seeds, SparseScores, VectorScores
 from alignkit_consensus.beliefs import believe
 from alignkit_consensus.prior import with_prior
 from alignkit_consensus.setting import ConsensusOptions
-from alignkit_consensus.solver import memory
 
 
 class ConsensusMatcher(Matcher):
@@ -20,7 +19,10 @@ class ConsensusMatcher(Matcher):
         prior: NonNegativeFloat = 0.25
         """How far the encoder counts: 1 takes it as an independent witness, and 0 ignores it."""
 
-    memory = staticmethod(memory)  # type: ignore[assignment]
+    @classmethod
+    def memory(cls, problem: Problem, options: Options) -> dict[str, float]:
+        # After the `consensus` handler, which has its own estimate, only the prior is added.
+        return {"prior": 2000.0 * min(problem.shape)}
 
     def match(self, scores: VectorScores, judgement: Judgement) -> Matching:
         problem = self.problem

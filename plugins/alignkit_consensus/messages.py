@@ -9,9 +9,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit_consensus.candidates import SUMS, Candidates, Messages, add_shared
+from alignkit_consensus.candidates import SUMS, Candidates, Messages, add_shared, ask_ahead
 from alignkit_consensus.features import WIDTH, Ends, bounded_odds, describe, weigh
-from alignkit_consensus.parallel import kernel, over_ranges
+from alignkit_consensus.parallel import kernel, over_ranges, prefetch
 from alignkit_consensus.slots import Links, Slots
 
 
@@ -146,6 +146,7 @@ def _trace(
         v = target.neighbour[target.held[first + half]]
         scratch.previous[half], scratch.last[v] = scratch.last[v], half
     for half in range(source.start[a], source.start[a + 1]):
+        ask_ahead(half, source, target, old.partners)
         s, link = source.held[half], links.of_held[half] - links.start[a]
         for column in range(width):
             belief = old.beliefs[links.of_held[half], column]
@@ -195,6 +196,8 @@ def _send(
         for row in range(candidates.start[a], candidates.start[a + 1]):
             if standing.claims[row] >= floor * total:
                 named = _insert(scratch.rows, scratch.claims, named, row, standing.claims[row])
+        for link in range(links.start[a], links.start[a + 1] if named else 0):
+            prefetch(out.messages.beliefs[links.reverse[link]], 0)
         rest = total
         for place in range(named):
             row = scratch.rows[place]

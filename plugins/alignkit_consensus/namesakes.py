@@ -5,7 +5,8 @@ import numpy as np
 from alignkit import Problem, Seeds, SparseScores
 from alignkit.arrays import Ints
 
-ALIKE = 0.4
+ALIKE, EQUAL = 0.4, 0.95
+ENOUGH_EDGES = 10
 NEARLY_ALL = 0.99
 
 
@@ -36,3 +37,17 @@ def came_from_names(problem: Problem, seeds: Seeds) -> bool:
         return False
     likeness = problem.likeness["names"].at(*seeds.pairs[~seeds.trusted].T)
     return bool(np.mean(likeness >= ALIKE) >= NEARLY_ALL)
+
+
+def belied_by_edges(problem: Problem, pairs: SparseScores) -> bool:
+    """Whether the pairs have edges among them, yet share no more than chance would.
+
+    Any two long lists of names have some that are alike. Equal names are believed regardless.
+    """
+    ours = problem.source.adjacency[pairs.sources][:, pairs.sources]
+    theirs = problem.target.adjacency[pairs.targets][:, pairs.targets]
+    if min(ours.nnz, theirs.nnz) < 2 * ENOUGH_EDGES or np.median(pairs.values) >= EQUAL:
+        return False
+    degrees = np.diff(theirs.indptr).astype(float)
+    expected = degrees @ (ours @ degrees) / degrees.sum() / 2  # were `theirs` rewired at random
+    return bool(ours.multiply(theirs).nnz / 2 <= expected + 3 * np.sqrt(expected) + 1)

@@ -43,7 +43,7 @@ def solve(
 
 def _fit(setting: Setting, trials: list[Trial]) -> tuple[Floats, Noise, float]:
     options, weights, noise, matched = setting.options, setting.defaults, Noise(), 0.0
-    for done in range(options.max_rounds):
+    for done in range(max(options.rounds, options.max_rounds)):
         for trial in trials:
             trial.look()
         # While the constants still move fast, a round is decided again with the new ones.
@@ -112,6 +112,6 @@ def _choices(trials: list[Trial], right: Floats) -> Choices:
 def memory(problem: Problem, options: ConsensusOptions) -> dict[str, float]:
     """Peak bytes, from runs on generated graphs."""
     graphs = sorted((problem.source, problem.target), key=lambda graph: len(graph.heads))
-    pair = 170 + 12 * len(problem.likeness)
-    fixed = 800.0 * sum(problem.shape) + 200 * sum(len(graph.heads) for graph in graphs)
+    pair = 100 + 12 * len(problem.likeness)
+    fixed = 600.0 * sum(problem.shape) + 120 * sum(len(graph.heads) for graph in graphs)
     return {"candidates": fixed + pair * options.candidates * graphs[0].size}

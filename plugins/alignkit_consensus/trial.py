@@ -174,8 +174,8 @@ class Trial:
         return max(PARTNERLESS_WEIGHT * (1 / max(share, 0.1) - 1), cautious)
 
     def beliefs(self) -> sp.csr_array:
-        pairs = self.candidates.sources, self.candidates.targets
-        return sp.csr_array((self.outcome.probability, pairs), self.setting.shape)
+        rows = self.outcome.probability, self.candidates.targets, self.candidates.start
+        return sp.csr_array(rows, self.setting.shape).sorted_indices()
 
     def _ends(self, ours: Floats, theirs: Floats) -> tuple[Ends, Ends]:
         counted = "missing" not in self.setting.options.without

@@ -157,3 +157,15 @@ def test_anatomy_without_seeds(data_folder, tmp_path):
         folder / "mouse.owl", folder / "human.owl", test=folder / "reference.rdf", out=tmp_path
     )
     assert run.metrics["matches_complete"]["f1"] > 0.88
+
+
+def test_unrelated_graphs_with_names_that_happen_to_be_alike(generated, align):
+    rng, graphs = np.random.default_rng(0), []
+    syllables = [c + v for c in "bdklmr" for v in "aio"]
+    for seed in (0, 1):
+        words = np.array(["".join(word) for word in rng.choice(syllables, (600, 5))])
+        graph = generated(600, 3000, seed=seed).problem.source
+        graphs.append(words[np.c_[graph.heads, graph.tails]])
+    run = align(*graphs, ())
+    assert run.matches.is_empty()
+    assert "no signal" in run.info["warnings"][-1]

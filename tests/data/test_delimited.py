@@ -241,3 +241,8 @@ def test_bad_files_are_refused_with_name_line_and_cause(graph, content, message)
 def test_wrong_columns_are_refused(graph, columns, message):
     with pytest.raises(InputError, match=message):
         graph("from,to\na,b", source_columns=columns)
+
+
+def test_gephis_type_column_is_no_relation(graph):
+    read = graph("Source,Target,Type,Weight\na,b,Undirected,2\nb,a,Undirected,2\nb,c,Undirected,1")
+    assert (read.directed, read.relations, sorted(read.weights)) == (False, [], [1, 2])

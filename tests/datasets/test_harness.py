@@ -19,7 +19,7 @@ def test_a_task_keeps_the_structure_and_hides_the_names(tmp_path):
     target = {(head, tail) for head, _, tail in rows(task.target)}
     assert len(kept & target) > 0.6 * len(target)
     assert sum(source[1:] == target[1:] for source, target in partner.items()) < 10
-    assert [len(rows(path)) for path in (task.seeds, task.trusted, task.test)] == [161, 69, 537]
+    assert [len(rows(path)) for path in (task.seeds, task.trusted, task.test)] == [268, 115, 384]
 
 
 def test_scores_worked_out_by_hand(tmp_path):

@@ -11,7 +11,7 @@ from alignkit.likeness import build, meaning
 
 def test_a_missing_extra_is_named(nodes, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(InputError, match=r"alignkit\[semantic\]"):
+    with pytest.raises(InputError, match="extra `semantic`"):
         build(nodes(["dog"]), nodes(["chien"]), "semantic")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from alignkit.datasets import BenchmarkOptions, load_dataset
-from alignkit.likeness import bags, build, display_names, names_of
+from alignkit.likeness import bags, build, names_of
 
 
 @pytest.mark.parametrize(
@@ -60,12 +60,6 @@ def test_a_rare_word_says_more_than_a_common_one(nodes, matrix):
     common = [f"{word} river" for word in ["red", "blue", "long", "cold", "wide", "snake"]]
     values = matrix(build(nodes(["volga river"]), nodes(["volga basin", *common]), "text")["names"])
     assert values.argmax() == 0
-
-
-def test_display_names(nodes):
-    ids = [f"http://a.org/r/{name}" for name in ["AC/DC", "Caf%C3%A9_Noir", "x", "y"]] + ["a_1"]
-    graph = nodes(ids, [(2, "Main"), (2, "Other")])
-    assert display_names(graph) == ["AC/DC", "Café Noir", "Main", "y", "a_1"]
 
 
 def test_search_agrees_with_looking_up_every_pair(nodes, matrix):

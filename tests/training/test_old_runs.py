@@ -1,6 +1,6 @@
 """Run folders of released formats, which every later version must open.
 
-Never edit one. For a new format, `python tests/training/test_old_runs.py` adds its folder.
+Never edit one. For a new format, `python tests/training/test_old_runs.py` adds its folders.
 """
 
 import shutil
@@ -14,6 +14,8 @@ import alignkit
 from alignkit.run.result import FORMAT_VERSION
 
 OLD_RUNS = Path(__file__).with_name("old_runs")
+# Between them, both encoders and both learning handlers, each with a tiny hidden layer.
+TRAINED = {"rea": 4, "nextalign_cpuga": [4]}
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
@@ -35,7 +37,18 @@ def test_an_old_run_opens_and_serves_every_command(version, tmp_path):
     assert (tmp_path / "sheet.tsv").read_text().startswith("source")
 
 
-def add_folder():
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("name", TRAINED)
+def test_an_old_checkpoint_trains_on(version, name, tmp_path):
+    folder = shutil.copytree(OLD_RUNS / f"format{version}-{name}", tmp_path / "run")
+    before = alignkit.open_run(folder).history
+    run = align(folder, folder / "recipe.yaml", ["trainer.rounds=3"], resume=True)
+    assert run.info["resumed_from_step"] == 4
+    assert run.history[:2] == before
+    assert len(run.history) == 3
+
+
+def align(out, recipe="robust", overrides=(), resume=False):
     ends = np.random.default_rng(0).integers(30, size=(2, 120))
     graphs = (
         pl.DataFrame({"source": ends[0], "target": ends[1]}).select(
@@ -45,11 +58,21 @@ def add_folder():
     )
     pairs = [(f"a{node}", f"b{node}") for node in range(30)]
     seeds = [*pairs[4:10], ("a10", "b11"), ("a11", "b10")]
-    out = OLD_RUNS / f"format{FORMAT_VERSION}"
-    alignkit.align(*graphs, seeds, trusted=pairs[:4], test=pairs[12:], out=out)
-    for unread in ("report.html", ".lock"):
-        (out / unread).unlink()
+    options = {"recipe": recipe, "overrides": overrides, "out": out, "resume": resume}
+    return alignkit.align(*graphs, seeds, trusted=pairs[:4], test=pairs[12:], **options)
+
+
+def add_folders():
+    runs = [align(OLD_RUNS / f"format{FORMAT_VERSION}")]
+    short = ["encoder.dim=4", "trainer.accelerator=cpu", "trainer.rejoin_rounds=0"]
+    short += ["trainer.rounds=2", "trainer.steps_per_round=2"]
+    for name, hidden in TRAINED.items():
+        overrides = [*short, f"noise_handler.hidden={hidden}"]
+        runs.append(align(OLD_RUNS / f"format{FORMAT_VERSION}-{name}", name, overrides))
+    for run in runs:
+        for unread in ("report.html", ".lock"):
+            (run.folder / unread).unlink()
 
 
 if __name__ == "__main__":
-    add_folder()
+    add_folders()

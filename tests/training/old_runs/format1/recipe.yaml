@@ -24,8 +24,8 @@ encoder:
   relation_weight: 0.3
 noise_handler:
   name: consensus
-  rounds: 7
-  final_rounds: 3
+  rounds: 6
+  final_rounds: 4
   max_rounds: 40
   candidates: 24
   effort: 600
@@ -34,8 +34,8 @@ sampler:
   name: uniform
 matcher:
   name: consensus
-  rounds: 7
-  final_rounds: 3
+  rounds: 6
+  final_rounds: 4
   max_rounds: 40
   candidates: 24
   effort: 600
