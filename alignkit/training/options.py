@@ -20,7 +20,7 @@ class TrainerOptions(Options):
     """Rounds of training. The noise handler judges the seeds after each."""
     steps_per_round: PositiveInt = 20
     """Optimiser steps in a round."""
-    holdout: float = Field(0.3, ge=0, lt=1)
+    holdout: float = Field(default=0.3, ge=0, lt=1)
     """The share of trusted seeds that a memorising encoder leaves to a learning handler."""
     rejoin_rounds: NonNegativeInt = 2
     """The last rounds, in which held-out seeds are trained on and the verdicts stand."""

@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
-from numba.extending import intrinsic
+from numba import extending
 
 Result = TypeVar("Result")
+intrinsic: Any = extending.intrinsic  # compiled code calls these without their first argument
 # Kernels allocate nothing, so they need no reference counts, which would dominate their loops.
 _FLAGS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
 kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, **_FLAGS)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from alignkit import Judgement, Matcher, Matching, Options, Problem, VectorScores
+from alignkit import Judgement, Matcher, Matching, Problem, VectorScores
 from alignkit.arrays import Floats
 from alignkit_nextalign.diffusion import normalised
 
@@ -17,7 +17,7 @@ class Final(Matcher):
     as F1 F2', so S = (1 - alpha) sum_t alpha^t (A1^t F1) (A2^t F2)' is an inner product too.
     """
 
-    class Options(Options):
+    class Options(Matcher.Options):
         alpha: float = Field(0.5, gt=0, lt=1)
         """The weight of the neighbours' scores, against a pair's own entry in L."""
         hops: PositiveInt = 2

@@ -7,13 +7,13 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from alignkit import Options, Queries, Sampler
+from alignkit import Queries, Sampler
 
 
 class PositiveCorrelation(Sampler):
     """Negatives in proportion to sigmoid(inner product): the nodes most like the query."""
 
-    class Options(Options):
+    class Options(Sampler.Options):
         pool: int = Field(128, ge=2)
         """The random nodes, new in each step, among which negatives are drawn."""
         temperature: PositiveFloat | None = 0.5
