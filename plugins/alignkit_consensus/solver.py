@@ -47,7 +47,8 @@ def _fit(setting: Setting, trials: list[Trial]) -> tuple[Floats, Noise, float]:
         for trial in trials:
             trial.look()
         # While the constants still move fast, a round is decided again with the new ones.
-        for _ in range(2 if done < EARLY_ROUNDS else 1):
+        early = done < EARLY_ROUNDS
+        for _ in range(2 if early else 1):
             for trial in trials:
                 trial.decide(weights, noise)
             columns = zip(*(trial.held_out() for trial in trials), strict=True)
@@ -55,7 +56,7 @@ def _fit(setting: Setting, trials: list[Trial]) -> tuple[Floats, Noise, float]:
             if "fitting" not in options.without:
                 noise = fitting.fit_noise(noise, held_out)
                 right = noise.posterior(held_out)
-                choices = _choices(trials, right)
+                choices = _choices(trials, right, early)
                 weights = fitting.fit_weights(weights, setting.defaults, choices, right)
         before, matched = matched, sum(trial.matched for trial in trials)
         if done + 1 >= options.rounds and matched <= SPREADING * before:
@@ -98,11 +99,11 @@ def _trials(setting: Setting) -> list[Trial]:
     return [Trial(setting, fold == n, n) for n in range(number)]
 
 
-def _choices(trials: list[Trial], right: Floats) -> Choices:
+def _choices(trials: list[Trial], right: Floats, early: bool) -> Choices:
     parts, groups, seeds = [], 0, 0
     for trial in trials:
         for side in (0, 1):
-            part = trial.choices(side, right[seeds : seeds + trial.hidden.sum()])
+            part = trial.choices(side, right[seeds : seeds + trial.hidden.sum()], early)
             parts.append(part._replace(group=part.group + groups, seed=part.seed + seeds))
             groups += len(part.seed)
         seeds += len(part.seed)

@@ -18,7 +18,7 @@ MOST_UNFOUND = 30  # how many typical unfound pairs one unfound seed can be wort
 WEAK_VOTE = 5
 SURE, SURE_LOGIT = 0.995, 5.0  # a pair above both has no need of a full search
 # Counted in full, nodes without a partner would make the confidence too low for all that have one.
-PARTNERLESS_WEIGHT = 0.4
+PARTNERLESS_WEIGHT = 0.6
 
 
 class Trial:
@@ -133,8 +133,12 @@ class Trial:
         )
         return HeldOut(*(column[hidden] for column in columns))  # type: ignore[arg-type]
 
-    def choices(self, side: int, right: Floats) -> Choices:
-        """The candidates among which one end of each hidden seed had to choose."""
+    def choices(self, side: int, right: Floats, early: bool) -> Choices:
+        """The candidates among which one end of each hidden seed had to choose.
+
+        In an `early` round, the share of nodes matched says nothing yet about who has a partner,
+        unless names have proposed candidates all over the graph.
+        """
         candidates, ends = self.candidates, self.setting.pairs[self.hidden, side]
         nodes = (candidates.sources, candidates.targets)[side]
         rows = np.flatnonzero(
@@ -151,27 +155,27 @@ class Trial:
         )
         chosen = rows == self.seed_rows[self.hidden][group]
         table = np.c_[own, self.extras[rows]]
-        partnerless = np.full(len(ends), self._partnerless(side, right))
+        cautious = 10 / (20 + len(self.hidden))  # few seeds cannot rule out partnerless nodes
+        unknown = early and not len(self.setting.name_proposals)
+        odds = cautious if unknown else max(self._partnerless(side, right), cautious)
+        partnerless = np.full(len(ends), odds)
         return Choices(table, np.log(free + 1e-6), group, chosen, np.arange(len(ends)), partnerless)
 
     def _partnerless(self, side: int, right: Floats) -> float:
-        """The odds that a node of one graph has no partner, for degrees like the seeds'.
+        """The odds that a node of one graph has no partner, among nodes placed like the seeds.
 
-        Hidden seeds that are right all have one. If other nodes are matched half as often as they
-        are, half of those have none.
+        Hidden seeds that are right all have one. If other nodes with as many matched neighbours
+        are matched half as often as they are, half of those have none. Compared by degree, nodes
+        that the matches have not reached yet would count too, and caution would halt the spread.
         """
-        slots, ends = (
-            (self.setting.source, self.setting.target)[side],
-            self.setting.pairs[self.hidden, side],
-        )
+        size, ends = self.setting.shape[side], self.setting.pairs[self.hidden, side]
         nodes = (self.candidates.sources, self.candidates.targets)[side]
-        mass = np.bincount(nodes, self.outcome.probability, slots.size)
-        grade = np.log2(np.diff(slots.start) + 1).astype(int)
-        others = np.bincount(self.setting.pairs[:, side], minlength=slots.size) == 0
+        mass = np.bincount(nodes, self.outcome.probability, size)
+        grade = (2 * np.log2(self.ends[side].placed + 1)).astype(int)
+        others = np.bincount(self.setting.pairs[:, side], minlength=size) == 0
         usual = (np.bincount(grade, mass * others) + 1) / (np.bincount(grade, others) + 1)
         share = (right @ usual[grade[ends]] + 1) / (right @ mass[ends] + 1)
-        cautious = 10 / (20 + len(self.hidden))  # few seeds cannot rule such nodes out
-        return max(PARTNERLESS_WEIGHT * (1 / max(share, 0.1) - 1), cautious)
+        return float(PARTNERLESS_WEIGHT * (1 / max(share, 0.1) - 1))
 
     def beliefs(self) -> sp.csr_array:
         rows = self.outcome.probability, self.candidates.targets, self.candidates.start

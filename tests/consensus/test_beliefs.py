@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import breadth_first_order
 
-from alignkit import Judgement, VectorScores
+from alignkit import Judgement, Seeds, VectorScores
+from alignkit.datasets import BenchmarkOptions, load_dataset
 from alignkit.evaluation import calibration_error
-from alignkit.problem import among
+from alignkit.pairs import among
 from alignkit_consensus.handler import ConsensusHandler
 from alignkit_consensus.matcher import ConsensusMatcher
 
@@ -36,6 +38,18 @@ def test_finds_matches_and_wrong_seeds_with_honest_confidence(generated, shape):
     assert np.mean((judgement.weights > 0.5) == right_seeds) > 0.95
     assert judgement.confidence.mean() == pytest.approx(right_seeds.mean(), abs=0.04)
     assert not judgement.warnings
+
+
+def test_matches_spread_from_seeds_in_one_corner_of_a_sparse_graph(data_folder):
+    protocol = BenchmarkOptions(train_fraction=0.4, noise=0.3, trusted_fraction=0)
+    inputs = load_dataset("openea/D_Y_15K_V1", protocol, 0)
+    source, seeds = inputs.problem.source, inputs.problem.seeds
+    nearest_first = breadth_first_order(source.adjacency, np.argsort(-source.degrees)[300])[0]
+    corner = nearest_first[np.isin(nearest_first, seeds.pairs[:, 0])][:300]
+    rows = np.isin(seeds.pairs[:, 0], corner)
+    seeds = Seeds(seeds.pairs[rows], seeds.trusted[rows], seeds.prior[rows])
+    pairs, _ = claimed(judge(replace(inputs.problem, seeds=seeds)))
+    assert among(pairs, inputs.truth.known).sum() > 0.5 * len(inputs.truth.known)
 
 
 def test_seeds_without_signal_are_reported_and_nothing_is_claimed(generated):
