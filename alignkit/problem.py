@@ -89,9 +89,3 @@ class Inputs:
     hashes: dict[str, str] = field(default_factory=dict)
     dropped: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-
-
-def among(pairs: Ints, others: Ints) -> Mask:
-    """Which rows of `pairs` (P, 2) are also rows of `others` (Q, 2)."""
-    keys, wanted = (rows[:, 0].astype(np.int64) << 32 | rows[:, 1] for rows in (pairs, others))
-    return np.isin(keys, wanted)

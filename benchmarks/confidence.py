@@ -24,7 +24,8 @@ from alignkit.datasets.generate import power_law_pair
 from alignkit.datasets.protocol import Dataset, split
 from alignkit.evaluation import calibration_error
 from alignkit.likeness import build
-from alignkit.problem import Inputs, among
+from alignkit.pairs import among
+from alignkit.problem import Inputs
 from alignkit.registry import Registry
 from alignkit.training.fit import fit
 from alignkit.training.options import TrainerOptions

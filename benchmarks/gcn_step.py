@@ -16,7 +16,8 @@ import torch
 
 from alignkit.assembly import Assembly
 from alignkit.datasets import load_dataset
-from alignkit.problem import Inputs, among
+from alignkit.pairs import among
+from alignkit.problem import Inputs
 from alignkit.recipe import load_recipe
 from alignkit.registry import Registry
 from alignkit.training.batches import Batches

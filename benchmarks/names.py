@@ -19,7 +19,7 @@ from alignkit.data.load import load_inputs
 from alignkit.data.options import DataOptions
 from alignkit.datasets import BenchmarkOptions, load_dataset
 from alignkit.likeness import build
-from alignkit.problem import among
+from alignkit.pairs import among
 from alignkit.registry import Registry
 
 Task = tuple[str, Graph, Graph, Ints]

@@ -8,7 +8,8 @@ from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.problem import Problem, among
+from alignkit.pairs import among, distinct
+from alignkit.problem import Problem
 from alignkit.scores import Similarity, SparseScores
 
 LOOKALIKES = 10  # candidates for each node from each likeness
@@ -60,7 +61,7 @@ def learn_belief(problem: Problem, seeds: Ints) -> Belief | None:
 
     # Lookalikes are too rare to be drawn, so all are listed, and strangers stand for the rest.
     taught = np.isin(np.arange(problem.shape[0]), seeds[:, 0])
-    lookalikes = distinct(one.top(LOOKALIKES, taught) for one in likeness)
+    lookalikes = union(one.top(LOOKALIKES, taught) for one in likeness)
     lookalikes = lookalikes[~among(lookalikes, seeds)]
     strangers = strangers[~among(strangers, np.r_[seeds, lookalikes])]
     pairs = np.r_[seeds, lookalikes, strangers]
@@ -103,8 +104,5 @@ def _ramps(values: Floats) -> Floats:
     return np.c_[np.isfinite(values), ((values[:, None] - KNOTS[:-1]) / np.diff(KNOTS)).clip(0, 1)]
 
 
-def distinct(lists: Iterable[SparseScores]) -> Ints:
-    keys = np.sort(
-        np.concatenate([one.sources.astype(np.int64) << 32 | one.targets for one in lists])
-    )
-    return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], 2**32))
+def union(lists: Iterable[SparseScores]) -> Ints:
+    return distinct(np.concatenate([np.c_[one.sources, one.targets] for one in lists]))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from alignkit.arrays import Floats, Ints
-from alignkit.choosing.belief import LOOKALIKES, Belief, distinct
-from alignkit.problem import Problem, among
+from alignkit.choosing.belief import LOOKALIKES, Belief, union
+from alignkit.pairs import among
+from alignkit.problem import Problem
 from alignkit.scores import SparseScores, VectorScores
 
 CANDIDATES = 30  # for each node from the scores, so that Hits@30 keeps its meaning
@@ -16,7 +17,7 @@ def blend(problem: Problem, scores: SparseScores | VectorScores, belief: Belief)
     """Log-odds for the candidates of either kind, whose evidence is taken to be independent."""
     free, size = (problem.free(0), problem.free(1)), problem.shape[1]
     listed = scores.shortlist(CANDIDATES, *free)
-    pairs = distinct([listed, *(one.top(LOOKALIKES, *free) for one in belief.likeness)])
+    pairs = union([listed, *(one.top(LOOKALIKES, *free) for one in belief.likeness)])
     values = belief.log_odds(*pairs.T)
     if len(listed):
         drawn = np.random.default_rng(0).integers(problem.shape, size=(RANDOM_PAIRS, 2))

@@ -7,7 +7,8 @@ from alignkit.choosing.belief import learn_belief
 from alignkit.choosing.blend import blend
 from alignkit.choosing.confidence import Witnesses
 from alignkit.components import Judgement, Matching
-from alignkit.problem import Problem, among
+from alignkit.pairs import among
+from alignkit.problem import Problem
 from alignkit.scores import Scores, SparseScores, VectorScores
 
 CANDIDATES = 10

@@ -23,7 +23,8 @@ from alignkit.data.table import Table
 from alignkit.data.tabular import TableReader
 from alignkit.errors import InputError
 from alignkit.graph import Graph, canonical
-from alignkit.problem import Inputs, Problem, Seeds, Truth, among
+from alignkit.pairs import among
+from alignkit.problem import Inputs, Problem, Seeds, Truth
 from alignkit.registry import Registry
 
 

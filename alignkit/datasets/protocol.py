@@ -10,7 +10,8 @@ from alignkit.arrays import Ints
 from alignkit.datasets.options import BenchmarkOptions
 from alignkit.errors import InputError
 from alignkit.graph import Graph, canonical
-from alignkit.problem import Inputs, Problem, Seeds, Truth, among
+from alignkit.pairs import among, distinct
+from alignkit.problem import Inputs, Problem, Seeds, Truth
 
 DEFAULT_TRAIN_FRACTION = 0.3
 _DRAWS = 100
@@ -53,10 +54,10 @@ def split(dataset: Dataset, benchmark: BenchmarkOptions, seed: int) -> Inputs:
 
     spoilt, clean = np.split(seeds, [round(len(seeds) * benchmark.noise)])
     trusted = clean[: round(len(clean) * benchmark.trusted_fraction)]
-    pairs = _sorted(np.r_[clean, _corrupt(spoilt, clean, dataset, rng)])
+    pairs = distinct(np.r_[clean, _corrupt(spoilt, clean, dataset, rng)])
     table = Seeds(pairs, among(pairs, trusted), np.full(len(pairs), np.nan, np.float32))
     problem = Problem(dataset.source, dataset.target, table)
-    return Inputs(problem, Truth(_sorted(test), dataset.pairs), dataset.hashes, dropped, warnings)
+    return Inputs(problem, Truth(distinct(test), dataset.pairs), dataset.hashes, dropped, warnings)
 
 
 def _corrupt(pairs: Ints, clean: Ints, dataset: Dataset, rng: np.random.Generator) -> Ints:
@@ -93,7 +94,7 @@ def _renumbered(dataset: Dataset) -> tuple[Dataset, dict[str, Any]]:
         numbers.append(number)
 
     def moved(pairs: Ints) -> Ints:
-        return _sorted(np.c_[numbers[0][pairs[:, 0]], numbers[1][pairs[:, 1]]])
+        return distinct(np.c_[numbers[0][pairs[:, 0]], numbers[1][pairs[:, 1]]])
 
     pairs, own = moved(dataset.pairs), dataset.own_split
     for side, graph in enumerate(graphs):
@@ -104,8 +105,3 @@ def _renumbered(dataset: Dataset) -> tuple[Dataset, dict[str, Any]]:
             )
     own = None if own is None else (moved(own[0]), moved(own[1]))
     return replace(dataset, source=graphs[0], target=graphs[1], pairs=pairs, own_split=own), dropped
-
-
-def _sorted(pairs: Ints) -> Ints:
-    keys = np.unique(pairs[:, 0] << 32 | pairs[:, 1])
-    return np.c_[keys >> 32, keys & 0xFFFFFFFF]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.pairs import distinct
 from alignkit.scores import Similarity, SparseScores, VectorScores
 
 EXHAUSTIVE = 2**31  # pairs; past this, a search looks only in the cells near each source
@@ -52,14 +53,13 @@ class Dense(Similarity):
         )
         # One node's synonyms can take several places.
         wanted = k * min(2, int(self.counts[1].max(initial=1)))
-        keys = []
+        pairs = []
         for left, right in self._cells(rows, columns):
             best = self._between(self.scores.source[left], right).top(wanted)
             nodes = self.owners[0][left[best.sources]], self.owners[1][right[best.targets]]
-            keys.append(nodes[0].astype(np.int64) << 32 | nodes[1])
-        ordered = np.sort(np.concatenate(keys))
-        found = np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], 2**32)
-        return SparseScores(self.shape, *found, self.at(*found)).top(k)
+            pairs.append(np.column_stack(nodes))
+        found = distinct(np.concatenate(pairs))
+        return SparseScores(self.shape, found[:, 0], found[:, 1], self.at(*found.T)).top(k)
 
     def _between(self, vectors: Floats, columns: Ints) -> VectorScores:
         return VectorScores(vectors, self.scores.target[columns], "l2")

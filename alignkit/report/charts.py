@@ -6,7 +6,7 @@ import numpy as np
 
 from alignkit.arrays import Floats, Ints
 from alignkit.evaluation import PROTOCOLS
-from alignkit.problem import among
+from alignkit.pairs import among
 from alignkit.review.findings import Findings
 
 Chart = dict[str, Any]

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints
-from alignkit.review.findings import VERDICTS, Findings, distinct, rows_of
+from alignkit.pairs import distinct, rows_of
+from alignkit.review.findings import VERDICTS, Findings
 
 MOST_MATCHES, MOST_REJECTED, MOST_DRAWN = 100_000, 10_000, 24_000
 ROWS_PER_DRAWING = 5  # a drawing takes the room of about this many listed matches

@@ -14,7 +14,8 @@ from alignkit.data.options import DataOptions
 from alignkit.data.table import Table
 from alignkit.errors import InputError
 from alignkit.graph import Graph
-from alignkit.problem import Inputs, Problem, Seeds, among
+from alignkit.pairs import among
+from alignkit.problem import Inputs, Problem, Seeds
 from alignkit.registry import Registry
 
 COLUMNS = ("source", "target", "answer")

@@ -14,7 +14,8 @@ from alignkit.data.load import read_pair_ids, read_pairs_for
 from alignkit.data.options import DataOptions, Reading
 from alignkit.errors import InputError, unknown
 from alignkit.graph import Graph
-from alignkit.problem import Problem, Seeds, Truth, among, no_pairs
+from alignkit.pairs import among
+from alignkit.problem import Problem, Seeds, Truth, no_pairs
 from alignkit.registry import Registry
 from alignkit.review.findings import Findings
 from alignkit.run.result import Run, open_run

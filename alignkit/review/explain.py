@@ -9,8 +9,9 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.errors import InputError
 from alignkit.graph import Graph
+from alignkit.pairs import rows_of
 from alignkit.review.evidence import STATUSES
-from alignkit.review.findings import Findings, rows_of
+from alignkit.review.findings import Findings
 from alignkit.run.result import Run
 
 PRINTED = 10  # neighbours of each status and side

@@ -7,7 +7,7 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.likeness.names import names_of
-from alignkit.problem import among
+from alignkit.pairs import among, rows_of
 from alignkit.review.evidence import AGREEING, CONFLICTING, Neighbourhoods
 from alignkit.run.result import Run
 
@@ -93,19 +93,3 @@ def name_similarity(one: str | None, other: str | None) -> float:
     padded = (f" {name.lower()} " for name in (one, other))
     a, b = ({name[i : i + 3] for i in range(len(name) - 2)} for name in padded)
     return 2 * len(a & b) / (len(a) + len(b))
-
-
-def distinct(pairs: Ints) -> Ints:
-    """The pairs in order, each once."""
-    keys = np.sort(pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1])
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    return np.c_[keys >> 32, keys & 0xFFFFFFFF]
-
-
-def rows_of(pairs: Ints, table: Ints) -> Ints:
-    """(P,) the row of `table`, whose rows are distinct, that equals each pair; or -1."""
-    wanted, keys = (rows[:, 0].astype(np.int64) << 32 | rows[:, 1] for rows in (pairs, table))
-    order = np.append(np.argsort(keys), -1)
-    keys = np.append(keys[order[:-1]], np.iinfo(np.int64).max)
-    found = np.searchsorted(keys, wanted)
-    return np.where(keys[found] == wanted, order[found], -1)

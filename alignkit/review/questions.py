@@ -15,12 +15,13 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
-from alignkit.review.findings import Findings, distinct, rows_of
+from alignkit.pairs import distinct, rows_of
+from alignkit.review.findings import Findings
 from alignkit.scores import SparseScores
 
 CANDIDATES = 2  # of each source, that may be asked about
 UNRATED = 0.05  # the chance of a best candidate, where scores are not probabilities
-SEEDED = 2  # even a wrong seed shows that one of its nodes has a partner, so a yes is likelier
+SEEDED = 10  # even a wrong seed shows that one of its nodes has a partner, so a yes is likelier
 RELIEF = 0.9  # the share of its need that a node loses by a yes next to it
 POOL = 20  # times the budget: the pairs that compete in the greedy choice
 

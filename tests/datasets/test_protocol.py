@@ -6,7 +6,7 @@ from alignkit.datasets import BenchmarkOptions, load_dataset
 from alignkit.datasets.generate import power_law_pair
 from alignkit.datasets.protocol import Dataset, split
 from alignkit.graph import Graph
-from alignkit.problem import among
+from alignkit.pairs import among
 
 CPUGA = BenchmarkOptions(noise=0.4, trusted_fraction=0.5)
 

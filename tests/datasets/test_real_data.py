@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from alignkit.datasets import BenchmarkOptions, catalogue, describe, load_dataset
-from alignkit.problem import among
+from alignkit.pairs import among
 
 CHECKSUMS = dict(line.split() for line in catalogue.CHECKSUMS.read_text().splitlines())
 

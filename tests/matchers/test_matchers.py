@@ -7,7 +7,7 @@ from alignkit import Graph, Judgement, Problem, Seeds, SparseScores, VectorScore
 from alignkit.datasets import BenchmarkOptions, load_dataset
 from alignkit.evaluation import calibration_error
 from alignkit.likeness import build
-from alignkit.problem import among
+from alignkit.pairs import among
 from alignkit_basics.matchers.csls import Csls
 from alignkit_basics.matchers.nearest import Nearest
 from alignkit_basics.matchers.sinkhorn import Sinkhorn

@@ -1,0 +1,30 @@
+"""Sets of node pairs, as (P, 2) arrays. Each pair is compared as one number, which sorts fast."""
+
+import numpy as np
+
+from alignkit.arrays import Ints, Mask
+
+
+def among(pairs: Ints, others: Ints) -> Mask:
+    """Which rows of `pairs` (P, 2) are also rows of `others` (Q, 2)."""
+    return np.isin(_keys(pairs), _keys(others))
+
+
+def distinct(pairs: Ints) -> Ints:
+    """The pairs in order, each once."""
+    keys = np.sort(_keys(pairs))
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return np.c_[keys >> 32, keys & 0xFFFFFFFF]
+
+
+def rows_of(pairs: Ints, table: Ints) -> Ints:
+    """(P,) the row of `table`, whose rows are distinct, that equals each pair; or -1."""
+    wanted, keys = _keys(pairs), _keys(table)
+    order = np.append(np.argsort(keys), -1)
+    keys = np.append(keys[order[:-1]], np.iinfo(np.int64).max)
+    found = np.searchsorted(keys, wanted)
+    return np.where(keys[found] == wanted, order[found], -1)
+
+
+def _keys(pairs: Ints) -> Ints:
+    return pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
