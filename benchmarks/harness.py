@@ -135,20 +135,24 @@ def score(task: Task, out: Path) -> dict[str, float]:
     """Score any tool's folder: `hits@1`, `match_f1`, `ece` and, with untrusted seeds, `seed_f1`.
 
     Hits@1 is from source to target, and a tie for first place is a miss, since its mean rank is
-    above 1. Matches are judged on the test pairs' sources.
+    above 1. Matches are judged on the test pairs' sources; `listed` is the share of all matches
+    that are known pairs.
     """
     test = _read_pairs(task.test)
     candidates = _read_table(out / "candidates.tsv", "score")
     rank = pl.col("score").rank("average", descending=True).over("source")
     hits = candidates.filter(rank == 1).join(test, PAIR, "semi")
 
-    matches = _read_table(out / "matches.tsv", "confidence").join(test, "source", "semi")
+    claimed = _read_table(out / "matches.tsv", "confidence")
+    matches = claimed.join(test, "source", "semi")
     right = _among(matches, test).to_numpy()
     scores = {
         "hits@1": len(hits) / len(test),
         "match_f1": precision_recall(int(right.sum()), len(matches), len(test))["f1"],
         "ece": calibration_error(matches["confidence"].to_numpy(), right),
     }
+    if task.known:
+        scores["listed"] = float(_among(claimed, _read_pairs(task.known)).to_numpy().mean())
     if task.seeds and task.known:
         seeds = _read_pairs(task.seeds).unique()
         verdicts = _read_table(out / "seeds.tsv", "confidence")

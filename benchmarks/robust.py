@@ -12,6 +12,8 @@ import tempfile
 from pathlib import Path
 
 from alignkit.datasets import BenchmarkOptions, load_dataset
+from alignkit.datasets.generate import power_law_pair
+from alignkit.datasets.protocol import split as draw_split
 from benchmarks import harness
 from benchmarks.harness import Task
 
@@ -27,6 +29,13 @@ DRAWN = {
     },
 }
 GIVEN = ("real-noise-llm", "real-noise-matcher", "contea-fr-en")
+#: Power-law graphs, with a fifth of the pairs as seeds and 40% of those wrong.
+GENERATED = {
+    "sparse": {"nodes": 15_000, "edges": 22_000, "relations": 30},
+    "unequal": {"nodes": 3000, "edges": 15_000, "target_share": 6},
+    "partnerless": {"nodes": 10_000, "edges": 50_000, "overlap": 0.6},
+}
+TASKS = [*DRAWN, *GIVEN, *GENERATED]
 ABLATIONS = {
     "whole": [],
     **{
@@ -42,6 +51,10 @@ def prepare(name: str, split: int, folder: Path) -> Task:
         dataset, train, noise, trusted = DRAWN[name]
         protocol = BenchmarkOptions(train_fraction=train, noise=noise, trusted_fraction=trusted)
         return harness.write_task(load_dataset(dataset, protocol, split), folder, split)
+    if name in GENERATED:
+        protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
+        graphs = power_law_pair(**GENERATED[name], seed=split)
+        return harness.write_task(draw_split(graphs, protocol, split), folder, split)
     data = Path(os.environ["ALIGNKIT_DATA"])
     if name == "contea-fr-en":
         graphs = (data / name / f"{side}.tsv.gz" for side in ("source", "target"))
@@ -60,14 +73,13 @@ def run_robust(task: Task, out: Path, *overrides: str) -> dict[str, float]:
     metrics, info = (json.loads((out / f"{name}.json").read_text()) for name in ("metrics", "run"))
     return row | {
         "hits@1 both ways": metrics["all_nodes"]["hits@1"],
-        "precision": metrics["matches"]["precision"],
         "estimated": info["summary"]["estimated_precision"] or 0.0,
     }
 
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("tasks", nargs="*", help=", ".join([*DRAWN, *GIVEN]))
+    parser.add_argument("tasks", nargs="*", help=", ".join(TASKS))
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--ablation", action="store_true")
     arguments = parser.parse_args()
@@ -75,8 +87,8 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:  # compile the kernels before any timing
         harness.measure([*harness.ALIGNKIT, "train", "robust", "--out", scratch])
-    for name in arguments.tasks or [*DRAWN, *GIVEN]:
-        for split in range(arguments.splits if name in DRAWN else 1):
+    for name in arguments.tasks or TASKS:
+        for split in range(1 if name in GIVEN else arguments.splits):
             with tempfile.TemporaryDirectory() as scratch:
                 folder = Path(scratch)
                 task = prepare(name, split, folder)
