@@ -47,7 +47,7 @@ WEIGHTED = {("a", "b", 3.0), ("b", "c", 0.5)}
         "# Directed graph: x.txt\n# Nodes: 4 Edges: 3\n# FromNodeId\tToNodeId\na\tb\nb\tc\nc\td\n",
         "#source,target\na,b\nb,c\nc,d\n",
         "# a comment\n" * 500 + "a,b\nb,c\nc,d\n",
-        ("EDGES.CSV.GZ", gzip.compress(b"a,b\nb,c\nc,d\n")),
+        ("EDGES.CSV.GZ", gzip.compress(b"a,b\nb,c\nc,d\n", mtime=0)),
     ],
     ids=lambda content: ascii(content[:30]),
 )
@@ -219,7 +219,7 @@ def test_encoding_separator_and_skip_options(edges):
         ("a,b".encode("utf-16"), "line 1: .*data.source_encoding: utf-16"),
         ("a,b".encode("utf-16-le"), "line 1: .*data.source_encoding: utf-16"),
         (bytes(range(256)), "binary"),
-        (("cut.csv.gz", gzip.compress(b"a,b\n" * 99)[:-9]), "truncated"),
+        (("cut.csv.gz", gzip.compress(b"a,b\n" * 99, mtime=0)[:-9]), "truncated"),
     ],
     ids=lambda value: ascii(value[:20]),
 )
