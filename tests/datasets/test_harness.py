@@ -35,6 +35,7 @@ def test_scores_worked_out_by_hand(tmp_path):
         (tmp_path / f"{name}.tsv").write_text(text.replace(" ", "\t").replace("|", "\n"))
     given, test, known = (tmp_path / f"{name}.tsv" for name in ("given", "test", "known"))
     scores = harness.score(harness.Task(None, None, given, None, test, known), tmp_path)
+    assert scores.pop("listed") == pytest.approx(2 / 3)
     assert scores == pytest.approx(
         {"hits@1": 1 / 4, "match_f1": 1 / 3, "ece": 0.35, "seed_f1": 1 / 2, "seeds_kept": 2 / 3}
     )
