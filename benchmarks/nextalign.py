@@ -1,4 +1,4 @@
-"""NeXtAlign's tables in docs/nextalign.md: accuracy, mixing with CPUGA, and speed.
+"""NeXtAlign's accuracy and mixing with CPUGA (docs/nextalign.md), and its speed (docs/speed.md).
 
 python -m benchmarks.nextalign accuracy|mixing|speed [KEY=VALUE ...] [--seeds 3] [--jobs 1]
 """
