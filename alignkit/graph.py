@@ -158,7 +158,7 @@ def _sorted_with_order(keys: Ints, bits: int) -> tuple[Ints, Ints]:
     if bits + row_bits > 64:
         order = np.argsort(keys)
         return keys.take(order), order
-    packed = keys.view(np.uint64) << np.uint64(row_bits)
+    packed: Ints = keys.view(np.uint64) << np.uint64(row_bits)
     packed |= np.arange(len(keys), dtype=np.uint64)
     packed = _sorted(packed)
     rows = packed & np.uint64((1 << row_bits) - 1)
