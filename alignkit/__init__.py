@@ -8,50 +8,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from alignkit.api import align, train
-    from alignkit.components import (
-        Encoder,
-        Judgement,
-        Matcher,
-        Matching,
-        NoiseHandler,
-        Options,
-        SeedEvidence,
-    )
-    from alignkit.data.reader import InputFile, Reader
-    from alignkit.errors import AlignkitError, InputError
-    from alignkit.export.contract import Writer
-    from alignkit.graph import Graph
-    from alignkit.hooks import hookimpl
-    from alignkit.inspection import inspect
-    from alignkit.problem import Problem, Seeds
-    from alignkit.review.evaluate import evaluate
-    from alignkit.run.result import Run, open_run
+    from alignkit.api import align, evaluate, load_problem, solve, train
+    from alignkit.core.contracts import Encoder, Judgement, NoiseHandler, Options, SeedEvidence
+    from alignkit.core.errors import AlignkitError, InputError
+    from alignkit.core.graph import Graph
+    from alignkit.core.hooks import hookimpl
+    from alignkit.core.problem import Problem, Seeds
+    from alignkit.io.readers.reader import InputFile, Reader
+    from alignkit.io.writers.contract import Writer
+    from alignkit.matching.matcher import Matcher
+    from alignkit.matching.matching import Contributions, Matching
+    from alignkit.pipeline.alignment import Alignment, Run, open_run
+    from alignkit.pipeline.inspection import inspect
     from alignkit.scores import Scores, Similarity, SparseScores, VectorScores
     from alignkit.sweeps.running import sweep
     from alignkit.training.contracts import Batch, Queries, Sampler, TrainableEncoder
     from alignkit.training.features import PairFeatures
 
 _EXPORTS = {
-    "api": ("align", "train"),
-    "components": (
-        "Encoder",
-        "Judgement",
-        "Matcher",
-        "Matching",
-        "NoiseHandler",
-        "Options",
-        "SeedEvidence",
-    ),
-    "data.reader": ("InputFile", "Reader"),
-    "errors": ("AlignkitError", "InputError"),
-    "export.contract": ("Writer",),
-    "graph": ("Graph",),
-    "hooks": ("hookimpl",),
-    "inspection": ("inspect",),
-    "problem": ("Problem", "Seeds"),
-    "review.evaluate": ("evaluate",),
-    "run.result": ("Run", "open_run"),
+    "api": ("align", "evaluate", "load_problem", "solve", "train"),
+    "core.contracts": ("Encoder", "Judgement", "NoiseHandler", "Options", "SeedEvidence"),
+    "core.errors": ("AlignkitError", "InputError"),
+    "core.graph": ("Graph",),
+    "core.hooks": ("hookimpl",),
+    "core.problem": ("Problem", "Seeds"),
+    "io.readers.reader": ("InputFile", "Reader"),
+    "io.writers.contract": ("Writer",),
+    "matching.matcher": ("Matcher",),
+    "matching.matching": ("Contributions", "Matching"),
+    "pipeline.alignment": ("Alignment", "Run", "open_run"),
+    "pipeline.inspection": ("inspect",),
     "scores": ("Scores", "Similarity", "SparseScores", "VectorScores"),
     "sweeps.running": ("sweep",),
     "training.contracts": ("Batch", "Queries", "Sampler", "TrainableEncoder"),

@@ -18,15 +18,15 @@ from scipy.special import expit
 
 from alignkit import Graph, Judgement, Problem, VectorScores
 from alignkit.arrays import Floats, Mask
-from alignkit.choosing import choice, confidence
-from alignkit.datasets import BenchmarkOptions, load_dataset
-from alignkit.datasets.generate import power_law_pair
-from alignkit.datasets.protocol import Dataset, split
-from alignkit.evaluation import calibration_error
-from alignkit.likeness import build
-from alignkit.pairs import among
-from alignkit.problem import Inputs
-from alignkit.registry import Registry
+from alignkit.core.pairs import among
+from alignkit.core.problem import Inputs
+from alignkit.core.registry import Registry
+from alignkit.evaluation.metrics import calibration_error
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
+from alignkit.io.datasets.generate import power_law_pair
+from alignkit.io.datasets.protocol import Dataset, split
+from alignkit.matching import choice, confidence
+from alignkit.similarity import build
 from alignkit.training.fit import fit
 from alignkit.training.options import TrainerOptions
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import alignkit
-from alignkit.datasets import BenchmarkOptions, load_dataset
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from benchmarks.harness import parser, print_table, run_alignkit, run_baseline, write_task
 
 ZH, JA, FR = (f"dbp15k/{language}_en" for language in ("zh", "ja", "fr"))

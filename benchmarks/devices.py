@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
-from alignkit.assembly import Assembly
-from alignkit.datasets import load_dataset
+from alignkit.core.registry import Registry
+from alignkit.io.datasets import load_dataset
+from alignkit.pipeline.factory import ComponentFactory
 from alignkit.recipe import load_recipe
-from alignkit.registry import Registry
 from benchmarks.harness import ALIGNKIT, measure, print_table
 
 
@@ -29,7 +29,7 @@ def step_milliseconds(name: str, overrides: list[str]) -> float:
     short = ["noise_handler=none", "trainer.rounds=6", "trainer.steps_per_round=10"]
     recipe = load_recipe(name, [*overrides, *short], registry)
     inputs = load_dataset(str(recipe.data.dataset), recipe.benchmark, recipe.seed)
-    build = Assembly(recipe, inputs.problem, registry).build
+    build = ComponentFactory(recipe, inputs.problem, registry).build
     ends: list[float] = []
     parts = build("encoder"), build("sampler"), build("noise_handler")
     fit(*parts, recipe.trainer, recipe.seed, log=lambda _: ends.append(time.perf_counter()))

@@ -14,12 +14,12 @@ from itertools import count
 
 import torch
 
-from alignkit.assembly import Assembly
-from alignkit.datasets import load_dataset
-from alignkit.pairs import among
-from alignkit.problem import Inputs
+from alignkit.core.pairs import among
+from alignkit.core.problem import Inputs
+from alignkit.core.registry import Registry
+from alignkit.io.datasets import load_dataset
+from alignkit.pipeline.factory import ComponentFactory
 from alignkit.recipe import load_recipe
-from alignkit.registry import Registry
 from alignkit.training.batches import Batches
 from alignkit_basics.gcn.adjacency import adjacency
 from alignkit_basics.gcn.sparse import SparseMatrix
@@ -42,7 +42,7 @@ def floor(inputs: Inputs, dim: int) -> Callable[[], None]:
     return run
 
 
-def step(parts: Assembly, inputs: Inputs) -> Callable[[], None]:
+def step(parts: ComponentFactory, inputs: Inputs) -> Callable[[], None]:
     encoder, steps = parts.build("encoder"), count()
     batches = Batches(encoder, parts.build("sampler"), 0)
     batches.set_anchors(torch.tensor(among(inputs.problem.seeds.pairs, inputs.truth.known)).float())
@@ -66,7 +66,7 @@ if __name__ == "__main__":
     inputs = load_dataset(given.dataset, recipe.benchmark, 0)
     sides = {
         "floor": floor(inputs, recipe.encoder.options["dim"]),
-        "step": step(Assembly(recipe, inputs.problem, registry), inputs),
+        "step": step(ComponentFactory(recipe, inputs.problem, registry), inputs),
     }
     times: dict[str, list[float]] = {name: [] for name in sides}
     for _ in range(REPEATS):

@@ -18,10 +18,10 @@ import numpy as np
 import torch
 
 import alignkit
-from alignkit.assembly import Assembly
-from alignkit.datasets import load_dataset
+from alignkit.core.registry import Registry
+from alignkit.io.datasets import load_dataset
+from alignkit.pipeline.factory import ComponentFactory
 from alignkit.recipe import load_recipe
-from alignkit.registry import Registry
 from alignkit.training.fit import fit
 from benchmarks.harness import print_table
 
@@ -40,7 +40,7 @@ def step(recipe_name: str, dataset: str, accelerator: str, precision: str) -> st
     overrides = _on(dataset, accelerator, precision)
     overrides += ["noise_handler=none", "trainer.rounds=2", f"trainer.steps_per_round={steps}"]
     recipe = load_recipe(recipe_name, overrides, registry)
-    parts = Assembly(recipe, load_dataset(dataset, recipe.benchmark, 0).problem, registry)
+    parts = ComponentFactory(recipe, load_dataset(dataset, recipe.benchmark, 0).problem, registry)
     encoder, sampler, handler = map(parts.build, ("encoder", "sampler", "noise_handler"))
     ends: list[float] = []
     fit(encoder, sampler, handler, recipe.trainer, 0, log=lambda _: ends.append(time.monotonic()))

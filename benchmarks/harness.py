@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from alignkit.evaluation import calibration_error, precision_recall
-from alignkit.graph import Graph
-from alignkit.problem import Inputs
+from alignkit.core.graph import Graph
+from alignkit.core.problem import Inputs
+from alignkit.evaluation.metrics import calibration_error, precision_recall
 
 ALIGNKIT = (sys.executable, "-m", "alignkit")
 PAIR = ["source", "target"]

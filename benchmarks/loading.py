@@ -47,9 +47,9 @@ def parse(path: Path) -> object:
 
 
 def load(path: Path) -> object:
-    from alignkit.data.load import Loader
-    from alignkit.data.options import DataOptions
-    from alignkit.registry import Registry
+    from alignkit.core.registry import Registry
+    from alignkit.io.readers.load import Loader
+    from alignkit.io.readers.options import DataOptions
 
     return Loader(DataOptions(source=str(path)), {}, Registry()).graph("source")
 

@@ -15,12 +15,12 @@ import numpy as np
 
 from alignkit import Graph, SparseScores
 from alignkit.arrays import Ints
-from alignkit.data.load import load_inputs
-from alignkit.data.options import DataOptions
-from alignkit.datasets import BenchmarkOptions, load_dataset
-from alignkit.likeness import build
-from alignkit.pairs import among
-from alignkit.registry import Registry
+from alignkit.core.pairs import among
+from alignkit.core.registry import Registry
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
+from alignkit.io.readers.load import load_inputs
+from alignkit.io.readers.options import DataOptions
+from alignkit.similarity import build
 
 Task = tuple[str, Graph, Graph, Ints]
 CUT = 0.6  # the least likeness of a mutual best match

@@ -81,7 +81,7 @@ def speed(given: argparse.Namespace) -> list[Row]:
     """On Foursquare-Twitter and one thread: from graphs in memory to a first step, then a step."""
     import torch
 
-    from alignkit.datasets import BenchmarkOptions, load_dataset
+    from alignkit.io.datasets import BenchmarkOptions, load_dataset
     from alignkit.training.batches import Batches
     from alignkit_nextalign.encoder import NextAlign
     from alignkit_nextalign.samplers import ConsistencyDisparity

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 import alignkit
-from alignkit.pairs import among
+from alignkit.core.pairs import among
 from alignkit.review.findings import Findings
 from benchmarks.harness import print_table
 

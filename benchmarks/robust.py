@@ -11,9 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from alignkit.datasets import BenchmarkOptions, load_dataset
-from alignkit.datasets.generate import power_law_pair
-from alignkit.datasets.protocol import split as draw_split
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
+from alignkit.io.datasets.generate import power_law_pair
+from alignkit.io.datasets.protocol import split as draw_split
 from benchmarks import harness
 from benchmarks.harness import Task
 

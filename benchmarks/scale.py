@@ -8,9 +8,9 @@ It runs a tenth of the size, the same with a hub, and the whole size.
 import tempfile
 from pathlib import Path
 
-from alignkit.datasets import BenchmarkOptions
-from alignkit.datasets.generate import power_law_pair
-from alignkit.datasets.protocol import split
+from alignkit.io.datasets import BenchmarkOptions
+from alignkit.io.datasets.generate import power_law_pair
+from alignkit.io.datasets.protocol import split
 from benchmarks import harness
 
 

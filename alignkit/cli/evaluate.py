@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from alignkit.errors import InputError
+from alignkit.core.errors import InputError
 
 
 def command(
@@ -22,7 +22,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print all, as in metrics.json.")] = False,
 ) -> None:
     """Score a run, or another tool's pairs, against known pairs."""
-    from alignkit.review.evaluate import evaluate
+    from alignkit.api import evaluate
 
     options = {}
     for item in reading or []:

@@ -15,6 +15,6 @@ def command(
     ] = None,
 ) -> None:
     """Print a node's candidates, and the evidence for one of them."""
-    from alignkit.run.result import open_run
+    from alignkit.pipeline.alignment import open_run
 
     typer.echo(open_run(run).explain(source_id, target_id))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from alignkit.cli.train import RECIPE_HELP, Answers
-from alignkit.errors import InputError
+from alignkit.core.errors import InputError
 
 Pairs = Annotated[Path | None, typer.Option(metavar="FILE", help="Pairs, as for `align`.")]
 
@@ -30,7 +30,7 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", hidden=True)] = False,
 ) -> None:
     """Show how each file is understood, with counts and problems, and align nothing."""
-    from alignkit.inspection import inspect
+    from alignkit.pipeline.inspection import inspect
 
     overrides = [w for w in words or () if re.match(r"[\w.]+=", w) and not Path(w).exists()]
     paths = [word for word in words or () if word not in overrides]

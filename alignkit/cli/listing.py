@@ -12,7 +12,7 @@ def command(
     ] = False,
 ) -> None:
     """List the components with their options, the recipes and the data sets."""
-    from alignkit.catalogue import catalogue
+    from alignkit.cli.catalogue import catalogue
 
     found = catalogue()
     for failure in found["failures"]:

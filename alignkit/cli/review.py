@@ -15,7 +15,7 @@ def command(
     ] = None,
 ) -> None:
     """Write a sheet of the pairs whose answers would help most."""
-    from alignkit.run.result import open_run
+    from alignkit.pipeline.alignment import open_run
 
     path = open_run(run).review(budget, out)
     typer.echo(f"Wrote {path}")

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from alignkit.errors import InputError, unknown
+from alignkit.core.errors import InputError, unknown
 
 MAX_BYTES = 2**18
 MAX_VALUES = 10_000  # after aliases are expanded

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from alignkit.arrays import Floats, Ints
-from alignkit.evaluation import PROTOCOLS
-from alignkit.pairs import among
+from alignkit.core.pairs import among
+from alignkit.evaluation.metrics import PROTOCOLS
 from alignkit.review.findings import Findings
 
 Chart = dict[str, Any]

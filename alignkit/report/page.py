@@ -14,10 +14,10 @@ import yaml
 from alignkit.arrays import Floats
 from alignkit.report.charts import charts
 from alignkit.report.pairs import pair_data
+from alignkit.results.result import Result
 from alignkit.review.evidence import corresponding_relations
 from alignkit.review.findings import Findings
 from alignkit.review.questions import choose_questions
-from alignkit.run.result import Run
 
 ASSETS = Path(__file__).with_name("assets")
 SCRIPTS = ("common", "answers", "why", "lists", "charts")
@@ -26,7 +26,7 @@ MOST_RELATIONS = 200
 QUESTIONS = 60
 
 
-def render(run: Run) -> str:
+def render(run: Result) -> str:
     """The text of report.html."""
     findings, summary = Findings(run), run.info["summary"]
     matched, sources = summary["matches"], run.problem.source.size
@@ -83,7 +83,7 @@ def _figures(summary: dict[str, Any]) -> list[tuple[str, str, str]]:
     ]
 
 
-def _facts(run: Run) -> list[tuple[str, str]]:
+def _facts(run: Result) -> list[tuple[str, str]]:
     facts = [
         (
             name,

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints
-from alignkit.pairs import distinct, rows_of
+from alignkit.core.pairs import distinct, rows_of
 from alignkit.review.findings import VERDICTS, Findings
 
 MOST_MATCHES, MOST_REJECTED, MOST_DRAWN = 100_000, 10_000, 24_000
@@ -20,7 +20,9 @@ def pair_data(findings: Findings, questions: Ints, scale: float) -> dict[str, An
     problem, seeds = findings.problem, findings.run.seeds
     all_rejected = findings.seeds[findings.rejected]
     rejected = all_rejected[: int(MOST_REJECTED * scale)]
-    suggested = findings.nodes(1, seeds["suggestion"].filter(findings.rejected).head(len(rejected)))
+    suggested = findings.run.nodes(
+        1, seeds["suggestion"].filter(findings.rejected).head(len(rejected))
+    )
     suggestions = np.c_[rejected[:, 0], suggested][suggested >= 0]
     matches = findings.matches[_spread(len(findings.matches), int(MOST_MATCHES * scale))]
     room = int(MOST_DRAWN * scale) - len(matches) // ROWS_PER_DRAWING
@@ -99,7 +101,11 @@ def _candidates(findings: Findings, sources: Ints) -> tuple[Ints, Ints, Any]:
     best = findings.run.candidates.filter(pl.col("rank") <= CANDIDATES)
     wanted = findings.ids[0].gather(sources).to_frame("source").with_row_index("owner")
     found = wanted.join(best, on="source").sort("owner", "rank")
-    return found["owner"].to_numpy(), findings.nodes(1, found["target"]), found["score"].to_numpy()
+    return (
+        found["owner"].to_numpy(),
+        findings.run.nodes(1, found["target"]),
+        found["score"].to_numpy(),
+    )
 
 
 def _about(

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints
-from alignkit.data.columns import PAIRS, plain
-from alignkit.data.load import Loader
-from alignkit.data.options import DataOptions
-from alignkit.data.table import Table
-from alignkit.errors import InputError
-from alignkit.graph import Graph
-from alignkit.pairs import among
-from alignkit.problem import Inputs, Problem, Seeds
-from alignkit.registry import Registry
+from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph
+from alignkit.core.pairs import among
+from alignkit.core.problem import Inputs, Problem, Seeds
+from alignkit.core.registry import Registry
+from alignkit.io.readers.columns import PAIRS, plain
+from alignkit.io.readers.load import Loader
+from alignkit.io.readers.options import DataOptions
+from alignkit.io.readers.table import Table
 
 COLUMNS = ("source", "target", "answer")
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")

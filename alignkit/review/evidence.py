@@ -11,8 +11,8 @@ import polars as pl
 import scipy.sparse as sp
 
 from alignkit.arrays import Ints
-from alignkit.graph import Graph
-from alignkit.problem import Problem
+from alignkit.core.graph import Graph
+from alignkit.core.problem import Problem
 from alignkit.scores.sparse import places
 
 STATUSES = {

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints
-from alignkit.errors import InputError
-from alignkit.graph import Graph
-from alignkit.pairs import rows_of
+from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph
+from alignkit.core.pairs import rows_of
+from alignkit.results.result import Result
 from alignkit.review.evidence import STATUSES
 from alignkit.review.findings import Findings
-from alignkit.run.result import Run
 
 PRINTED = 10  # neighbours of each status and side
 
@@ -53,14 +53,16 @@ class Explanation:
         return "\n".join(lines)
 
 
-def explain(run: Run, source_id: str, target_id: str | None = None) -> Explanation:
+def explain(run: Result, source_id: str, target_id: str | None = None) -> Explanation:
     """Explain a pair: by default the source with its match, or else with its best candidate."""
     findings, source_id = Findings(run), str(source_id)
     source = _node(findings, 0, source_id)
     asked = [] if target_id is None else [_node(findings, 1, str(target_id))]
     ranked = run.candidates.filter(source=source_id)
     match, seeds = (rows[rows[:, 0] == source, 1] for rows in (findings.matches, findings.seeds))
-    targets = list(dict.fromkeys([*asked, *match, *findings.nodes(1, ranked["target"]), *seeds]))
+    targets = list(
+        dict.fromkeys([*asked, *match, *findings.run.nodes(1, ranked["target"]), *seeds])
+    )
     pairs = np.array([(source, target) for target in targets], np.int64).reshape(-1, 2)
     candidates = (
         findings.describe(pairs)

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
-from alignkit.likeness.names import names_of
-from alignkit.pairs import among, rows_of
+from alignkit.core.pairs import among, rows_of
+from alignkit.results.result import Result
 from alignkit.review.evidence import AGREEING, CONFLICTING, Neighbourhoods
-from alignkit.run.result import Run
+from alignkit.similarity.names import names_of
 
 VERDICTS = ("candidate", "match", "kept seed", "rejected seed", "trusted", "answered no")
 NAME_LENGTH = 120
@@ -18,27 +18,18 @@ NAME_LENGTH = 120
 class Findings:
     """`matches` (K, 2) and `seeds` (M, 2) are in the order of the run's tables."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Result) -> None:
         self.run, self.problem = run, run.problem
         self.ids = [
             pl.Series(g.ids, dtype=pl.String) for g in (run.problem.source, run.problem.target)
         ]
-        self.matches, self.seeds = self.pairs(run.matches), self.pairs(run.seeds)
+        self.matches, self.seeds = run.pairs(run.matches), run.pairs(run.seeds)
         self.confidence = run.matches["confidence"].to_numpy()
         self.rejected = (run.seeds["verdict"] == "rejected").to_numpy()
 
     @cached_property
     def neighbourhoods(self) -> Neighbourhoods:
         return Neighbourhoods(self.problem, self.matches)
-
-    def nodes(self, side: int, ids: pl.Series) -> Ints:
-        """Each id's node, or -1 for a null or an unknown id."""
-        known = self.ids[side].to_frame("id").with_row_index("node")
-        found = ids.to_frame("id").join(known, on="id", how="left", maintain_order="left")
-        return found["node"].cast(pl.Int64).fill_null(-1).to_numpy()
-
-    def pairs(self, table: pl.DataFrame) -> Ints:
-        return np.c_[self.nodes(0, table["source"]), self.nodes(1, table["target"])]
 
     def names(self, side: int, nodes: Ints) -> pl.Series:
         """What a person would call each node; null if it has only a serial number or a hash."""

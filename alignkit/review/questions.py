@@ -15,9 +15,8 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
-from alignkit.pairs import distinct, rows_of
+from alignkit.core.pairs import distinct, rows_of
 from alignkit.review.findings import Findings
-from alignkit.scores import SparseScores
 
 CANDIDATES = 2  # of each source, that may be asked about
 UNRATED = 0.05  # the chance of a best candidate, where scores are not probabilities
@@ -66,12 +65,12 @@ def choose_questions(findings: Findings, budget: int) -> Ints:
 
 def _open_pairs(findings: Findings) -> tuple[Ints, Floats]:
     """Matches, seeds and best candidates that no answer has settled, and the chance of a yes."""
-    problem, scores = findings.problem, findings.run.scores
+    problem = findings.problem
     best = findings.run.candidates.filter(pl.col("rank") <= CANDIDATES)
-    candidates = findings.pairs(best)
+    candidates = findings.run.pairs(best)
     pairs = distinct(np.r_[findings.matches, findings.seeds, candidates])
     pairs = pairs[problem.free(0)[pairs[:, 0]] & problem.free(1)[pairs[:, 1]]]
-    are_chances = isinstance(scores, SparseScores) and best["score"].is_between(0, 1).all()
+    are_chances = findings.run.score_kind == "probability"
     guesses = best["score"] if are_chances else UNRATED / best["rank"]
     guessed = np.append(guesses.to_numpy(), 0)[rows_of(pairs, candidates)]
     rated = findings.verdicts(pairs)[1]

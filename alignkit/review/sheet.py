@@ -7,10 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
-from alignkit.errors import AlignkitError, InputError
+from alignkit.core.errors import AlignkitError, InputError
+from alignkit.results.result import Result
 from alignkit.review.findings import Findings
 from alignkit.review.questions import choose_questions
-from alignkit.run.result import Run
 
 log = logging.getLogger("alignkit")
 
@@ -20,7 +20,7 @@ REWRITTEN = rf"{FORMULA}|^(0\d+|\d{{12,}}|[\d.,/:-]*[.,/:eE-]\d+)$"
 XLSX_ROWS, XLSX_CELL = 1_048_575, 32_767
 
 
-def write_sheet(run: Run, budget: int, path: str | Path | None = None) -> Path:
+def write_sheet(run: Result, budget: int, path: str | Path | None = None) -> Path:
     """Write the `budget` most useful questions to a new .tsv or .xlsx file, and return its path.
 
     By default that is the first free name of review.tsv, review-2.tsv, ... in the run folder.
@@ -28,7 +28,7 @@ def write_sheet(run: Run, budget: int, path: str | Path | None = None) -> Path:
     if budget < 1:
         raise InputError(f"The budget is the number of questions, at least 1, not {budget}.")
     if path is None:
-        names = (run.folder / f"review{f'-{i}' if i > 1 else ''}.tsv" for i in count(1))
+        names = ((run.folder or Path()) / f"review{f'-{i}' if i > 1 else ''}.tsv" for i in count(1))
         path = next(name for name in names if not name.exists())
     path = Path(path)
     writer = {".tsv": _tsv, ".xlsx": _xlsx}.get(path.suffix.lower())

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from alignkit.errors import AlignkitError, InputError, unknown
-from alignkit.registry import KINDS, Registry
+from alignkit.core.errors import AlignkitError, InputError, unknown
+from alignkit.core.registry import KINDS, Registry
 
 
 def usage(name: str, kind: str) -> str:

@@ -12,8 +12,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.compute.threads import in_slices
 from alignkit.scores import kernels
-from alignkit.scores.threads import in_slices
 
 if TYPE_CHECKING:
     from alignkit.scores.vectors import VectorScores

@@ -10,11 +10,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from alignkit.data.options import ROLES
-from alignkit.errors import InputError
+from alignkit.core.errors import InputError
+from alignkit.core.registry import Registry
+from alignkit.io.readers.options import ROLES
 from alignkit.recipe import Overrides, load_recipe
 from alignkit.recipe.resolve import parse_overrides
-from alignkit.registry import Registry
 
 MAX_RUNS = 10_000
 

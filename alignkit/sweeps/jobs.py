@@ -9,8 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from alignkit.errors import AlignkitError, InputError, Stopped
-from alignkit.signals import listening
+from alignkit.core.errors import AlignkitError, InputError, Stopped
+from alignkit.core.signals import listening
 from alignkit.sweeps.grid import Trial
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "POLARS_MAX_THREADS")

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from alignkit.errors import AlignkitError, InputError
+from alignkit.core.errors import AlignkitError, InputError
 from alignkit.recipe import Overrides
 from alignkit.sweeps import table
 from alignkit.sweeps.grid import Trial, plan

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from alignkit.errors import unknown
-from alignkit.run.result import open_run
+from alignkit.core.errors import unknown
+from alignkit.results.result import open_run
 from alignkit.sweeps.grid import Trial
 
 HEADLINES = ("all_nodes.hits@1", "all_nodes.hits@10", "test_nodes.hits@1", "matches.f1", "seeds.f1")

@@ -8,9 +8,10 @@ def test_contract(check):
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from alignkit.components import Encoder, Matcher, NoiseHandler
-from alignkit.data.reader import Reader
-from alignkit.export.contract import Writer
+from alignkit.core.contracts import Encoder, NoiseHandler
+from alignkit.io.readers.reader import Reader
+from alignkit.io.writers.contract import Writer
+from alignkit.matching.matcher import Matcher
 from alignkit.testing.encoders import EncoderContract, TrainableEncoderContract
 from alignkit.testing.formats import ReaderContract, WriterContract
 from alignkit.testing.handlers import NoiseHandlerContract

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from alignkit.problem import Problem
+from alignkit.core.problem import Problem
 from alignkit.testing.guards import global_state, pretend_gpu, seeded_globals
 from alignkit.testing.toys import toy_problem
 from alignkit.training.contracts import Sampler, TrainableEncoder

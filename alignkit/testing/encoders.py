@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from alignkit.assembly import checked_embeddings
-from alignkit.components import Judgement
+from alignkit.core.contracts import Judgement
+from alignkit.pipeline.factory import checked_embeddings
 from alignkit.testing.contract import SEED, Contract, Results
 from alignkit.testing.guards import strand
 from alignkit.testing.toys import ToySampler, toy_weights

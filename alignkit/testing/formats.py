@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from alignkit.data.reader import InputFile
-from alignkit.errors import InputError
-from alignkit.graph import Graph
+from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph
+from alignkit.io.readers.reader import InputFile
 from alignkit.testing.contract import Subject
 
 MATCHES = pl.DataFrame(

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from alignkit.judging import verdict
 from alignkit.testing.contract import Contract, Results
 from alignkit.testing.toys import ROUNDS, ToyEncoder
+from alignkit.training.seed_filtering import verdict
 
 
 class NoiseHandlerContract(Contract):

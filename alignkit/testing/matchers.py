@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from alignkit.assembly import checked_matching
-from alignkit.components import Judgement
+from alignkit.core.contracts import Judgement
+from alignkit.pipeline.factory import checked_matching
 from alignkit.testing.contract import Contract, Results
 from alignkit.testing.toys import ToyEncoder, toy_weights
 

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from alignkit.arrays import Floats
-from alignkit.datasets.generate import power_law_pair
-from alignkit.datasets.options import BenchmarkOptions
-from alignkit.datasets.protocol import split
-from alignkit.judging import HiddenEvidence
-from alignkit.problem import Problem
+from alignkit.core.problem import Problem
+from alignkit.io.datasets.generate import power_law_pair
+from alignkit.io.datasets.options import BenchmarkOptions
+from alignkit.io.datasets.protocol import split
 from alignkit.training.contracts import Queries, Sampler, TrainableEncoder
+from alignkit.training.seed_filtering import HiddenEvidence
 
 ROUNDS = 3
 WIDTH = 12

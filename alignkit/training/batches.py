@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from alignkit.errors import AlignkitError
+from alignkit.core.errors import AlignkitError
 from alignkit.training.contracts import Batch, Embed, Queries, Sampler, TrainableEncoder
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from alignkit.atomic import replacing
-from alignkit.components import Judgement
-from alignkit.errors import AlignkitError
+from alignkit.core.atomic import replacing
+from alignkit.core.contracts import Judgement
+from alignkit.core.errors import AlignkitError
 from alignkit.scores import SparseScores
 
 State = dict[str, Any]

@@ -14,7 +14,7 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from alignkit.arrays import Floats
-from alignkit.components import Component, Encoder, SeedEvidence, Stateful
+from alignkit.core.contracts import Component, Encoder, SeedEvidence, Stateful
 from alignkit.scores import VectorScores
 from alignkit.training.walks import Walks
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from alignkit.errors import InputError
-from alignkit.problem import Problem
+from alignkit.core.errors import InputError
+from alignkit.core.problem import Problem
 from alignkit.training.launch import Launch
 from alignkit.training.options import TrainerOptions
 

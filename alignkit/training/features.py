@@ -11,8 +11,8 @@ from scipy.optimize import isotonic_regression
 from torch import Tensor, nn
 
 from alignkit.arrays import Floats, Mask
-from alignkit.components import SeedEvidence
-from alignkit.problem import Problem
+from alignkit.core.contracts import SeedEvidence
+from alignkit.core.problem import Problem
 
 REFERENCE_PAIRS = 4096
 

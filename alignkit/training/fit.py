@@ -16,11 +16,10 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 
-from alignkit.components import NoiseHandler
-from alignkit.errors import Stopped
-from alignkit.judging import Log, Outcome
-from alignkit.problem import Problem
-from alignkit.signals import listening
+from alignkit.core.contracts import NoiseHandler
+from alignkit.core.errors import Stopped
+from alignkit.core.problem import Problem
+from alignkit.core.signals import listening
 from alignkit.training.checkpoint import previous
 from alignkit.training.contracts import Sampler, TrainableEncoder
 from alignkit.training.devices import accelerator, build
@@ -29,6 +28,7 @@ from alignkit.training.leader import Leader
 from alignkit.training.module import AlignmentModule
 from alignkit.training.options import TrainerOptions
 from alignkit.training.progress import Bar
+from alignkit.training.seed_filtering import Log, Outcome
 from alignkit.training.workers import LostRank, workers
 
 

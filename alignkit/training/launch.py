@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from alignkit.errors import InputError
+from alignkit.core.errors import InputError
 from alignkit.training.options import TrainerOptions
 
 

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from alignkit.arrays import Floats, Mask
-from alignkit.components import NoiseHandler
-from alignkit.errors import AlignkitError, InputError
-from alignkit.judging import FOLDS, HiddenEvidence, Log, Outcome, View, verdict
+from alignkit.core.contracts import NoiseHandler
+from alignkit.core.errors import AlignkitError, InputError
 from alignkit.training import checkpoint
 from alignkit.training.contracts import Sampler, TrainableEncoder
 from alignkit.training.options import TrainerOptions
+from alignkit.training.seed_filtering import FOLDS, HiddenEvidence, Log, Outcome, View, verdict
 
 
 class Leader:

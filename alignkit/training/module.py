@@ -9,8 +9,8 @@ from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import move_data_to_device
 from torch import Tensor
 
-from alignkit.errors import AlignkitError, Stopped
-from alignkit.signals import listen
+from alignkit.core.errors import AlignkitError, Stopped
+from alignkit.core.signals import listen
 from alignkit.training.batches import Batches, expect_shape, stream
 from alignkit.training.contracts import Sampler, TrainableEncoder
 from alignkit.training.leader import Leader

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from alignkit.components import Options
+from alignkit.core.contracts import Options
 
 
 class TrainerOptions(Options):

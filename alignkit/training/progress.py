@@ -6,7 +6,7 @@ from pytorch_lightning import Callback
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from alignkit.judging import Row
+from alignkit.training.seed_filtering import Row
 
 
 class Bar(Callback):

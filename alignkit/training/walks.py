@@ -4,7 +4,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from alignkit.problem import Problem
+from alignkit.core.problem import Problem
 
 
 class Walks:

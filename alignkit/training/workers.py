@@ -12,8 +12,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from alignkit.errors import AlignkitError, Stopped
-from alignkit.signals import STOP_SIGNALS, listen
+from alignkit.core.errors import AlignkitError, Stopped
+from alignkit.core.signals import STOP_SIGNALS, listen
 
 READY = b"ready\n"
 GRACE = 5  # seconds in which a rank is expected to notice another's end

@@ -43,6 +43,7 @@ class ConsensusMatcher(Matcher):
             confidence=sure.values,
             seed_confidence=np.maximum(beliefs.at(*problem.seeds.pairs.T), 0),
             warnings=warnings,
+            score_kind="probability",
         )
 
     def _untied(self, beliefs: SparseScores) -> SparseScores:

@@ -4,7 +4,7 @@ import torch
 from torch.nn import functional
 
 from alignkit import Graph, Problem, Seeds, TrainableEncoder
-from alignkit.datasets import BenchmarkOptions, load_dataset
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.training.batches import Batches
 from alignkit_basics.gcn import distances, linear
 from alignkit_basics.gcn.adjacency import adjacency, edge_weights

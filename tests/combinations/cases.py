@@ -4,12 +4,12 @@ from functools import cache
 from itertools import combinations, product
 from typing import NamedTuple
 
-from alignkit.assembly import Assembly
-from alignkit.datasets import BenchmarkOptions, load_dataset
-from alignkit.judging import judge_rounds
+from alignkit.core.registry import Registry
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
+from alignkit.pipeline.factory import ComponentFactory
 from alignkit.recipe import load_recipe
-from alignkit.registry import Registry
 from alignkit.training.fit import fit
+from alignkit.training.seed_filtering import judge_rounds
 
 REGISTRY = Registry()
 ENCODERS, HANDLERS, SAMPLERS, MATCHERS = map(
@@ -69,7 +69,9 @@ def demo():
 
 
 def assemble(case, **trainer):
-    return Assembly(load_recipe(case.recipe(**trainer), (), REGISTRY), demo().problem, REGISTRY)
+    return ComponentFactory(
+        load_recipe(case.recipe(**trainer), (), REGISTRY), demo().problem, REGISTRY
+    )
 
 
 def train(case, **trainer):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import alignkit
-from alignkit.datasets import BenchmarkOptions
-from alignkit.datasets.generate import power_law_pair
-from alignkit.datasets.protocol import split
+from alignkit.io.datasets import BenchmarkOptions
+from alignkit.io.datasets.generate import power_law_pair
+from alignkit.io.datasets.protocol import split
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import pytest
 from scipy.sparse.csgraph import breadth_first_order
 
 from alignkit import Judgement, Seeds, VectorScores
-from alignkit.datasets import BenchmarkOptions, load_dataset
-from alignkit.evaluation import calibration_error
-from alignkit.pairs import among
+from alignkit.core.pairs import among
+from alignkit.evaluation.metrics import calibration_error
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit_consensus.handler import ConsensusHandler
 from alignkit_consensus.matcher import ConsensusMatcher
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata
 
 from alignkit import Graph, Problem, Seeds, SparseScores, evaluation
-from alignkit.problem import Truth
+from alignkit.core.problem import Truth
 
 
 def problem_with(seeds, trusted):

@@ -3,8 +3,8 @@ import logging
 import pytest
 
 from alignkit import InputError
+from alignkit.core.registry import Registry
 from alignkit.recipe import bundled_recipes, load_recipe
-from alignkit.registry import Registry
 
 REGISTRY = Registry()
 

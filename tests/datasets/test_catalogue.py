@@ -7,7 +7,7 @@ import pooch
 import pytest
 
 from alignkit import AlignkitError, InputError
-from alignkit.datasets import BenchmarkOptions, catalogue, load_dataset
+from alignkit.io.datasets import BenchmarkOptions, catalogue, load_dataset
 
 FILES = {
     "ent_ids_1": b"0\ta\n1\tb\n",

@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 
-from alignkit.datasets import BenchmarkOptions, load_dataset
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from benchmarks import harness
 
 

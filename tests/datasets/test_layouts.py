@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from alignkit import InputError
-from alignkit.datasets import BenchmarkOptions, layouts, load_dataset
+from alignkit.io.datasets import BenchmarkOptions, layouts, load_dataset
 
 ID_LAYOUT = {
     "ent_ids_1": '0\thttp://a/"Weird_Al\n1\thttp://a/金\n2\thttp://a/#9\n3\thttp://a/lone\n',

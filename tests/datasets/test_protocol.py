@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from alignkit import InputError
-from alignkit.datasets import BenchmarkOptions, load_dataset
-from alignkit.datasets.generate import power_law_pair
-from alignkit.datasets.protocol import Dataset, split
-from alignkit.graph import Graph
-from alignkit.pairs import among
+from alignkit.core.graph import Graph
+from alignkit.core.pairs import among
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
+from alignkit.io.datasets.generate import power_law_pair
+from alignkit.io.datasets.protocol import Dataset, split
 
 CPUGA = BenchmarkOptions(noise=0.4, trusted_fraction=0.5)
 

@@ -2,8 +2,8 @@ import hashlib
 
 import pytest
 
-from alignkit.datasets import BenchmarkOptions, catalogue, describe, load_dataset
-from alignkit.pairs import among
+from alignkit.core.pairs import among
+from alignkit.io.datasets import BenchmarkOptions, catalogue, describe, load_dataset
 
 CHECKSUMS = dict(line.split() for line in catalogue.CHECKSUMS.read_text().splitlines())
 

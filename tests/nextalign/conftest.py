@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from alignkit import Graph, Problem, Seeds
-from alignkit.datasets import BenchmarkOptions
-from alignkit.datasets.generate import power_law_pair
-from alignkit.datasets.protocol import split
+from alignkit.io.datasets import BenchmarkOptions
+from alignkit.io.datasets.generate import power_law_pair
+from alignkit.io.datasets.protocol import split
 
 
 def graph(size, edges, **more):

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from alignkit import InputError
-from alignkit.pairs import among
+from alignkit.core.pairs import among
 from alignkit.training.batches import Batches
 from alignkit_nextalign.diffusion import restart_walks
 from alignkit_nextalign.encoder import NextAlign

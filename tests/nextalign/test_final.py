@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from alignkit import Judgement, VectorScores
-from alignkit.pairs import among
+from alignkit.core.pairs import among
 from alignkit_nextalign.final import Final
 
 

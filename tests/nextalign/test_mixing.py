@@ -7,7 +7,7 @@ import pytest
 
 import alignkit
 from alignkit import Judgement
-from alignkit.pairs import among
+from alignkit.core.pairs import among
 from alignkit.training.fit import fit
 from alignkit.training.options import TrainerOptions
 from alignkit_cpuga.handler import Cpuga

@@ -6,7 +6,7 @@ import shlex
 import networkx as nx
 import pytest
 
-from alignkit.registry import KINDS
+from alignkit.core.registry import KINDS
 from alignkit.scaffold import usage
 
 pytestmark = pytest.mark.installs

@@ -3,7 +3,7 @@
 import pytest
 
 import alignkit
-from alignkit.catalogue import catalogue
+from alignkit.cli.catalogue import catalogue
 
 QUICK = {
     "data": {"dataset": "demo"},

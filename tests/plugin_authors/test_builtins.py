@@ -4,7 +4,7 @@ import networkx as nx
 import polars as pl
 import pytest
 
-from alignkit.registry import KINDS, Registry
+from alignkit.core.registry import KINDS, Registry
 from alignkit.testing import checks
 
 REGISTRY = Registry()

@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from alignkit import Graph, InputError, Problem, Seeds
-from alignkit.problem import Inputs, Truth
+from alignkit.core.problem import Inputs, Truth
 from alignkit.review.answers import apply_answers
 
 HEADER = "source\ttarget\tanswer\n"

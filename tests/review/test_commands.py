@@ -6,7 +6,7 @@ import pytest
 
 import alignkit
 from alignkit import InputError
-from alignkit.pairs import among
+from alignkit.core.pairs import among
 from alignkit.review.findings import Findings
 
 pytestmark = pytest.mark.xdist_group("review")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from alignkit import Graph, Problem, Seeds
-from alignkit.problem import no_pairs
+from alignkit.core.problem import no_pairs
 from alignkit.review.evidence import Neighbourhoods, corresponding_relations
 from alignkit.review.findings import name_similarity
 

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from alignkit import Graph, Problem, Seeds
-from alignkit.problem import no_pairs
+from alignkit.core.problem import no_pairs
+from alignkit.results.tables import SCHEMAS
 from alignkit.review.findings import Findings
 from alignkit.review.questions import choose_questions
-from alignkit.run.tables import SCHEMAS
 
 
 def test_doubtful_pairs_with_needy_neighbours_come_first_and_do_not_overlap():

@@ -23,9 +23,9 @@ ENV = {"OMP_NUM_THREADS": "1", "WANDB_MODE": "offline", "WANDB_ERROR_REPORTING":
 
 @pytest.fixture(scope="session")
 def inputs():
-    from alignkit.datasets import BenchmarkOptions
-    from alignkit.datasets.generate import power_law_pair
-    from alignkit.datasets.protocol import split
+    from alignkit.io.datasets import BenchmarkOptions
+    from alignkit.io.datasets.generate import power_law_pair
+    from alignkit.io.datasets.protocol import split
 
     options = BenchmarkOptions(train_fraction=0.5, noise=0.3, trusted_fraction=0.5)
     return split(power_law_pair(120, 500), options, 0)

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from alignkit import AlignkitError
-from alignkit.atomic import replacing, writing
+from alignkit.core.atomic import replacing, writing
 from alignkit.training import checkpoint
 
 FULL = Path("/dev/full")  # every write to it finds no space

@@ -8,7 +8,7 @@ import torch
 from training_fakes import Drifting, Remembering, Tiny, build, options
 
 from alignkit import AlignkitError, Judgement, SparseScores
-from alignkit.errors import Stopped
+from alignkit.core.errors import Stopped
 from alignkit.training.fit import fit
 
 

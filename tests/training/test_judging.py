@@ -15,8 +15,8 @@ from alignkit import (
     NoiseHandler,
     VectorScores,
 )
-from alignkit.assembly import checked_embeddings, checked_matching
-from alignkit.judging import judge_rounds
+from alignkit.pipeline.factory import checked_embeddings, checked_matching
+from alignkit.training.seed_filtering import judge_rounds
 
 
 class Marks(Encoder):

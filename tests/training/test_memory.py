@@ -1,6 +1,7 @@
 import pytest
 
-from alignkit import InputError, memory
+from alignkit import InputError
+from alignkit.core import memory
 
 NEEDS = {
     "encoder": {"encoder.dim": 3e9, "encoder.batch_size": 1e9},

@@ -1,0 +1,177 @@
+"""One graph, as every layer after the readers sees it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os.path import commonprefix
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+
+from alignkit.arrays import Floats, Ints
+from alignkit.core.errors import InputError
+
+LABELS = pl.Schema({"node": pl.Int32, "text": pl.String})
+LITERALS = pl.Schema({"node": pl.Int32, "key": pl.String, "value": pl.String})
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Nodes are numbered from 0 in an order that says nothing about their ids.
+
+    Attributes:
+        ids: the user's id of each of the n nodes.
+        heads, tails: (E,) the ends of each edge. An undirected edge stands once.
+        kinds: (E,) each edge's index into `relations`; zeros where edges have no relation.
+        relations: the names of the relations; empty for a plain network.
+        weights: (E,) positive weights, or None.
+        directed: whether an edge's ends differ in role. Edges with relations are directed.
+        labels: columns `node` and `text`: names and synonyms, a node's main label first.
+        literals: columns `node`, `key` and `value`: other text and categories.
+        features: (n, F) numeric attributes with NaN where one is missing, or None.
+        feature_names: the F names of those attributes.
+        input_order: (n,) the nodes in the order of the user's input; None if that is their own.
+    """
+
+    ids: list[str]
+    heads: Ints
+    tails: Ints
+    kinds: Ints
+    relations: list[str] = field(default_factory=list)
+    weights: Floats | None = None
+    directed: bool = False
+    labels: pl.DataFrame = field(default_factory=LABELS.to_frame)
+    literals: pl.DataFrame = field(default_factory=LITERALS.to_frame)
+    features: Floats | None = None
+    feature_names: list[str] = field(default_factory=list)
+    input_order: Ints | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Each id's node number."""
+        return {name: node for node, name in enumerate(self.ids)}
+
+    @cached_property
+    def adjacency(self) -> sp.csr_array:
+        """(n, n), 1 where any edge joins two nodes, in either direction."""
+        ends = np.r_[self.heads, self.tails], np.r_[self.tails, self.heads]
+        matrix = sp.csr_array((np.ones(len(ends[0]), np.float32), ends), (self.size, self.size))
+        matrix.data[:] = 1
+        return matrix
+
+    @property
+    def degrees(self) -> Ints:
+        """(n,) the number of distinct neighbours."""
+        return np.diff(self.adjacency.indptr)
+
+
+def canonical(graph: Graph, side: int) -> Graph:
+    """Renumber a graph so that neither its file's line order nor its ids can sway a result.
+
+    Nodes are sorted by id and then shuffled, differently on each side (0 or 1): benchmarks often
+    match node i with node i, and a tie broken by number would give that away. Self loops go, and
+    repeated edges become one with the greatest of their weights.
+    """
+    ids = pl.Series(graph.ids, dtype=pl.String)
+    order = _alphabetical(ids)[np.random.default_rng(side).permutation(graph.size)]
+    number = np.empty(graph.size, np.int32)
+    number[order] = np.arange(graph.size, dtype=np.int32)
+    relations = sorted(graph.relations)
+    rank = {name: kind for kind, name in enumerate(relations)}
+    kind_number = np.array([rank[name] for name in graph.relations] or [0], np.int32)
+    with ThreadPoolExecutor(1) as pool:
+        edges = pool.submit(_distinct_edges, graph, number, kind_number)
+        shuffled = ids.gather(order).to_list()
+    heads, tails, kinds, weights = edges.result()
+
+    def renumbered(table: pl.DataFrame) -> pl.DataFrame:
+        moved = table.with_columns(node=pl.Series(number[table["node"].to_numpy()]))
+        return moved.unique(maintain_order=True).sort("node", maintain_order=True)
+
+    return replace(
+        graph,
+        ids=shuffled,
+        heads=heads,
+        tails=tails,
+        kinds=kinds,
+        relations=relations,
+        weights=weights,
+        labels=renumbered(graph.labels),
+        literals=renumbered(graph.literals).sort(*LITERALS),
+        features=None if graph.features is None else graph.features[order].astype(np.float32),
+        input_order=number,
+    )
+
+
+def _alphabetical(ids: pl.Series) -> Ints:
+    """The order of the ids. Sorting first by 8 bytes, as a number, leaves little to compare."""
+    shared = commonprefix([str(ids.min() or ""), str(ids.max() or "")])  # noqa: RUF071
+    starts = (ids.str.slice(len(shared), 8) + "\0" * 8).cast(pl.Binary).bin.slice(0, 8)
+    rough = np.argsort(starts.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy())
+    return rough[ids.gather(rough).arg_sort().to_numpy()]
+
+
+def _distinct_edges(
+    graph: Graph, number: Ints, kind_number: Ints
+) -> tuple[Ints, Ints, Ints, Floats | None]:
+    """The renumbered heads, tails, kinds and weights, sorted, without loops and repeats."""
+    node_bits, kind_bits = graph.size.bit_length(), (len(kind_number) - 1).bit_length()
+    if 2 * node_bits + kind_bits > 63:
+        raise InputError(f"{graph.size:,} nodes with {len(kind_number):,} relations are too many.")
+    # An edge is one number, so that it sorts fast. Blocks keep the steps in the cache.
+    keys: Ints = np.empty(len(graph.heads), np.int64)
+    for block in _blocks(len(keys)):
+        heads, tails = number.take(graph.heads[block]), number.take(graph.tails[block])
+        if not graph.directed:
+            heads, tails = np.minimum(heads, tails), np.maximum(heads, tails)
+        key = heads.astype(np.int64) << node_bits | tails
+        if kind_bits:
+            key = key << kind_bits | kind_number.take(graph.kinds[block])
+        key[heads == tails] = 0  # which is itself a loop
+        keys[block] = key
+
+    weights = graph.weights
+    if weights is None:
+        keys = _sorted(keys)
+    else:
+        keys, order = _sorted_with_order(keys, 2 * node_bits + kind_bits)
+        weights = weights.take(order).astype(np.float32, copy=False)
+    first = np.r_[keys[:1] > 0, keys[1:] != keys[:-1]]
+    if weights is not None:
+        weights = np.maximum.reduceat(weights, np.flatnonzero(first))
+    keys = keys[first]
+
+    heads, tails, kinds = (np.zeros(len(keys), np.int32) for _ in range(3))
+    for block in _blocks(len(keys)):
+        heads[block] = keys[block] >> node_bits + kind_bits
+        tails[block] = keys[block] >> kind_bits & (1 << node_bits) - 1
+        if kind_bits:
+            kinds[block] = keys[block] & (1 << kind_bits) - 1
+    return heads, tails, kinds, weights
+
+
+def _sorted_with_order(keys: Ints, bits: int) -> tuple[Ints, Ints]:
+    """Where there is room, each key carries its row: sorting is much faster than `argsort`."""
+    row_bits = len(keys).bit_length()
+    if bits + row_bits > 64:
+        order = np.argsort(keys)
+        return keys.take(order), order
+    packed: Ints = keys.view(np.uint64) << np.uint64(row_bits)
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed = _sorted(packed)
+    rows = packed & np.uint64((1 << row_bits) - 1)
+    return (packed >> np.uint64(row_bits)).view(np.int64), rows.view(np.int64)
+
+
+def _sorted(keys: Ints) -> Ints:
+    """Polars sorts on all cores. NumPy takes four times as long on some AMD processors."""
+    return pl.Series(keys).sort().to_numpy()
+
+
+def _blocks(size: int) -> list[slice]:
+    return [slice(start, start + 65_536) for start in range(0, size, 65_536)]

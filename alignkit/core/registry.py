@@ -1,0 +1,79 @@
+"""Finds plugins through the `alignkit` entry-point group, built-in or not."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+from pkgutil import resolve_name
+from typing import Any
+
+import pluggy
+
+from alignkit.core import hooks
+from alignkit.core.errors import InputError, unknown
+
+KINDS = ("encoder", "sampler", "noise_handler", "matcher", "comparator", "reader", "writer")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One name that a plugin offers."""
+
+    kind: str
+    name: str
+    package: str
+    target: type | str
+
+    def load(self) -> Any:
+        try:
+            return resolve_name(self.target) if isinstance(self.target, str) else self.target
+        except Exception as error:
+            raise InputError(
+                f"The {self.kind} {self.name!r} of {self.package} failed to import: {error!r}. "
+                "Repair or uninstall that plugin."
+            ) from error
+
+
+class Registry:
+    """The names on offer. A broken plugin is reported in `failures` and costs only its own."""
+
+    def __init__(self) -> None:
+        self.failures: list[str] = []
+        self._entries: dict[str, dict[str, list[Entry]]] = {k: defaultdict(list) for k in KINDS}
+        # pluggy's own loader would stop at the first plugin that fails.
+        for point in entry_points(group="alignkit"):
+            try:
+                offered = _offers(point)
+            except Exception as error:
+                self.failures.append(f"The plugin {point.module} failed to load: {error!r}")
+                continue
+            for entry in offered:
+                self._entries[entry.kind][entry.name].append(entry)
+
+    def entries(self, kind: str) -> list[Entry]:
+        return [entry for name in self.names(kind) for entry in self._entries[kind][name]]
+
+    def names(self, kind: str) -> list[str]:
+        return sorted(self._entries[kind])
+
+    def load(self, kind: str, name: str) -> Any:
+        """The class registered under a name."""
+        claims = self._entries[kind].get(name)
+        if not claims:
+            raise InputError(" ".join([str(unknown(kind, name, self.names(kind))), *self.failures]))
+        if len(claims) > 1:
+            rivals = " and ".join(entry.package for entry in claims)
+            raise InputError(f"{rivals} both offer the {kind} {name!r}. Rename or uninstall one.")
+        return claims[0].load()
+
+
+def _offers(point: EntryPoint) -> list[Entry]:
+    manager = pluggy.PluginManager("alignkit")
+    manager.add_hookspecs(hooks)
+    manager.register(point.load(), point.name)
+    manager.check_pending()  # refuses a misspelt hook
+    return [
+        Entry(kind, name, point.module, target)
+        for kind in KINDS
+        for offer in getattr(manager.hook, f"alignkit_{kind}s")()
+        for name, target in offer.items()
+    ]

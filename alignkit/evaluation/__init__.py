@@ -1,0 +1,1 @@
+"""Scores against known pairs. No other package computes anything from them."""

@@ -1,0 +1,1 @@
+"""Users' files in, standard formats out, and benchmark data sets."""

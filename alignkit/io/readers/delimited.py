@@ -1,0 +1,230 @@
+"""Delimited text. Python's csv module looks at the first lines, and Polars parses the file."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph
+from alignkit.io.readers.columns import EDGES, SAMPLED, Vocabulary
+from alignkit.io.readers.edges import graph_of_table
+from alignkit.io.readers.header import COMMENT, SAMPLE_ROWS, Layout, Row, find_layout, names_columns
+from alignkit.io.readers.reader import InputFile
+from alignkit.io.readers.sssom import is_sssom, read_prefixes
+from alignkit.io.readers.table import NUMBER, TOO_LONG, Table
+from alignkit.io.readers.tabular import TableReader
+
+#: In the order of preference: a tab file's ids may hold any of the others.
+SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+#: From this size on, the compiled pass over an edge list repays the cost of loading it.
+BULK_BYTES = 16 << 20
+_SAMPLE_BYTES = 1 << 20
+# Spaces at the ends of a line or before another space, outside quotes.
+_PADDING = rb'(?m)("[^"\n]*")|^ +| +$| +(?= )'
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A file's content and how it is laid out."""
+
+    content: bytes
+    separator: str
+    quoted: bool
+    layout: Layout
+
+    @property
+    def lines_above(self) -> int:
+        """How many lines come before the first row of data."""
+        names = self.layout.names
+        return self.layout.line + (sum(name.count("\n") for name in names) if names else -1)
+
+    def after(self, lines: int) -> int:
+        """The place in `content` after that many lines."""
+        start = 0
+        for _ in range(lines):
+            start = self.content.find(b"\n", start) + 1 or len(self.content)
+        return start
+
+
+class DelimitedReader(TableReader):
+    """Edge lists, triples, node tables and pairs in delimited text, SSSOM included."""
+
+    def table(self, file: InputFile, vocabulary: Vocabulary) -> Table:
+        return _table(file, _examine(file, vocabulary))
+
+    def graph(self, file: InputFile) -> Graph:
+        text = _examine(file, EDGES)
+        if len(text.content) >= BULK_BYTES and not text.quoted:
+            from alignkit.io.readers.bulk import clean_graph
+
+            head = text.content[: text.after(text.lines_above + SAMPLED)]
+            sample, start = _table(file, replace(text, content=head)), text.after(text.lines_above)
+            if graph := clean_graph(sample, text.content, start, text.separator):
+                return graph
+        return graph_of_table(_table(file, text))
+
+
+def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
+    content = file.utf8()
+    file.facts["format"] = "delimited text"
+    lines = _content_lines(file, content)
+    name = file.options.separator or _header_separator(file, lines, vocabulary) or _sniff(lines)
+    separator, file.facts["separator"] = SEPARATORS[name], name
+    sssom = any(is_sssom(line.split(separator)) for line in lines)
+    if sssom:
+        file.prefixes = read_prefixes(file, content)
+    if name == "space" and _padded(content):
+        content = re.sub(_PADDING, rb"\1", content.replace(b"\t", b" "))
+    if name in ("comma", "semicolon") and lines and all(f"{separator} " in line for line in lines):
+        content = content.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    quoted = _has_quoting(content, lines, separator, sssom)
+    sample = _comments(content) + (file.options.skip or 0) + SAMPLE_ROWS
+    rows = list(islice(_rows(file, content, separator, quoted), sample))
+    return _Text(content, separator, quoted, find_layout(file, rows, vocabulary))
+
+
+def _table(file: InputFile, text: _Text) -> Table:
+    return Table(file, _without_comments(file, _parse(file, text)), text.layout.names)
+
+
+def _comments(content: bytes) -> int:
+    """How many lines at the top begin with a comment sign."""
+    preamble = re.match(rb"([#%].*\n)*+", content[:_SAMPLE_BYTES])
+    return preamble[0].count(b"\n") if preamble else 0
+
+
+def _content_lines(file: InputFile, content: bytes) -> list[str]:
+    head = islice(io.BytesIO(content[:_SAMPLE_BYTES]), file.options.skip, None)
+    filled = (line.decode(errors="ignore").rstrip("\n") for line in head if line.strip())
+    lines = list(islice(filled, _comments(content) + SAMPLE_ROWS))
+    return [line for line in lines if not line.startswith(("#", "%"))][:25] or lines[-25:]
+
+
+def _header_separator(file: InputFile, lines: list[str], vocabulary: Vocabulary) -> str | None:
+    """The separator between known column names, which outweighs whatever the ids hold."""
+    for line in lines[:3]:
+        for name in ("tab", "semicolon", "comma", "pipe"):
+            cells = line[:2000].split(SEPARATORS[name])
+            if len(cells) > 1 and names_columns(file, cells, vocabulary):
+                return name
+    return None
+
+
+def _sniff(lines: list[str]) -> str:
+    """The separator of most lines. Asked line by line, the sniffer is not thrown by a title."""
+    sniffer, votes = csv.Sniffer(), Counter[str]()
+    sniffer.preferred = list(SEPARATORS.values())
+    for line in lines:
+        bare = re.sub(r'"[^"\t]*"|["\']', "x", line[:2000].strip(" "))
+        if set(bare) & set(sniffer.preferred):
+            votes[sniffer.sniff(bare, "".join(sniffer.preferred)).delimiter] += 1
+    if 2 * votes[" "] < len(lines):  # a list of names, some of two words
+        del votes[" "]
+    return max(SEPARATORS, key=lambda name: votes[SEPARATORS[name]])
+
+
+def _padded(content: bytes) -> bool:
+    if content.startswith(b" ") or content.endswith(b" ") or b"\t" in content:
+        return True
+    gaps = np.frombuffer(b"   \n\n ", np.uint16)
+    twos = (np.frombuffer(content, np.uint16, (len(content) - at) // 2, at) for at in (0, 1))
+    return any((two == gap).any() for two in twos for gap in gaps)
+
+
+def _has_quoting(content: bytes, lines: list[str], separator: str, sssom: bool) -> bool:
+    if b'"' not in content:
+        return False
+    if separator == "\t" and not sssom:
+        # In a tab file a quote is part of the id, unless all text is quoted, as R writes it.
+        fields = [field for line in lines for field in line.split("\t") if field]
+        text = [field for field in fields if not re.match(NUMBER, field)]
+        return bool(text) and all(re.fullmatch(r'".*"', field) for field in text)
+    return content.startswith(b'"') or b'\n"' in content or f'{separator}"'.encode() in content
+
+
+def _rows(file: InputFile, content: bytes, separator: str, quoted: bool) -> Iterator[Row]:
+    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
+    # A quote in a comment opens no field.
+    lines = (line.replace('"', "") if re.match(COMMENT, line) else line for line in text)
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise (
+            file.error(f"a field {TOO_LONG}, or a quote is not closed.", line)
+            if "limit" in str(error)
+            else _bad_quote(file, line)
+        ) from None
+
+
+def _bad_quote(file: InputFile, line: int | None) -> InputError:
+    return file.error(
+        'a quote is not closed, or stands inside a field. Write such a field as "5"" disk", or '
+        "save the file with tabs, where quotes are ordinary characters.",
+        line,
+    )
+
+
+def _parse(file: InputFile, text: _Text) -> pl.DataFrame:
+    """All rows below the header as text, with their line numbers."""
+    content, separator, quoted, layout = text.content, text.separator, text.quoted, text.layout
+    above = text.lines_above
+    start = text.after(above)
+    # One spare column takes the separator that some lines end with, and shows lines that are long.
+    names = [str(at) for at in range(layout.width + 1)]
+    try:
+        cells = pl.read_csv(
+            b"".join([separator.join(names).encode(), b"\n", memoryview(content)[start:]]),
+            separator=separator,
+            quote_char='"' if quoted else None,
+            infer_schema=False,
+            truncate_ragged_lines=True,
+        )
+    except pl.exceptions.PolarsError:
+        rows = _rows(file, content, separator, quoted)
+        stray = (line for line, row in rows if line > above and '"' in "".join(row))
+        raise _bad_quote(file, next(stray, None)) from None
+    line = pl.int_range(above + 1, pl.len() + above + 1, dtype=pl.UInt32)
+    if quoted and content.count(b"\n", start, -1) >= cells.height:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        line += breaks.cum_sum() - breaks
+    cells = cells.with_columns(line=line)
+    spare = pl.col(names[-1])
+    if cells[names[-1]].count():
+        long = cells.filter(
+            spare.str.strip_chars() != "", ~pl.first().fill_null("").str.contains(COMMENT)
+        )
+        if file.role.endswith("attributes"):  # OpenEA's values hold tabs
+            file.note("values cut short at a separator", long["line"])
+        elif long.height:
+            raise file.error(
+                f"this line has more than the {layout.width} fields of line {layout.line}. Mend "
+                f"it, or set {file.key('separator')} if that is not {file.facts['separator']}.",
+                long["line"][0],
+            )
+    return cells.drop(names[-1])
+
+
+def _without_comments(file: InputFile, cells: pl.DataFrame) -> pl.DataFrame:
+    """Drop blank and comment lines. `#9 Dream`, with a second field after it, is an id."""
+    first, second = cells.to_series(0), cells.to_series(min(1, cells.width - 2))
+    # Everything that matters here sorts before `&`, and few ids do.
+    if (first.fill_null("") >= "&").all():
+        return cells
+    comment = first.str.contains(COMMENT) | (first.str.starts_with("#") & second.is_null())
+    comment = comment.fill_null(False)
+    file.note("comment lines", cells["line"].filter(comment), warn=False)
+    blank = pl.all_horizontal(pl.exclude("line").fill_null("").str.strip_chars() == "")
+    return cells.filter(~comment, ~blank)

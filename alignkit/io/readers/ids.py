@@ -1,0 +1,78 @@
+"""Numbers ids, looks them up, and refuses those that a run could not write."""
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Ints
+from alignkit.io.readers import limits
+from alignkit.io.readers.reader import InputFile, shown
+from alignkit.io.readers.table import TOO_LONG
+
+#: BioGRID and others write this where they have no id.
+NO_ID = "-"
+_TYPED_BY_HAND = 50_000
+_UNWRITABLE = r"[\t\n\r\x00]"
+
+
+def comparable(ids: pl.Series) -> pl.Series:
+    """Ids without the differences that nobody can see: outer spaces, and how accents are stored."""
+    return ids.str.strip_chars().str.normalize("NFC")
+
+
+def number(values: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct values of a column without nulls, and each row's index among them."""
+    coded = values.cast(pl.Categorical(pl.Categories.random()))
+    codes = coded.to_physical().to_numpy().view(np.int32)
+    row = np.zeros(codes.max(initial=-1) + 1, np.int32)
+    row[codes] = np.arange(len(codes), dtype=np.int32)
+    return values.gather(row), codes
+
+
+def look_up(ids: pl.Series, among: pl.Series) -> pl.Series:
+    """The index of each id in `among`, or null."""
+
+    def find(wanted: pl.Series, keys: pl.Series) -> pl.Series:
+        nodes = keys.to_frame("id").with_row_index("node").unique("id", keep="none")
+        return wanted.to_frame("id").join(nodes, "id", "left", maintain_order="left")["node"]
+
+    found = find(ids, among)
+    if found.has_nulls():
+        found = found.fill_null(find(comparable(ids), comparable(among)))
+    return found
+
+
+def unwritable(ids: pl.Series) -> tuple[int, str] | None:
+    """The first id that a run's tables could not hold, and why."""
+    for wrong, cause in (
+        (ids.str.len_chars() > limits.MAX_FIELD, TOO_LONG),
+        (
+            ids.str.contains(_UNWRITABLE),
+            "has a tab, a line break or a NUL, which results cannot hold",
+        ),
+        (ids.str.strip_chars() == "", "is blank"),
+    ):
+        if wrong.any():
+            at = wrong.arg_true()[0]
+            return at, f"the id {shown(ids[at])} {cause}. Rename that node."
+    return None
+
+
+def note_lookalikes(file: InputFile, ids: pl.Series) -> None:
+    """Point out ids that may be one node typed in two ways, where a person may have typed them."""
+    if len(ids) > _TYPED_BY_HAND:
+        return
+    alike = ids.filter(
+        ids.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".").is_duplicated()
+    )
+    if len(alike):
+        what = "ids that differ only in case, width or a final period, kept apart"
+        file.note(what, len(alike), example=alike.sort()[0])
+
+
+def check_ids(file: InputFile, ids: list[str]) -> None:
+    column = pl.Series(ids, dtype=pl.String)
+    if problem := unwritable(column):
+        raise file.error(problem[1])
+    if column.n_unique() < len(ids):
+        twice = column.filter(column.is_duplicated())[0]
+        raise file.error(f"two nodes have the id {shown(twice)}. Rename one.")

@@ -1,0 +1,211 @@
+"""Reads the inputs of a run, from files or from Python objects."""
+
+import hashlib
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from os import PathLike
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Ints
+from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph, canonical
+from alignkit.core.pairs import among
+from alignkit.core.problem import Inputs, Problem, Seeds, Truth
+from alignkit.core.registry import Registry
+from alignkit.io.readers.columns import ATTRIBUTES, NODES, Vocabulary
+from alignkit.io.readers.files import open_file, reader_for
+from alignkit.io.readers.ids import check_ids
+from alignkit.io.readers.nodes import with_attributes, with_node_table
+from alignkit.io.readers.objects import ObjectReader
+from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, DataOptions
+from alignkit.io.readers.pairs import SCHEMA
+from alignkit.io.readers.reader import InputFile, Reader
+from alignkit.io.readers.resolve import no_pairs_error, resolve
+from alignkit.io.readers.table import Table
+from alignkit.io.readers.tabular import TableReader
+
+
+def load_inputs(data: DataOptions, objects: Mapping[str, object], registry: Registry) -> Inputs:
+    """Read a user's graphs and pairs. `objects` has what Python passed for a path, by role."""
+    return Loader(data, objects, registry).inputs()
+
+
+def read_pair_ids(
+    given: object, role: str, registry: Registry, data: DataOptions | None = None
+) -> pl.DataFrame:
+    """The `source`, `target`, `confidence` and `line` of a file or object, with no graphs."""
+    return Loader(data or DataOptions(), {role: given}, registry).pair_ids(role)
+
+
+def read_pairs_for(
+    problem: Problem, given: object, role: str, registry: Registry, data: DataOptions | None = None
+) -> tuple[Ints, list[str]]:
+    """The distinct (P, 2) node pairs of a file or object, and warnings about it."""
+    loader = Loader(data or DataOptions(), {role: given}, registry)
+    loader.graphs = {"source": problem.source, "target": problem.target}
+    return _node_pairs(loader.pairs(role)), loader.files[role].warnings
+
+
+class Loader:
+    """Reads each input once, by role, and keeps the record of how in `files`."""
+
+    def __init__(
+        self, data: DataOptions, objects: Mapping[str, object], registry: Registry
+    ) -> None:
+        self.data, self.objects, self.registry = data, objects, registry
+        self.files: dict[str, InputFile] = {}
+        self.graphs: dict[str, Graph] = {}
+        self._pairs: dict[str, pl.DataFrame] = {}
+        self._hashes: dict[str, Future[str]] = {}
+        self._background = ThreadPoolExecutor(1)
+
+    def given(self, role: str) -> object:
+        found = self.objects.get(role)
+        return getattr(self.data, role, None) if found is None else found
+
+    def inputs(self) -> Inputs:
+        for role in GRAPH_ROLES:
+            if self.given(role) is None:
+                raise InputError(f"There is no {role} graph. Set data.{role}, or data.dataset.")
+        source, target = map(self.graph, GRAPH_ROLES)
+        seeds, trusted, test = map(self.pairs, PAIR_ROLES)
+        table = pl.concat([trusted.with_columns(trusted=True), seeds.with_columns(trusted=False)])
+        table = table.unique(["u", "v"], keep="first").sort("u", "v")
+        test = test.sort("u", "v")
+        pairs, known = _node_pairs(table), _node_pairs(test)
+        seen = among(known, pairs)
+        if seen.any():
+            what = "test pairs that are also seeds, left out of the scores"
+            self.files["test"].note(what, test["line"].filter(seen).sort())
+        prior = table["confidence"].cast(pl.Float32).to_numpy(writable=True)
+        return Inputs(
+            Problem(source, target, Seeds(pairs, table["trusted"].to_numpy(), prior)),
+            Truth(test=known[~seen], known=known),
+            hashes={role: digest.result() for role, digest in self._hashes.items()},
+            dropped={role: file.notes for role, file in self.files.items()},
+            warnings=[warning for file in self.files.values() for warning in file.warnings],
+        )
+
+    def graph(self, role: str) -> Graph:
+        if role in self.graphs:
+            return self.graphs[role]
+        file, reader = self._open(role)
+        graph = reader.graph(file)
+        self._done(file, graph)
+        if not isinstance(reader, TableReader):  # which checks them with their lines
+            check_ids(file, graph.ids)
+        if self.given(nodes := f"{role}_nodes") is not None:
+            graph = with_node_table(graph, self.table(nodes, NODES))
+        if self.given(attributes := f"{role}_attributes") is not None:
+            graph = with_attributes(graph, self.table(attributes, ATTRIBUTES))
+        if not graph.size:
+            raise file.error(f"it holds no nodes. Check the file, and {file.key('format')}.")
+        if self.data.directed is not None and not graph.relations:
+            graph = replace(graph, directed=self.data.directed)
+        self.graphs[role] = _tidy(file, graph)
+        return self.graphs[role]
+
+    def table(self, role: str, vocabulary: Vocabulary) -> Table:
+        file, reader = self._open(role)
+        if not isinstance(reader, TableReader | ObjectReader):
+            raise file.error(f"data.{role} takes a table: delimited text, xlsx or Parquet.")
+        table = reader.table(file, vocabulary)
+        self._done(file, table.cells)
+        return table
+
+    def pair_ids(self, role: str) -> pl.DataFrame:
+        file, reader = self._open(role)
+        pairs = reader.pairs(file)
+        absent = {name: None for name in SCHEMA if name not in pairs.columns}
+        pairs = pairs.with_columns(**absent).select(SCHEMA.names()).cast(SCHEMA)
+        self._done(file, pairs)
+        return pairs.with_columns(pl.col("either_way").fill_null(False))
+
+    def pairs(self, role: str) -> pl.DataFrame:
+        """The pairs of a role, with node numbers `u` and `v`; none if the role was not given."""
+        given = self.given(role)
+        if role not in self._pairs and given is not None:
+            if (ids := self.pair_ids(role)).height:
+                self._pairs[role] = resolve(self.files[role], ids, *map(self.graph, GRAPH_ROLES))
+            elif role in PAIR_ROLES and not isinstance(given, list | tuple):
+                raise no_pairs_error(self.files[role])
+        return self._pairs.get(
+            role, pl.DataFrame(schema={**SCHEMA, "u": pl.UInt32, "v": pl.UInt32})
+        )
+
+    def _open(self, role: str) -> tuple[InputFile, Reader]:
+        given, options = self.given(role), self.data.reading(role)
+        if not isinstance(given, str | PathLike):
+            self.files[role] = InputFile(
+                f"the {role} {type(given).__name__}", role, options=options
+            )
+            return self.files[role], ObjectReader(given)
+        file = self.files[role] = open_file(given, role, options)
+        self._hashes[role] = self._background.submit(_digest, file.content)
+        return file, reader_for(file, self.registry)
+
+    def _done(self, file: InputFile, result: Graph | pl.DataFrame) -> None:
+        """Free the bytes. An object has none, so it is known by what was read from it."""
+        file.content = b""
+        if file.role not in self._hashes:
+            parts = _hashed_parts(result) if isinstance(result, Graph) else [result]
+            self._hashes[file.role] = self._background.submit(_digest, *parts)
+
+
+def _hashed_parts(graph: Graph) -> list[object]:
+    """A fixed list, so that a stored run knows its inputs again after `Graph` gains a field."""
+    edges = graph.heads, graph.tails, graph.kinds, graph.relations, graph.weights, graph.directed
+    return [graph.ids, *edges, graph.labels, graph.literals, graph.features, graph.feature_names]
+
+
+def _digest(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, pl.DataFrame):
+            part = part.write_ndjson()
+        if isinstance(part, np.ndarray):
+            part = part.tobytes()
+        digest.update(part if isinstance(part, bytes) else repr(part).encode())
+    return digest.hexdigest()
+
+
+def _tidy(file: InputFile, graph: Graph) -> Graph:
+    """The canonical graph, with a count of the edges that it leaves out."""
+    if graph.weights is not None and not (positive := graph.weights > 0).all():
+        if not (graph.weights >= 0).all():
+            raise file.error("an edge's weight is negative or not a number. Weights start at 0.")
+        file.note("edges of weight 0, left out", int((~positive).sum()))
+        edges = {
+            part: getattr(graph, part)[positive] for part in ("heads", "tails", "kinds", "weights")
+        }
+        graph = replace(graph, **edges)
+    if graph.weights is not None and graph.weights.max(initial=0) > np.finfo(np.float32).max:
+        raise file.error("an edge's weight is infinite. Give it a finite one.")
+    loops = int(np.count_nonzero(graph.heads == graph.tails))
+    tidy = canonical(graph, GRAPH_ROLES.index(file.role))
+    file.note("self loops, left out", loops, warn=False)
+    file.note("duplicate edges, merged", len(graph.heads) - loops - len(tidy.heads), warn=False)
+    file.facts |= graph_facts(tidy)
+    return tidy
+
+
+def graph_facts(graph: Graph) -> dict[str, int]:
+    extras = {
+        "relations": len(graph.relations),
+        "labels": graph.labels.height,
+        "literals": graph.literals.height,
+        "features": len(graph.feature_names),
+    }
+    return {
+        "nodes": graph.size,
+        "edges": len(graph.heads),
+        "directed": graph.directed,
+        "weighted": graph.weights is not None,
+    } | {name: count for name, count in extras.items() if count}
+
+
+def _node_pairs(pairs: pl.DataFrame) -> Ints:
+    return np.ascontiguousarray(pairs.select("u", "v").to_numpy(), np.int64)

@@ -1,0 +1,1 @@
+"""From scores to matches: assignment, calibration, and the verdict on seeds."""

@@ -1,0 +1,85 @@
+"""Writes a result into its run folder."""
+
+import json
+import sys
+import time
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from alignkit.report import render
+from alignkit.results import store, tables
+from alignkit.results.folder import publishing
+from alignkit.results.result import Result
+from alignkit.results.stored import FORMAT_VERSION
+from alignkit.scores import Scores
+
+PACKAGES = (
+    "alignkit",
+    "numpy",
+    "scipy",
+    "polars",
+    "numba",
+    "torch",
+    "pytorch-lightning",
+    "torch-geometric",
+    "pyro-ppl",
+)
+
+
+def write_results(folder: Path, result: Result, embeddings: Scores | None) -> None:
+    """Put all results into a folder that has been claimed."""
+    started = time.monotonic() - result.info["seconds"]
+    with publishing(folder, result.recipe) as staging:
+        for name in tables.SCHEMAS:
+            tables.write_table(getattr(result, name), staging / f"{name}.tsv")
+        _write_json(staging / "metrics.json", result.metrics)
+        if result.model is not None:
+            _write_json(staging / "model.json", result.model)
+        _write_state(staging / "state", result, embeddings)
+        (staging / "report.html").write_text(render(result), encoding="utf-8")
+        written = {
+            "rows": {name: len(getattr(result, name)) for name in tables.SCHEMAS},
+            "files": sorted(p.relative_to(staging).as_posix() for p in staging.rglob("*.*")),
+            "versions": {package: _version(package) for package in PACKAGES},
+            "seconds": round(time.monotonic() - started, 2),
+            "peak_memory_bytes": _peak_memory(),
+        }
+        _write_json(
+            staging / "run.json", {"format_version": FORMAT_VERSION} | result.info | written
+        )
+
+
+def _write_state(state: Path, result: Result, embeddings: Scores | None) -> None:
+    state.mkdir()
+    store.save_problem(state, result.problem)
+    store.save_truth(state, result.truth)
+    store.save_scores(state / "scores.npz", result.scores)
+    store.save_arrays(state / "ranks.npz", ranks=result.ranks)
+    _write_json(state / "history.json", result.history)
+    if embeddings is not None:
+        store.save_scores(state / "embeddings.npz", embeddings)
+    if result.contributions is not None:
+        store.save_contributions(state / "contributions.npz", result.contributions)
+
+
+def _version(package: str) -> str | None:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return None
+
+
+def _peak_memory() -> int:
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else KiB
+    return peak * (1 if sys.platform == "darwin" else 1024)
+
+
+def _write_json(path: Path, content: Any) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

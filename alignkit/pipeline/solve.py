@@ -1,0 +1,78 @@
+"""The one path from a problem to its alignment: compare, encode, match, decide."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from alignkit.core.errors import InputError
+from alignkit.core.problem import Problem
+from alignkit.core.registry import Registry
+from alignkit.matching.verdict import decide
+from alignkit.pipeline.alignment import Alignment
+from alignkit.pipeline.encoding import encode, follow
+from alignkit.pipeline.factory import ComponentFactory, checked_matching
+from alignkit.recipe import Recipe
+from alignkit.results.summary import summarise
+from alignkit.results.tables import build_tables
+from alignkit.results.unmatched import unmatched_table
+from alignkit.scores import SparseScores
+from alignkit.similarity import with_similarities
+from alignkit.training.launch import detect
+from alignkit.training.seed_filtering import Log
+
+
+def solve(
+    problem: Problem,
+    recipe: Recipe,
+    registry: Registry,
+    checkpoint: Path | None = None,
+    log: Log | None = None,
+) -> Alignment:
+    """Align in memory. Only a `checkpoint` is written, and `log` hears of each round."""
+    started = time.monotonic()
+    problem = _prepared(problem, recipe, registry)
+    parts = ComponentFactory(recipe, problem, registry)
+    if detect(recipe.trainer).rank > 0:
+        follow(parts)
+        raise SystemExit(0)  # the results are rank 0's to make
+    parts.check_memory()
+    matcher = parts.build("matcher")
+    embeddings, outcome = encode(parts, checkpoint, log)
+    matching = checked_matching(matcher, embeddings, outcome.judgement)
+    verdict = decide(problem, outcome.judgement, matching)
+
+    scores, probabilities = matching.scores, matching.probabilities
+    if matching.score_kind == "probability" and isinstance(scores, SparseScores):
+        probabilities = scores
+    info = {
+        "summary": summarise(problem, matching, verdict),
+        "warnings": list(dict.fromkeys([*outcome.judgement.warnings, *matching.warnings])),
+        "score_kind": matching.score_kind,
+        "input_hashes": {},
+        "dropped": {},
+        "resumed_from_step": outcome.resumed_from_step,
+        "seconds": time.monotonic() - started,
+    }
+    return Alignment(
+        problem=problem,
+        recipe=recipe.recorded(),
+        **build_tables(problem, scores, verdict),
+        unmatched=unmatched_table(problem, verdict.matches, scores, probabilities),
+        info=info,
+        history=outcome.history,
+        scores=scores,
+        contributions=matching.contributions,
+        model=None if matching.model is None else dict(matching.model),
+        encoded=embeddings,
+    )
+
+
+def _prepared(problem: Problem, recipe: Recipe, registry: Registry) -> Problem:
+    problem = with_similarities(problem, recipe, registry)
+    if not len(problem.seeds) and not problem.similarities:
+        fix = "set names=text" if recipe.names == "none" else "give both graphs' nodes names"
+        raise InputError(
+            "There are no seeds and no names to start from. "
+            f"Give some pairs with --seeds or --trusted, or {fix}."
+        )
+    return problem if recipe.overlap is None else replace(problem, overlap=recipe.overlap)

@@ -1,0 +1,1 @@
+"""A result: its tables and summary, its run folder, and its export."""

@@ -1,0 +1,79 @@
+"""The `state` folder of a run: arrays in .npz and text in Parquet, with nothing pickled."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from alignkit.core.graph import Graph
+from alignkit.core.problem import SIDES, Problem, Seeds, Truth
+from alignkit.matching.matching import Contributions
+from alignkit.scores import Scores, SparseScores, VectorScores
+
+_TEXTS = ("ids", "relations", "feature_names")
+_TABLES = ("labels", "literals")
+_ARRAYS = ("heads", "tails", "kinds", "weights", "directed", "features", "input_order")
+
+
+def save_arrays(path: Path, **arrays: Any) -> None:
+    np.savez(path, **{name: value for name, value in arrays.items() if value is not None})
+
+
+def load_arrays(path: Path) -> dict[str, Any]:
+    with np.load(path, allow_pickle=False) as file:
+        return {name: array if array.ndim else array.item() for name, array in file.items()}
+
+
+def save_problem(state: Path, problem: Problem) -> None:
+    for side in SIDES:
+        graph = getattr(problem, side)
+        save_arrays(state / f"{side}.npz", **{name: getattr(graph, name) for name in _ARRAYS})
+        tables = {n: pl.DataFrame({"text": getattr(graph, n)}, {"text": pl.String}) for n in _TEXTS}
+        for name, table in (tables | {name: getattr(graph, name) for name in _TABLES}).items():
+            table.write_parquet(state / f"{side}_{name}.parquet")
+    save_arrays(state / "seeds.npz", forbidden=problem.forbidden, **vars(problem.seeds))
+
+
+def load_problem(state: Path) -> Problem:
+    graphs = []
+    for side in SIDES:
+        parts: dict[str, Any] = load_arrays(state / f"{side}.npz")
+        for name in _TEXTS + _TABLES:
+            table = pl.read_parquet(state / f"{side}_{name}.parquet", glob=False)
+            parts[name] = table["text"].to_list() if name in _TEXTS else table
+        graphs.append(Graph(**parts))
+    seeds = load_arrays(state / "seeds.npz")
+    forbidden = seeds.pop("forbidden")
+    return Problem(graphs[0], graphs[1], Seeds(**seeds), forbidden)
+
+
+def save_truth(state: Path, truth: Truth) -> None:
+    save_arrays(state / "truth.npz", **vars(truth))
+
+
+def load_truth(state: Path) -> Truth:
+    return Truth(**load_arrays(state / "truth.npz"))
+
+
+def save_contributions(path: Path, contributions: Contributions) -> None:
+    save_arrays(path, **vars(contributions))
+
+
+def load_contributions(path: Path) -> Contributions:
+    parts = load_arrays(path)
+    return Contributions(parts.pop("features").tolist(), **parts)
+
+
+def save_scores(path: Path, scores: Scores) -> None:
+    assert isinstance(scores, SparseScores | VectorScores)
+    names = [field.name for field in fields(scores) if field.name != "device"]
+    save_arrays(path, **{name: getattr(scores, name) for name in names})
+
+
+def load_scores(path: Path) -> Scores:
+    parts = load_arrays(path)
+    if "metric" in parts:
+        return VectorScores(**parts)
+    return SparseScores(tuple(parts.pop("shape").tolist()), **parts)

@@ -1,0 +1,57 @@
+"""What a run found and how far to believe it, with no use of test pairs."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from alignkit.arrays import Floats
+from alignkit.core.problem import Problem
+from alignkit.matching.matching import Matching
+from alignkit.matching.verdict import Verdict
+
+STANDARD_ERRORS = 1.96  # for a 95% interval
+
+
+def summarise(problem: Problem, matching: Matching, verdict: Verdict) -> dict[str, Any]:
+    trusted, matched = problem.seeds.trusted, len(verdict.matches)
+    found = verdict.confidence[trusted.sum() :]
+    doubted = 1 - verdict.seed_confidence[~trusted]
+    right, recall, overlap = float(verdict.confidence.sum()), None, None
+    if matching.true_pairs is not None:
+        true_pairs = min(max(matching.true_pairs, right), *problem.shape)
+        recall = right / true_pairs if true_pairs else None
+        overlap = true_pairs / min(problem.shape)
+    return {
+        "matches": matched,
+        "unmatched_sources": problem.source.size - matched,
+        "unmatched_targets": problem.target.size - matched,
+        "estimated_precision": float(found.mean()) if len(found) else None,
+        "estimated_precision_interval": precision_interval(found, matching.calibration_error),
+        "estimated_recall": recall,
+        "estimated_overlap": overlap,
+        "seeds_trusted": int(trusted.sum()),
+        "seeds_kept": int((verdict.kept & ~trusted).sum()),
+        "seeds_rejected": int((~verdict.kept).sum()),
+        "estimated_wrong_seeds": float(doubted.mean()) if len(doubted) else None,
+    }
+
+
+def precision_interval(confidence: Floats, calibration_error: float) -> list[float] | None:
+    """Allows for chance among the matches, and for all their log-odds being off together."""
+    if not len(confidence):
+        return None
+    mean, ends = confidence.mean(), []
+    chance = STANDARD_ERRORS * np.sqrt(confidence @ (1 - confidence)) / len(confidence)
+    for sign in (-1, 1):
+        shifted = expit(logit(confidence) + sign * STANDARD_ERRORS * calibration_error).mean()
+        ends.append(float(np.clip(mean + sign * np.hypot(shifted - mean, chance), 0, 1)))
+    return ends
+
+
+def percent(share: float) -> str:
+    """An estimate for people to read, which is never rounded up to 100%."""
+    if share < 0.99:
+        return f"{share:.0%}"
+    return f"{min(math.floor(share * 1000), 999) / 10:g}%"

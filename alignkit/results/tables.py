@@ -1,0 +1,94 @@
+"""Turns a matcher's answer into the tables of a run, in the user's ids."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Ints
+from alignkit.core.pairs import among
+from alignkit.core.problem import Problem
+from alignkit.matching.verdict import Verdict
+from alignkit.scores import Scores, SparseScores
+from alignkit.scores.sparse import places
+
+CANDIDATES = 10
+_PAIR = {"source": pl.String(), "target": pl.String()}
+SCHEMAS = {
+    "matches": pl.Schema(_PAIR | {"confidence": pl.Float64()}),
+    "candidates": pl.Schema(_PAIR | {"score": pl.Float64(), "rank": pl.Int64()}),
+    "seeds": pl.Schema(
+        _PAIR | {"confidence": pl.Float64(), "verdict": pl.String(), "suggestion": pl.String()}
+    ),
+    "unmatched": pl.Schema(
+        dict.fromkeys(("graph", "node", "reason", "candidate"), pl.String())
+        | {"confidence": pl.Float64()}
+    ),
+}
+
+
+def build_tables(problem: Problem, scores: Scores, verdict: Verdict) -> dict[str, pl.DataFrame]:
+    sources, targets = (pl.Series(g.ids, dtype=pl.String) for g in (problem.source, problem.target))
+
+    def named(pairs: Ints, **columns: Any) -> pl.DataFrame:
+        ends = {"source": sources.gather(pairs[:, 0]), "target": targets.gather(pairs[:, 1])}
+        return pl.DataFrame(ends | columns)
+
+    best = _candidates(problem, scores)
+    candidates = named(
+        np.c_[best.sources, best.targets], score=best.values, rank=places(best.sources) + 1
+    )
+    by_id = sources.rank("ordinal").to_numpy()[best.sources].argsort(kind="stable")
+    seeds = named(
+        problem.seeds.pairs,
+        confidence=verdict.seed_confidence,
+        verdict=np.where(
+            problem.seeds.trusted, "trusted", np.where(verdict.kept, "kept", "rejected")
+        ),
+        suggestion=targets.gather(
+            pl.Series(_suggestions(problem, best, verdict)).replace(-1, None)
+        ),
+    )
+    matches = named(verdict.matches, confidence=verdict.confidence)
+    return {
+        "matches": matches.sort("confidence", "source", descending=[True, False]),
+        "candidates": candidates[by_id],
+        "seeds": seeds.sort("confidence", "source", "target"),
+    }
+
+
+def _candidates(problem: Problem, scores: Scores) -> SparseScores:
+    spare = int(np.bincount(problem.forbidden[:, 0]).max(initial=0))
+    best = scores.top(CANDIDATES + spare, problem.free(0), problem.free(1))
+    if spare:
+        best = best.select(~among(np.c_[best.sources, best.targets], problem.forbidden))
+    return best.top(CANDIDATES)
+
+
+def _suggestions(problem: Problem, best: SparseScores, verdict: Verdict) -> Ints:
+    """(M,) for a rejected seed, its source's match or else its best other candidate; or -1."""
+    rejected = problem.seeds.pairs[~verdict.kept]
+    best = best.select(np.isin(best.sources, rejected[:, 0]))
+    best = best.select(~among(np.c_[best.sources, best.targets], rejected)).top(1)
+    partner = np.full(problem.source.size, -1)
+    partner[best.sources] = best.targets
+    partner[verdict.matches[:, 0]] = verdict.matches[:, 1]
+    return np.where(verdict.kept, -1, partner[problem.seeds.pairs[:, 0]])
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    table.write_csv(path, separator="\t", quote_style="never")
+
+
+def read_table(path: Path, rows: int | None) -> pl.DataFrame:
+    """A table that must be whole, and have `rows` rows if that is known."""
+    content = path.read_bytes()
+    table = pl.read_csv(
+        content, separator="\t", quote_char=None, schema_overrides=SCHEMAS[path.stem]
+    )
+    if rows not in (None, len(table)):
+        raise ValueError(f"it has {len(table):,} rows, and run.json says {rows:,}")
+    if not content.endswith(b"\n"):
+        raise ValueError("its last row is cut short")
+    return table

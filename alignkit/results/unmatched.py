@@ -1,0 +1,67 @@
+"""The nodes that got no match, each with its best candidate and the reason."""
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Ints
+from alignkit.core.pairs import among
+from alignkit.core.problem import SIDES, Problem
+from alignkit.matching.verdict import rounded
+from alignkit.results.tables import SCHEMAS
+from alignkit.scores import Scores, SparseScores
+
+#: Candidates tie if the second has this share of the first's probability,
+TIE_RATIO = 0.8
+#: and the first has this much: a crowd of hopeless candidates is no tie.
+TIE_PROBABILITY = 0.1
+
+
+def unmatched_table(
+    problem: Problem, matches: Ints, scores: Scores, probabilities: SparseScores | None
+) -> pl.DataFrame:
+    """For each graph, the nearest misses first. Without `probabilities` the confidence is null."""
+    turned = None if probabilities is None else probabilities.transposed()
+    tables = (
+        _of_side(problem, 0, matches, scores, probabilities),
+        _of_side(problem, 1, matches, scores.transposed(), turned),
+    )
+    return pl.concat(tables).cast(SCHEMAS["unmatched"])
+
+
+def _of_side(
+    problem: Problem, side: int, matches: Ints, scores: Scores, probabilities: SparseScores | None
+) -> pl.DataFrame:
+    ends = [side, 1 - side]
+    ids, other_ids = (pl.Series(problem.graphs[end].ids, dtype=pl.String) for end in ends)
+    single = np.bincount(matches[:, side], minlength=len(ids)) == 0
+    forbidden = problem.forbidden[:, ends]
+    spare = int(np.bincount(forbidden[:, 0]).max(initial=0))
+    best = scores.top(2 + spare, single, problem.free(1 - side))
+    best = best.select(~among(np.c_[best.sources, best.targets], forbidden)).top(2)
+
+    is_first = np.diff(best.sources, prepend=-1) > 0
+    first, second = best.select(is_first), best.select(~is_first)
+    leader = np.searchsorted(first.sources, second.sources)
+    tied = np.zeros(len(first), bool)
+    if probabilities is None:
+        confidence = np.full(len(first), np.nan)
+        tied[leader] = second.values == first.values[leader]
+    else:
+        confidence = rounded(probabilities.at(first.sources, first.targets).clip(0))
+        runner_up = probabilities.at(second.sources, second.targets)
+        tied[leader] = runner_up >= TIE_RATIO * confidence[leader]
+        tied &= confidence >= TIE_PROBABILITY
+    taken = np.isin(first.targets, matches[:, 1 - side])
+    found = {
+        "node": ids.gather(first.sources),
+        "reason": pl.Series(np.select([tied, taken], ["tie", "candidate taken"], "too weak")),
+        "candidate": other_ids.gather(first.targets),
+        "confidence": pl.Series(confidence, nan_to_null=True),
+    }
+    return (
+        pl.DataFrame({"graph": SIDES[side], "node": ids})
+        .filter(single)
+        .join(pl.DataFrame(found), on="node", how="left")
+        .with_columns(pl.col("reason").cast(pl.String).fill_null("no candidate"))
+        .sort("confidence", "node", descending=[True, False], nulls_last=True)
+    )
