@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from alignkit.core.graph import Graph
 from alignkit.io.readers.columns import EDGES, NODES, PAIRS, Vocabulary
 from alignkit.io.readers.edges import graph_of_table
-from alignkit.io.readers.matrices import graph_of_matrix
+from alignkit.io.readers.formats.matrices import graph_of_matrix
 from alignkit.io.readers.networks import graph_of_networkx, graph_of_pyg
 from alignkit.io.readers.pairs import pairs_of_table
 from alignkit.io.readers.reader import InputFile, Reader

@@ -11,7 +11,7 @@ from alignkit.core.errors import unknown
 from alignkit.io.readers import limits
 from alignkit.io.readers.columns import Vocabulary
 from alignkit.io.readers.files import check_growth
-from alignkit.io.readers.header import SAMPLE_ROWS, find_layout
+from alignkit.io.readers.formats.header import SAMPLE_ROWS, find_layout
 from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.table import Table
 from alignkit.io.readers.tabular import TableReader

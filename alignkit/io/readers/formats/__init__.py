@@ -1,4 +1,4 @@
-"""Registers the built-in readers, each under the suffixes of its files."""
+"""The built-in readers, one module for each family of formats, registered by suffix."""
 
 from alignkit.core.hooks import hookimpl
 
@@ -16,7 +16,7 @@ _SUFFIXES = {
 @hookimpl
 def alignkit_readers() -> dict[str, str]:
     return {
-        suffix: f"alignkit.io.readers.{reader}"
+        suffix: f"alignkit.io.readers.formats.{reader}"
         for reader, suffixes in _SUFFIXES.items()
         for suffix in suffixes
     }

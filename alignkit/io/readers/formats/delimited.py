@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -13,10 +13,15 @@ import numpy as np
 import polars as pl
 
 from alignkit.core.errors import InputError
-from alignkit.core.graph import Graph
-from alignkit.io.readers.columns import EDGES, SAMPLED, Vocabulary
-from alignkit.io.readers.edges import graph_of_table
-from alignkit.io.readers.header import COMMENT, SAMPLE_ROWS, Layout, Row, find_layout, names_columns
+from alignkit.io.readers.columns import Vocabulary
+from alignkit.io.readers.formats.header import (
+    COMMENT,
+    SAMPLE_ROWS,
+    Layout,
+    Row,
+    find_layout,
+    names_columns,
+)
 from alignkit.io.readers.reader import InputFile
 from alignkit.io.readers.sssom import is_sssom, read_prefixes
 from alignkit.io.readers.table import NUMBER, TOO_LONG, Table
@@ -24,8 +29,6 @@ from alignkit.io.readers.tabular import TableReader
 
 #: In the order of preference: a tab file's ids may hold any of the others.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
-#: From this size on, the compiled pass over an edge list repays the cost of loading it.
-BULK_BYTES = 16 << 20
 _SAMPLE_BYTES = 1 << 20
 # Spaces at the ends of a line or before another space, outside quotes.
 _PADDING = rb'(?m)("[^"\n]*")|^ +| +$| +(?= )'
@@ -59,17 +62,6 @@ class DelimitedReader(TableReader):
 
     def table(self, file: InputFile, vocabulary: Vocabulary) -> Table:
         return _table(file, _examine(file, vocabulary))
-
-    def graph(self, file: InputFile) -> Graph:
-        text = _examine(file, EDGES)
-        if len(text.content) >= BULK_BYTES and not text.quoted:
-            from alignkit.io.readers.bulk import clean_graph
-
-            head = text.content[: text.after(text.lines_above + SAMPLED)]
-            sample, start = _table(file, replace(text, content=head)), text.after(text.lines_above)
-            if graph := clean_graph(sample, text.content, start, text.separator):
-                return graph
-        return graph_of_table(_table(file, text))
 
 
 def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:

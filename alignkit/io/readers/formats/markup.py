@@ -7,13 +7,13 @@ import warnings
 import polars as pl
 
 from alignkit.core.graph import Graph
+from alignkit.io.readers.formats.rdf import pairs_of_triples, parse_triples
+from alignkit.io.readers.formats.xmlscan import Element, scan
 from alignkit.io.readers.networks import graph_of_networkx
 from alignkit.io.readers.ontology import graph_of_triples
 from alignkit.io.readers.pairs import confidences, only_matches
-from alignkit.io.readers.rdf import pairs_of_triples, parse_triples
 from alignkit.io.readers.reader import InputFile, Reader, shown
 from alignkit.io.readers.table import Table
-from alignkit.io.readers.xmlscan import Element, scan
 
 _CELL = ("entity1", "entity2", "relation", "measure")
 
