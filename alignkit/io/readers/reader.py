@@ -26,7 +26,8 @@ class InputFile:
         facts: what `alignkit inspect` shows, such as the separator.
         notes: what was left out or looks wrong, each with a `count` and its first `lines`.
         warnings: the same as sentences, where the user should see them on every run.
-        prefixes: the compact prefixes that a file of pairs declares, with their IRIs.
+        prefixes: the compact prefixes that the file declares, with their IRIs.
+        non_matches: the pairs that it says are wrong, with the columns of `Reader.pairs`.
     """
 
     name: str
@@ -37,6 +38,7 @@ class InputFile:
     notes: dict[str, dict[str, Any]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     prefixes: dict[str, str] = field(default_factory=dict)
+    non_matches: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
 
     def key(self, option: str) -> str:
         """The recipe key that sets a reading option for this file."""

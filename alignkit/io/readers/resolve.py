@@ -12,20 +12,12 @@ ENDS = ("source", "target")
 
 def resolve(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) -> pl.DataFrame:
     """The distinct pairs whose ids exist, with their node numbers as `u` and `v`."""
-    graphs = [pl.Series(graph.ids, dtype=pl.String) for graph in (source, target)]
-    both = pl.concat([pairs["source"], pairs["target"]])
-    in_source, in_target = (_nodes(file, both, ids) for ids in graphs)
-    rows = pairs.height
-    forward = in_source[:rows].is_not_null() & in_target[rows:].is_not_null()
-    backward = in_source[rows:].is_not_null() & in_target[:rows].is_not_null()
-    turned = pairs["either_way"] & backward & ~forward
-    pairs = pairs.with_columns(
-        u=in_source[rows:].zip_with(turned, in_source[:rows]),
-        v=in_target[:rows].zip_with(turned, in_target[rows:]),
-    )
-    found = forward | turned
+    pairs = located(file, pairs, source, target)
+    found = pairs["u"].is_not_null() & pairs["v"].is_not_null()
+    backward, pairs = pairs["backward"], pairs.drop("backward")
     swap = f"the columns look swapped. Swap the graphs, or set {file.key('columns')}=target,source."
     if not found.any():
+        graphs = [pl.Series(graph.ids, dtype=pl.String) for graph in (source, target)]
         raise _none_found(file, pairs, graphs, swap if backward.any() else "")
     if backward.sum() > found.sum():
         file.warn(f"more pairs are found the other way round: {swap}")
@@ -34,6 +26,23 @@ def resolve(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) 
         example = lost["source" if lost["u"][0] is None else "target"][0]
         file.note("pairs with an unknown node, left out", lost["line"], example=example)
     return distinct(file, pairs.filter(found), ("u", "v"))
+
+
+def located(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) -> pl.DataFrame:
+    """Adds `u` and `v`, null for an unknown id, and `backward`: whether a row fits if turned."""
+    both = pl.concat([pairs["source"], pairs["target"]])
+    in_source, in_target = (
+        _nodes(file, both, pl.Series(graph.ids, dtype=pl.String)) for graph in (source, target)
+    )
+    rows = pairs.height
+    forward = in_source[:rows].is_not_null() & in_target[rows:].is_not_null()
+    backward = in_source[rows:].is_not_null() & in_target[:rows].is_not_null()
+    turned = pairs["either_way"] & backward & ~forward
+    return pairs.with_columns(
+        u=in_source[rows:].zip_with(turned, in_source[:rows]),
+        v=in_target[:rows].zip_with(turned, in_target[rows:]),
+        backward=backward,
+    )
 
 
 def distinct(file: InputFile, pairs: pl.DataFrame, ends: tuple[str, str] = ENDS) -> pl.DataFrame:

@@ -71,6 +71,10 @@ class Table:
         self.refuse(values.str.len_chars() > limits.MAX_FIELD, values, TOO_LONG)
         return values.set(values == "", None)
 
+    def is_number(self, values: pl.Series) -> pl.Series:
+        """Which of some texts are numbers, as this table writes them."""
+        return values.str.contains(NUMBER)
+
     def numbers(self, column: int) -> pl.Series:
         """A column as floats, null where it is not a number."""
         numbers = self.cells.to_series(column)
