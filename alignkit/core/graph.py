@@ -14,6 +14,9 @@ from alignkit.core.errors import InputError
 
 LABELS = pl.Schema({"node": pl.Int32, "text": pl.String})
 LITERALS = pl.Schema({"node": pl.Int32, "key": pl.String, "value": pl.String})
+TYPES = pl.Schema({"node": pl.Int32, "type": pl.String})
+#: The tables of a graph that have a column `node`.
+NODE_TABLES = ("labels", "literals", "written", "types")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,9 @@ class Graph:
         features: (n, F) numeric attributes with NaN where one is missing, or None.
         feature_names: the F names of those attributes.
         input_order: (n,) the nodes in the order of the user's input; None if that is their own.
+        written: like `literals`: labels and features as the input spelled them, under their
+            column or property. It may be empty.
+        types: columns `node` and `type`: what an ontology declares a node to be, such as `class`.
     """
 
     ids: list[str]
@@ -46,6 +52,8 @@ class Graph:
     features: Floats | None = None
     feature_names: list[str] = field(default_factory=list)
     input_order: Ints | None = None
+    written: pl.DataFrame = field(default_factory=LITERALS.to_frame)
+    types: pl.DataFrame = field(default_factory=TYPES.to_frame)
 
     @property
     def size(self) -> int:
@@ -68,6 +76,29 @@ class Graph:
     def degrees(self) -> Ints:
         """(n,) the number of distinct neighbours."""
         return np.diff(self.adjacency.indptr)
+
+    @cached_property
+    def keyed_labels(self) -> pl.DataFrame:
+        """The labels in order, as `node`, `key` and `value`. An unknown key is `name`."""
+        keys = self.written.unique(["node", "value"], keep="first")
+        labels = self.labels.select("node", value="text").cast({"node": pl.Int32})
+        keyed = labels.join(keys, ["node", "value"], "left", maintain_order="left")
+        return keyed.select("node", pl.col("key").fill_null("name"), "value")
+
+    @cached_property
+    def values(self) -> pl.DataFrame:
+        """All labels, literals and features as text: `node`, `key` and `value`, sorted by node."""
+        numbers = self.written.filter(pl.col("key").is_in(self.feature_names))
+        tables = [self.keyed_labels, self.literals.cast(LITERALS), numbers]
+        spelled = set(numbers["key"].unique())
+        for at, key in enumerate(self.feature_names):
+            if key not in spelled and self.features is not None:
+                nodes = np.flatnonzero(np.isfinite(self.features[:, at]))
+                text = pl.Series(self.features[nodes, at]).cast(pl.String).str.strip_suffix(".0")
+                tables.append(
+                    pl.DataFrame({"node": nodes, "key": key, "value": text}).cast(LITERALS)
+                )
+        return pl.concat(tables).sort("node", maintain_order=True)
 
 
 def canonical(graph: Graph, side: int) -> Graph:
@@ -103,6 +134,8 @@ def canonical(graph: Graph, side: int) -> Graph:
         weights=weights,
         labels=renumbered(graph.labels),
         literals=renumbered(graph.literals).sort(*LITERALS),
+        written=renumbered(graph.written).sort(*LITERALS),
+        types=renumbered(graph.types).sort(*TYPES),
         features=None if graph.features is None else graph.features[order].astype(np.float32),
         input_order=number,
     )

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
-from alignkit.scores import Similarity
+from alignkit.scores import Similarity, SparseScores
+
+if TYPE_CHECKING:
+    from alignkit.similarity.model import FieldModel
 
 SIDES = ("source", "target")
 
@@ -36,6 +39,19 @@ class Seeds:
 
 
 @dataclass(frozen=True, eq=False)
+class WarmStart:
+    """What an earlier run of the same graphs found. It may guide a search, but is no evidence.
+
+    Attributes:
+        model: what that run's matcher fitted, if anything.
+        probabilities: those of its matches and candidates, by today's node numbers.
+    """
+
+    model: Mapping[str, Any] | None
+    probabilities: SparseScores
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
     """Two graphs and the evidence for aligning them.
 
@@ -43,6 +59,9 @@ class Problem:
         forbidden: (F, 2) pairs that a reviewer said are wrong. None of them is a seed.
         likeness: the `similarities`, under the name that the constructor takes.
         overlap: the share of the smaller graph's nodes that have a partner, if the user knows it.
+        answered: (A, 2) those of the trusted and forbidden pairs that came from review sheets.
+        outside: another tool's similarity scores for some pairs, on any scale, higher being better.
+        fields: the fitted model of names and attributes; None if there is nothing to compare.
     """
 
     source: Graph
@@ -51,6 +70,10 @@ class Problem:
     forbidden: Ints = field(default_factory=no_pairs)
     likeness: Mapping[str, Similarity] = field(default_factory=dict)
     overlap: float | None = None
+    answered: Ints = field(default_factory=no_pairs)
+    outside: SparseScores | None = None
+    fields: "FieldModel | None" = None
+    warm_start: WarmStart | None = None
 
     @property
     def similarities(self) -> Mapping[str, Similarity]:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from alignkit.core.graph import Graph
+from alignkit.core.graph import NODE_TABLES, Graph
 from alignkit.core.problem import SIDES, Problem, Seeds, Truth
 from alignkit.matching.matching import Contributions
 from alignkit.scores import Scores, SparseScores, VectorScores
 
 _TEXTS = ("ids", "relations", "feature_names")
-_TABLES = ("labels", "literals")
+_LATER_TABLES = ("written", "types")  # which runs of the first format lack
+_PAIRS = ("forbidden", "answered")
 _ARRAYS = ("heads", "tails", "kinds", "weights", "directed", "features", "input_order")
 
 
@@ -31,22 +32,30 @@ def save_problem(state: Path, problem: Problem) -> None:
         graph = getattr(problem, side)
         save_arrays(state / f"{side}.npz", **{name: getattr(graph, name) for name in _ARRAYS})
         tables = {n: pl.DataFrame({"text": getattr(graph, n)}, {"text": pl.String}) for n in _TEXTS}
-        for name, table in (tables | {name: getattr(graph, name) for name in _TABLES}).items():
+        for name, table in (tables | {name: getattr(graph, name) for name in NODE_TABLES}).items():
             table.write_parquet(state / f"{side}_{name}.parquet")
-    save_arrays(state / "seeds.npz", forbidden=problem.forbidden, **vars(problem.seeds))
+    pairs = {name: getattr(problem, name) for name in _PAIRS}
+    save_arrays(state / "seeds.npz", **pairs, **vars(problem.seeds))
+    if problem.outside is not None:
+        save_scores(state / "outside.npz", problem.outside)
 
 
 def load_problem(state: Path) -> Problem:
     graphs = []
     for side in SIDES:
         parts: dict[str, Any] = load_arrays(state / f"{side}.npz")
-        for name in _TEXTS + _TABLES:
-            table = pl.read_parquet(state / f"{side}_{name}.parquet", glob=False)
+        for name in _TEXTS + NODE_TABLES:
+            path = state / f"{side}_{name}.parquet"
+            if name in _LATER_TABLES and not path.exists():
+                continue
+            table = pl.read_parquet(path, glob=False)
             parts[name] = table["text"].to_list() if name in _TEXTS else table
         graphs.append(Graph(**parts))
     seeds = load_arrays(state / "seeds.npz")
-    forbidden = seeds.pop("forbidden")
-    return Problem(graphs[0], graphs[1], Seeds(**seeds), forbidden)
+    pairs = {name: seeds.pop(name) for name in _PAIRS if name in seeds}
+    outside = load_scores(state / "outside.npz") if (state / "outside.npz").exists() else None
+    assert outside is None or isinstance(outside, SparseScores)
+    return Problem(graphs[0], graphs[1], Seeds(**seeds), outside=outside, **pairs)
 
 
 def save_truth(state: Path, truth: Truth) -> None:
