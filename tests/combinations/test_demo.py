@@ -15,6 +15,7 @@ from tests.combinations.cases import (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", EVERY, ids=str)
 def test_scores_far_above_chance(case):
     encoder, _, outcome = train(case)
@@ -24,6 +25,7 @@ def test_scores_far_above_chance(case):
         assert not all(map(torch.equal, before, encoder.parameters()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("encoder", "matcher"), list(product(ENCODERS, MATCHERS)))
 def test_any_matcher_follows_any_encoder(encoder, matcher, tmp_path):
     run = alignkit.train(Case(encoder, "trusted_only", matcher=matcher).recipe(), out=tmp_path)

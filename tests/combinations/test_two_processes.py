@@ -22,7 +22,7 @@ from tests.combinations.cases import (
 )
 from tests.combinations.rank import SCHEDULE, ending
 
-pytestmark = pytest.mark.xdist_group("two_processes")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("two_processes")]
 
 
 @pytest.fixture(scope="module")

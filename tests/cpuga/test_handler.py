@@ -57,6 +57,7 @@ def test_refuses_to_start_without_trusted_pairs(name, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_filtering_helps_on_the_demo(tmp_path):
     metrics = {
         name: alignkit.train("cpuga", [f"noise_handler={name}"], out=tmp_path / name).metrics

@@ -14,7 +14,7 @@ import pytest
 
 from alignkit import open_run
 
-pytestmark = pytest.mark.xdist_group("command_line")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("command_line")]
 TWO = "trainer.devices=2"
 
 

@@ -8,7 +8,7 @@ from signal import SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM
 import psutil
 import pytest
 
-pytestmark = pytest.mark.xdist_group("command_line")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("command_line")]
 RESULTS = ("matches.tsv", "candidates.tsv", "seeds.tsv", "metrics.json", "history.csv")
 
 

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-pytestmark = pytest.mark.xdist_group("command_line")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("command_line")]
 
 FAILING = """
 class Settings(dict):
