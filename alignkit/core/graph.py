@@ -38,6 +38,7 @@ class Graph:
         written: like `literals`: labels and features as the input spelled them, under their
             column or property. It may be empty.
         types: columns `node` and `type`: what an ontology declares a node to be, such as `class`.
+        prefixes: the IRI that each prefix of a compact id stands for, as the inputs declare it.
     """
 
     ids: list[str]
@@ -54,6 +55,7 @@ class Graph:
     input_order: Ints | None = None
     written: pl.DataFrame = field(default_factory=LITERALS.to_frame)
     types: pl.DataFrame = field(default_factory=TYPES.to_frame)
+    prefixes: dict[str, str] = field(default_factory=dict)
 
     @property
     def size(self) -> int:

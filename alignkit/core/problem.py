@@ -56,7 +56,7 @@ class Problem:
     """Two graphs and the evidence for aligning them.
 
     Attributes:
-        forbidden: (F, 2) pairs that a reviewer said are wrong. None of them is a seed.
+        forbidden: (F, 2) pairs that the user said are wrong. None of them is a seed.
         likeness: the `similarities`, under the name that the constructor takes.
         overlap: the share of the smaller graph's nodes that have a partner, if the user knows it.
         answered: (A, 2) those of the trusted and forbidden pairs that came from review sheets.

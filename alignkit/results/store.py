@@ -1,5 +1,6 @@
 """The `state` folder of a run: arrays in .npz and text in Parquet, with nothing pickled."""
 
+import json
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,8 @@ def save_problem(state: Path, problem: Problem) -> None:
         tables = {n: pl.DataFrame({"text": getattr(graph, n)}, {"text": pl.String}) for n in _TEXTS}
         for name, table in (tables | {name: getattr(graph, name) for name in NODE_TABLES}).items():
             table.write_parquet(state / f"{side}_{name}.parquet")
+        if graph.prefixes:
+            (state / f"{side}_prefixes.json").write_text(json.dumps(graph.prefixes), "utf-8")
     pairs = {name: getattr(problem, name) for name in _PAIRS}
     save_arrays(state / "seeds.npz", **pairs, **vars(problem.seeds))
     if problem.outside is not None:
@@ -50,6 +53,8 @@ def load_problem(state: Path) -> Problem:
                 continue
             table = pl.read_parquet(path, glob=False)
             parts[name] = table["text"].to_list() if name in _TEXTS else table
+        if (prefixes := state / f"{side}_prefixes.json").exists():
+            parts["prefixes"] = json.loads(prefixes.read_bytes())
         graphs.append(Graph(**parts))
     seeds = load_arrays(state / "seeds.npz")
     pairs = {name: seeds.pop(name) for name in _PAIRS if name in seeds}

@@ -19,6 +19,7 @@ from alignkit.io.readers.columns import ATTRIBUTES, NODES, Vocabulary
 from alignkit.io.readers.files import open_file, reader_for
 from alignkit.io.readers.ids import check_ids
 from alignkit.io.readers.nodes import with_attributes, with_node_table
+from alignkit.io.readers.nonmatches import settle_non_matches
 from alignkit.io.readers.objects import ObjectReader
 from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, DataOptions
 from alignkit.io.readers.pairs import SCHEMA
@@ -74,6 +75,8 @@ class Loader:
         seeds, trusted, test = map(self.pairs, PAIR_ROLES)
         table = pl.concat([trusted.with_columns(trusted=True), seeds.with_columns(trusted=False)])
         table = table.unique(["u", "v"], keep="first").sort("u", "v")
+        table, forbidden = settle_non_matches(self.files, table, source, target)
+        source, target = map(self._with_seed_prefixes, (source, target))
         test = test.sort("u", "v")
         pairs, known = _node_pairs(table), _node_pairs(test)
         seen = among(known, pairs)
@@ -82,7 +85,7 @@ class Loader:
             self.files["test"].note(what, test["line"].filter(seen).sort())
         prior = table["confidence"].cast(pl.Float32).to_numpy(writable=True)
         return Inputs(
-            Problem(source, target, Seeds(pairs, table["trusted"].to_numpy(), prior)),
+            Problem(source, target, Seeds(pairs, table["trusted"].to_numpy(), prior), forbidden),
             Truth(test=known[~seen], known=known),
             hashes={role: digest.result() for role, digest in self._hashes.items()},
             dropped={role: file.notes for role, file in self.files.items()},
@@ -121,7 +124,7 @@ class Loader:
         pairs = reader.pairs(file)
         absent = {name: None for name in SCHEMA if name not in pairs.columns}
         pairs = pairs.with_columns(**absent).select(SCHEMA.names()).cast(SCHEMA)
-        self._done(file, pairs)
+        self._done(file, pl.concat([pairs, file.non_matches], how="diagonal"))
         return pairs.with_columns(pl.col("either_way").fill_null(False))
 
     def pairs(self, role: str) -> pl.DataFrame:
@@ -131,10 +134,17 @@ class Loader:
             if (ids := self.pair_ids(role)).height:
                 self._pairs[role] = resolve(self.files[role], ids, *map(self.graph, GRAPH_ROLES))
             elif role in PAIR_ROLES and not isinstance(given, list | tuple):
-                raise no_pairs_error(self.files[role])
+                if role == "test" or self.files[role].non_matches.is_empty():
+                    raise no_pairs_error(self.files[role])
         return self._pairs.get(
             role, pl.DataFrame(schema={**SCHEMA, "u": pl.UInt32, "v": pl.UInt32})
         )
+
+    def _with_seed_prefixes(self, graph: Graph) -> Graph:
+        """Often only the seeds, in SSSOM, say what a graph's compact ids stand for."""
+        files = (self.files[role] for role in ("seeds", "trusted") if role in self.files)
+        declared = {prefix: iri for file in files for prefix, iri in file.prefixes.items()}
+        return replace(graph, prefixes=declared | graph.prefixes) if declared else graph
 
     def _open(self, role: str) -> tuple[InputFile, Reader]:
         given, options = self.given(role), self.data.reading(role)

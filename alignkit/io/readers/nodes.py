@@ -11,6 +11,7 @@ from alignkit.core.graph import LABELS, LITERALS, Graph
 from alignkit.io.readers.columns import ATTRIBUTES, NODES, chosen_columns, plain, recognised
 from alignkit.io.readers.edges import missing_field
 from alignkit.io.readers.ids import comparable, look_up, unwritable
+from alignkit.io.readers.neo4j import in_id_space
 from alignkit.io.readers.reader import shown
 from alignkit.io.readers.table import MISSING, NUMBER, Table
 
@@ -21,7 +22,7 @@ _SYNONYM = r"(?i)(^|[/#:])(altLabel|hiddenLabel|alternateName|alias|(has\w*)?Syn
 
 def with_node_table(graph: Graph, table: Table) -> Graph:
     """One row for each node: its id, then labels, numbers and categories."""
-    table = _with_header(table, graph)
+    table = _with_header(in_id_space(table, graph), graph)
     columns = node_columns(table)
     graph, nodes = _with_nodes(graph, table, columns["id"][0])
     table.file.note("nodes with several rows", table.lines.filter(~nodes.is_first_distinct()))
@@ -144,10 +145,13 @@ def _with_nodes(graph: Graph, table: Table, column: int) -> tuple[Graph, pl.Seri
     old = pl.Series(graph.ids, dtype=pl.String)
     nodes = look_up(ids, old)
     if graph.size and not nodes.count():
-        raise file.error(
+        cause = (
             f"none of its ids, such as {shown(ids[0])}, is in the graph, which has such as "
             f"{shown(old[0])}. Choose the column of ids with {file.key('columns')}=id:NAME."
         )
+        if not file.role.endswith("attributes"):  # which may describe only nodes without edges
+            raise file.error(cause)
+        file.warn(cause)
     file.facts["rows"] = len(ids)
     new = ids.filter(nodes.is_null() & comparable(ids).is_first_distinct())
     if len(new):
@@ -167,7 +171,7 @@ def _is_numeric(table: Table, column: int) -> bool:
         return dtype.is_numeric()
     values = table.text(column)
     values = values.filter(~values.str.to_lowercase().is_in(MISSING))
-    numbers = values.str.contains(NUMBER).sum()
+    numbers = table.is_number(values).sum()
     return numbers > 0.9 * len(values) and not values.str.contains(r"^0\d").any()
 
 

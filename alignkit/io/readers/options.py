@@ -60,6 +60,10 @@ class Reading(BaseModel):
     """The encoding of a text file that is not in UTF-8."""
     sheet: Annotated[str, BeforeValidator(str)] | None = None
     """The name of the sheet in a workbook."""
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark of a table's numbers. The other mark then groups thousands."""
+    skip_bad_lines: bool | None = None
+    """Whether the lines of an RDF dump that cannot be parsed are counted and left out."""
 
 
 class _Files(BaseModel):
