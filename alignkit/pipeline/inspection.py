@@ -104,7 +104,10 @@ def _read_each(loader: Loader) -> list[str]:
         except InputError as error:
             errors.append(str(error))
     if len(loader.graphs) == 2 and not errors:
-        loader.inputs()  # notes the test pairs that are also seeds
+        try:
+            loader.inputs()  # reads the scores, and notes the test pairs that are also seeds
+        except InputError as error:
+            errors.append(str(error))
     return errors
 
 

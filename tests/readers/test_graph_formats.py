@@ -112,9 +112,15 @@ def test_an_ontology_is_its_classes_with_restrictions_as_edges(graph, edges):
         ("e:hand", "e:part_of", "e:arm"),
         ("e:thumb", SUBCLASS, "e:digit"),
         ("e:thumb", "e:part_of", "e:hand"),
+        ("e:part_of", "http://www.w3.org/2000/01/rdf-schema#range", "e:arm"),
     }
     found = graph(file)
-    assert (found.size, found.labels["text"].to_list()) == (5, ["hand", "manus", "paw"])
+    assert found.size == 6
+    assert found.labels.filter(node=found.index["e:hand"])["text"].to_list() == [
+        "hand",
+        "manus",
+        "paw",
+    ]
     assert found.literals["value"].to_list() == ["The end of an arm."]
 
 

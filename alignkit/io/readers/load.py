@@ -15,18 +15,24 @@ from alignkit.core.graph import Graph, canonical
 from alignkit.core.pairs import among
 from alignkit.core.problem import Inputs, Problem, Seeds, Truth
 from alignkit.core.registry import Registry
-from alignkit.io.readers.columns import ATTRIBUTES, NODES, Vocabulary
+from alignkit.io.readers.columns import ATTRIBUTES, EDGES, NODES, Vocabulary
+from alignkit.io.readers.edges import graph_of_table
 from alignkit.io.readers.files import open_file, reader_for
 from alignkit.io.readers.ids import check_ids
 from alignkit.io.readers.nodes import with_attributes, with_node_table
 from alignkit.io.readers.nonmatches import settle_non_matches
 from alignkit.io.readers.objects import ObjectReader
 from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, DataOptions
+from alignkit.io.readers.outside import SCORES, look_like_scores, scores_of_table
 from alignkit.io.readers.pairs import SCHEMA
 from alignkit.io.readers.reader import InputFile, Reader
+from alignkit.io.readers.records import asks_for_records, graph_of_records, holds_records, no_nodes
 from alignkit.io.readers.resolve import no_pairs_error, resolve
 from alignkit.io.readers.table import Table
 from alignkit.io.readers.tabular import TableReader
+from alignkit.scores import SparseScores
+
+_NO_PAIRS = pl.DataFrame(schema={**SCHEMA, "u": pl.UInt32, "v": pl.UInt32})
 
 
 def load_inputs(data: DataOptions, objects: Mapping[str, object], registry: Registry) -> Inputs:
@@ -60,6 +66,7 @@ class Loader:
         self.files: dict[str, InputFile] = {}
         self.graphs: dict[str, Graph] = {}
         self._pairs: dict[str, pl.DataFrame] = {}
+        self._scores: SparseScores | None = None
         self._hashes: dict[str, Future[str]] = {}
         self._background = ThreadPoolExecutor(1)
 
@@ -84,8 +91,9 @@ class Loader:
             what = "test pairs that are also seeds, left out of the scores"
             self.files["test"].note(what, test["line"].filter(seen).sort())
         prior = table["confidence"].cast(pl.Float32).to_numpy(writable=True)
+        listed = Seeds(pairs, table["trusted"].to_numpy(), prior)
         return Inputs(
-            Problem(source, target, Seeds(pairs, table["trusted"].to_numpy(), prior), forbidden),
+            Problem(source, target, listed, forbidden, outside=self.scores()),
             Truth(test=known[~seen], known=known),
             hashes={role: digest.result() for role, digest in self._hashes.items()},
             dropped={role: file.notes for role, file in self.files.items()},
@@ -96,7 +104,7 @@ class Loader:
         if role in self.graphs:
             return self.graphs[role]
         file, reader = self._open(role)
-        graph = reader.graph(file)
+        graph = self._read_graph(file, reader)
         self._done(file, graph)
         if not isinstance(reader, TableReader):  # which checks them with their lines
             check_ids(file, graph.ids)
@@ -110,6 +118,46 @@ class Loader:
             graph = replace(graph, directed=self.data.directed)
         self.graphs[role] = _tidy(file, graph)
         return self.graphs[role]
+
+    def _read_graph(self, file: InputFile, reader: Reader) -> Graph:
+        if isinstance(reader, ObjectReader):
+            if not hasattr(type(reader.given), "columns"):
+                return reader.graph(file)
+        elif not isinstance(reader, TableReader) or type(reader).graph is not TableReader.graph:
+            return reader.graph(file)
+        records = asks_for_records(file.options)
+        table = reader.table(file, NODES if records else EDGES)
+        if records or holds_records(table):
+            return graph_of_records(table)
+        if table.cells.is_empty() and self.given(f"{file.role}_nodes") is not None:
+            return no_nodes()
+        return graph_of_table(table)
+
+    def scores(self) -> SparseScores | None:
+        if self._scores is None and self.given("scores") is not None:
+            table = self.table("scores", SCORES)
+            self._scores = scores_of_table(table, *map(self.graph, GRAPH_ROLES))
+        return self._scores
+
+    def _seed_ids(self) -> pl.DataFrame:
+        """The seeds; none if the file turns out to list a search's hits with their scores."""
+        try:
+            return self.pair_ids("seeds")
+        except InputError as refusal:
+            if self.given("scores") is not None:
+                raise
+            try:
+                scores = scores_of_table(self.table("seeds", SCORES), *map(self.graph, GRAPH_ROLES))
+            except InputError:
+                raise refusal from None
+            if not look_like_scores(scores):
+                raise
+        self._scores = scores
+        self.files["seeds"].warn(
+            "its numbers are no confidences and its nodes have several pairs each, so it was read "
+            "as similarity scores, as data.scores would be, and not as seeds."
+        )
+        return SCHEMA.to_frame()
 
     def table(self, role: str, vocabulary: Vocabulary) -> Table:
         file, reader = self._open(role)
@@ -131,14 +179,16 @@ class Loader:
         """The pairs of a role, with node numbers `u` and `v`; none if the role was not given."""
         given = self.given(role)
         if role not in self._pairs and given is not None:
-            if (ids := self.pair_ids(role)).height:
+            ids = self._seed_ids() if role == "seeds" else self.pair_ids(role)
+            if ids.height:
                 self._pairs[role] = resolve(self.files[role], ids, *map(self.graph, GRAPH_ROLES))
+            elif role == "seeds" and self._scores is not None:
+                self._pairs[role] = _NO_PAIRS
             elif role in PAIR_ROLES and not isinstance(given, list | tuple):
-                if role == "test" or self.files[role].non_matches.is_empty():
-                    raise no_pairs_error(self.files[role])
-        return self._pairs.get(
-            role, pl.DataFrame(schema={**SCHEMA, "u": pl.UInt32, "v": pl.UInt32})
-        )
+                file = self.files[role]
+                if role == "test" or file.non_matches.is_empty():
+                    raise no_pairs_error(file)
+        return self._pairs.get(role, _NO_PAIRS)
 
     def _with_seed_prefixes(self, graph: Graph) -> Graph:
         """Often only the seeds, in SSSOM, say what a graph's compact ids stand for."""

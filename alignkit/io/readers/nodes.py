@@ -1,7 +1,7 @@
 """Adds labels and attributes to a graph, from a node table or from attribute triples."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +18,9 @@ from alignkit.io.readers.table import MISSING, NUMBER, Table
 # Label properties by their local name: a node's main label first, then its other names.
 _MAIN_LABEL = r"(?i)(^|[/#:])(label|prefLabel|name|title)$"
 _SYNONYM = r"(?i)(^|[/#:])(altLabel|hiddenLabel|alternateName|alias|(has\w*)?Synonym|IAO_0000118)$"
+LOOSE_SYNONYM = r"(?i)(related|broad|narrow)_?synonym|hiddenLabel"
+#: What people write where they have no value.
+PLACEHOLDERS = (*MISSING, "unknown", "?", "--", "n.a.", "nil", "missing", "not available", "tbd")
 
 
 def with_node_table(graph: Graph, table: Table) -> Graph:
@@ -54,28 +57,38 @@ def with_columns(
     graph: Graph, nodes: pl.Series, table: Table, columns: dict[str, list[int]]
 ) -> Graph:
     """Give the node of each row its labels, numbers and categories."""
-    labels, literals = [graph.labels], [graph.literals]
+    labels, literals, written = [graph.labels], [graph.literals], [LITERALS.to_frame()]
     for at in sorted(columns.get("label", []), key=lambda at: _is_synonym(table.title(at))):
         texts = pl.DataFrame({"node": nodes, "text": _texts(table, at)}).explode("text")
         labels.append(texts.filter(~pl.col("text").is_in(["", "-"])).cast(LABELS))
+        written.append(labels[-1].select("node", key=pl.lit(table.title(at)), value="text"))
     for at in columns.get("category", []):
         rows = pl.DataFrame({"node": nodes, "key": table.title(at), "value": _texts(table, at)})
         rows = rows.explode("value").filter(~pl.col("value").str.to_lowercase().is_in(MISSING))
         literals.append(rows.cast(LITERALS))
-    graph = replace(graph, labels=pl.concat(labels), literals=pl.concat(literals))
+    keyed = pl.concat([graph.written, _once(pl.concat(written))])
+    graph = replace(graph, labels=pl.concat(labels), literals=pl.concat(literals), written=keyed)
     if not (numbers := columns.get("number")):
         return graph
     # In the order of their names, so that two tables agree however their columns are arranged.
     numbers = sorted(numbers, key=table.title) if table.names else numbers
     features = np.full((graph.size, len(numbers)), np.nan, np.float32)
+    written = [graph.written]
     for feature, at in enumerate(numbers):
-        values, text = table.numbers(at).cast(pl.Float32), table.text(at)
-        wrong = ~text.str.to_lowercase().is_in(MISSING) & ~values.is_finite().fill_null(False)
-        cause = f"in {table.title(at)} is not a finite number. Mend it, or make that column a "
-        table.refuse(wrong, text, f"{cause}category in {table.file.key('columns')}")
-        features[nodes.to_numpy(), feature] = values.to_numpy()
+        values, text = table.numbers(at), table.text(at)
+        usable = values.cast(pl.Float32).is_finite().fill_null(False)
+        wrong = (~text.str.to_lowercase().is_in(PLACEHOLDERS) & ~usable).fill_null(False)
+        if wrong.any():
+            what = f"cells of {table.title(at)} that are not numbers, taken as missing"
+            table.file.note(what, table.lines.filter(wrong), example=text.filter(wrong)[0])
+        features[nodes.filter(usable).to_numpy(), feature] = values.filter(usable).to_numpy()
+        # Features have 7 digits, which a long code exceeds.
+        spelled = text.zip_with(text.str.contains(r"^\d+$"), values.cast(pl.String))
+        rows = pl.DataFrame({"node": nodes, "key": table.title(at), "value": spelled})
+        written.append(rows.filter(usable).cast(LITERALS))
     return replace(
         graph,
+        written=pl.concat(written),
         features=features if graph.features is None else np.hstack([graph.features, features]),
         feature_names=[*graph.feature_names, *map(table.title, numbers)],
     )
@@ -99,16 +112,28 @@ def with_attributes(graph: Graph, table: Table) -> Graph:
     return with_literals(graph, rows.drop_nulls())
 
 
-def with_literals(graph: Graph, rows: pl.DataFrame) -> Graph:
-    """Sort rows of `node`, `key` and `value` into labels and other literals."""
+def with_literals(graph: Graph, rows: pl.DataFrame, label_keys: Sequence[str] = ()) -> Graph:
+    """Sort rows of `node`, `key` and `value` into labels and other literals.
+
+    `label_keys` give a node's main label, ahead of the usual properties.
+    """
     rows = rows.cast(LITERALS).filter(pl.col("value").str.strip_chars() != "")
     main, synonym = (pl.col("key").str.contains(keys) for keys in (_MAIN_LABEL, _SYNONYM))
-    labels = rows.filter(main | synonym).sort(synonym, "value").select("node", text="value")
+    chosen = pl.col("key").is_in(list(label_keys))
+    main, loose = main | chosen, pl.col("key").str.contains(LOOSE_SYNONYM)
+    named = rows.filter(main | synonym).sort(~chosen, synonym, loose, "value", "key")
+    labels = named.select("node", text="value")
     return replace(
         graph,
         labels=pl.concat([graph.labels, labels]),
         literals=pl.concat([graph.literals, rows.filter(~main, ~synonym)]),
+        written=pl.concat([graph.written, _once(named)]),
     )
+
+
+def _once(labels: pl.DataFrame) -> pl.DataFrame:
+    """A label that stands under several keys goes by the first."""
+    return labels.unique(["node", "value"], keep="first", maintain_order=True)
 
 
 def _with_header(table: Table, graph: Graph) -> Table:
@@ -170,7 +195,7 @@ def _is_numeric(table: Table, column: int) -> bool:
     if dtype != pl.String:
         return dtype.is_numeric()
     values = table.text(column)
-    values = values.filter(~values.str.to_lowercase().is_in(MISSING))
+    values = values.filter(~values.str.to_lowercase().is_in(PLACEHOLDERS))
     numbers = table.is_number(values).sum()
     return numbers > 0.9 * len(values) and not values.str.contains(r"^0\d").any()
 

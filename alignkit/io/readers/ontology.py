@@ -5,20 +5,25 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from alignkit.core.graph import Graph
+from alignkit.core.errors import unknown
+from alignkit.core.graph import TYPES, Graph
 from alignkit.io.readers import limits
-from alignkit.io.readers.ids import number
+from alignkit.io.readers.ids import look_up, number
 from alignkit.io.readers.nodes import with_literals
 from alignkit.io.readers.reader import InputFile
+from alignkit.io.readers.terms import (
+    OWL,
+    TYPE,
+    VOCABULARY,
+    annotations_as_text,
+    in_language,
+    term_types,
+    warn_of_imports,
+    without_deprecated,
+)
 
 BLANK = "_:"
-_OWL = "http://www.w3.org/2002/07/owl#"
-_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
-_VOCABULARY = (
-    r"^http://www\.(w3\.org/(1999/02/22-rdf-syntax-ns|2000/01/rdf-schema|2002/07/owl|"
-    r"2001/XMLSchema|2004/02/skos/core|2008/05/skos-xl)|geneontology\.org/formats/oboInOwl)#"
-)
-_VOCABULARY_TYPES = rf"{_VOCABULARY}(\w*Property|Ontology|Datatype)$"
+_VOCABULARY_TYPES = rf"{VOCABULARY}(\w*Property|Ontology|Datatype)$"
 # These point to a node that only carries a text, even where that node has an IRI.
 _CARRIES = r"oboInOwl#has(\w*Synonym|Definition|DbXref)$|skos-xl#(pref|alt|hidden)Label$"
 _CARRIED = ("#label", "#literalForm", "#value")
@@ -27,18 +32,25 @@ s, p, o, literal = map(pl.col, ("s", "p", "o", "literal"))
 
 
 def graph_of_triples(file: InputFile, triples: pl.DataFrame) -> Graph:
-    """Named things are nodes. Blank nodes, text carriers and vocabulary terms are not."""
+    """Named things and declared properties are nodes. Blank nodes and text carriers are not."""
+    warn_of_imports(file, triples)
+    triples = without_deprecated(file, in_language(file, triples))
+    types = term_types(triples)
+    triples = annotations_as_text(triples, types)
+    annotating = triples.filter(p == TYPE, o == f"{OWL}AnnotationProperty")["s"].implode()
+    properties = types.filter(pl.col("type").str.ends_with("property"), ~s.is_in(annotating))["s"]
     terms = pl.concat(
         [
             triples["p"].unique(),
-            triples.filter(p == _TYPE, o.str.contains(_VOCABULARY_TYPES))["s"],
-            triples.filter(p == f"{_OWL}onProperty")["o"],
+            triples.filter(p == TYPE, o.str.contains(_VOCABULARY_TYPES))["s"],
+            triples.filter(p == f"{OWL}onProperty")["o"],
         ]
-    ).implode()
+    )
+    terms = terms.filter(~terms.is_in(properties.implode())).implode()
     carriers = triples.filter(~literal, p.str.contains(_CARRIES))["o"].implode()
 
     def is_term(end: pl.Expr) -> pl.Expr:
-        return end.is_in(terms) | end.str.contains(_VOCABULARY)
+        return end.is_in(terms) | end.str.contains(VOCABULARY)
 
     def is_hidden(end: pl.Expr) -> pl.Expr:
         return end.str.starts_with(BLANK) | end.is_in(carriers)
@@ -70,8 +82,22 @@ def graph_of_triples(file: InputFile, triples: pl.DataFrame) -> Graph:
         kinds=kinds,
         relations=relations.to_list(),
         directed=True,
+        types=types.select(node=look_up(types["s"], ids), type="type").drop_nulls().cast(TYPES),
     )
-    return with_literals(graph, texts.select(node=owners[: texts.height], key="p", value="o"))
+    rows = texts.select(node=owners[: texts.height], key="p", value="o")
+    return with_literals(graph, rows, _label_properties(file, texts["p"].unique().sort()))
+
+
+def _label_properties(file: InputFile, properties: pl.Series) -> list[str]:
+    """Those that the option `columns=label:NAME` gives, by IRI or by local name."""
+    local, chosen = properties.str.replace(r"^.*[/#:]", ""), []
+    for item in filter(None, (file.options.columns or "").split(",")):
+        name = item.strip().removeprefix("label:")
+        found = properties.filter((properties == name) | (local == name))
+        if found.is_empty():
+            raise file.error(f"{file.key('columns')}: {unknown('property', name, local.to_list())}")
+        chosen += found.to_list()
+    return chosen
 
 
 def _through_hidden(
@@ -83,7 +109,7 @@ def _through_hidden(
     """
     statements, properties = defaultdict(list), {}
     for node, predicate, value, is_literal, onward in hidden.iter_rows():
-        if predicate == f"{_OWL}onProperty":
+        if predicate == f"{OWL}onProperty":
             if not onward:  # a restriction on an inverse keeps the outer relation
                 properties[node] = value
         elif _leads_on(predicate, is_literal):
@@ -114,5 +140,5 @@ def _through_hidden(
 def _leads_on(predicate: str, is_literal: bool) -> bool:
     """A blank node's type, a negation and a cardinality say nothing about its owner."""
     if is_literal:
-        return not predicate.startswith(_OWL) or predicate == f"{_OWL}hasValue"
-    return predicate not in (_TYPE, f"{_OWL}complementOf")
+        return not predicate.startswith(OWL) or predicate == f"{OWL}hasValue"
+    return predicate not in (TYPE, f"{OWL}complementOf")

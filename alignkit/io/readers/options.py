@@ -18,7 +18,7 @@ from pydantic import (
 GRAPH_ROLES = ("source", "target")
 PAIR_ROLES = ("seeds", "trusted", "test")
 NODE_ROLES = ("source_nodes", "target_nodes", "source_attributes", "target_attributes")
-ROLES = (*GRAPH_ROLES, *PAIR_ROLES, *NODE_ROLES, "answers")
+ROLES = (*GRAPH_ROLES, *PAIR_ROLES, *NODE_ROLES, "scores", "answers")
 
 _CONFIG = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
 
@@ -60,6 +60,12 @@ class Reading(BaseModel):
     """The encoding of a text file that is not in UTF-8."""
     sheet: Annotated[str, BeforeValidator(str)] | None = None
     """The name of the sheet in a workbook."""
+    rows: Literal["records", "edges"] | None = None
+    """Whether each row of a graph's table describes one node, or joins two."""
+    language: str | None = None
+    """The language, such as `en`, whose texts are read from RDF that has several."""
+    keep_deprecated: bool | None = None
+    """Whether an ontology's deprecated terms are kept."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark of a table's numbers. The other mark then groups thousands."""
     skip_bad_lines: bool | None = None
@@ -91,6 +97,8 @@ class _Files(BaseModel):
     """The source's attribute triples: node, attribute, value."""
     target_attributes: _Path | None = None
     """The target's attribute triples: node, attribute, value."""
+    scores: _Path | None = None
+    """Another tool's similarity scores: source, target and a number on any scale."""
     directed: bool | None = None
     """Whether plain edges have a direction. By default they have one only if the file says so."""
 
