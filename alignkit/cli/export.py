@@ -18,11 +18,25 @@ def command(
         float | None,
         typer.Option(metavar="P", help="Write as many matches as keep this estimated precision."),
     ] = None,
+    prefix: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=IRI", help="What a prefix of compact ids stands for."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new file. By default in the run folder.")
     ] = None,
 ) -> None:
     """Write a run's matches in a standard format."""
+    from alignkit.core.errors import InputError
     from alignkit.pipeline.alignment import open_run
+    from alignkit.results.export import export
 
-    typer.echo(open_run(run).export(format, out, min_confidence, precision=precision))
+    prefixes = {}
+    for given in prefix or []:
+        name, _, iri = given.partition("=")
+        if not name or ":" not in iri:
+            raise InputError(
+                f"--prefix takes NAME=IRI, as in ex=http://example.org/, not {given!r}."
+            )
+        prefixes[name.removesuffix(":")] = iri
+    typer.echo(export(open_run(run), format, out, min_confidence, precision, prefixes))

@@ -3,6 +3,7 @@
 import filecmp
 import logging
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -11,9 +12,11 @@ from alignkit.core.errors import AlignkitError, InputError
 from alignkit.core.graph import Graph
 from alignkit.core.registry import Registry
 from alignkit.io.writers.contract import Writer
+from alignkit.io.writers.iris import with_iris
 from alignkit.results.result import Result
 
 log = logging.getLogger("alignkit")
+_ROUNDING = 1e-9  # so that 0.95 and 0.85 have a mean of 0.9
 
 
 def export(
@@ -22,8 +25,12 @@ def export(
     path: str | Path | None = None,
     min_confidence: float = 0.0,
     precision: float | None = None,
+    prefixes: Mapping[str, str] | None = None,
 ) -> Path:
-    """Write the chosen matches, by default into the run's folder."""
+    """Write the chosen matches, by default into the run's folder.
+
+    `prefixes` gives the IRIs of compact ids, over what the run's inputs declared.
+    """
     writer: Writer = Registry().load("writer", format)()
     for what, value in (("least confidence", min_confidence), ("precision", precision or 0)):
         if not 0 <= value <= 1:
@@ -44,6 +51,10 @@ def export(
         _label("source", run.problem.source),
         _label("target", run.problem.target),
     )
+    if writer.needs_iris:
+        graphs = run.problem.source, run.problem.target
+        declared = [{**graph.prefixes, **(prefixes or {})} for graph in graphs]
+        matches, writer.prefixes = with_iris(matches, declared, format)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # Written aside first, so that a refusal or a full disk leaves no half of a file.
@@ -68,7 +79,8 @@ def _at_precision(matches: pl.DataFrame, trusted: pl.DataFrame, precision: float
     """
     found = ~pl.col("source").is_in(trusted["source"].implode())
     surplus = ((pl.col("confidence") - precision) * found).cum_sum()
-    return matches.filter(~found | (surplus >= 0))
+    surest_first = matches.sort("confidence", descending=True, maintain_order=True)
+    return surest_first.filter(~found | (surplus >= -_ROUNDING))
 
 
 def _label(column: str, graph: Graph) -> pl.Expr:

@@ -121,7 +121,7 @@ def test_a_word_between_two_ids_is_a_relation(edges):
     assert edges("1 knows 2") == {("1", "knows", "2")}
 
 
-@pytest.mark.parametrize("content", ["5 0 7\n7 1 2", "a b knows\nb c likes", "a b {}\nc d {}"])
+@pytest.mark.parametrize("content", ["5 0 7\n7 1 2", "a b knows\nb c likes"])
 def test_an_unclear_third_column_is_asked_about(graph, content):
     with pytest.raises(InputError, match=r"line 1.*data.source_columns=source,relation,target"):
         graph(content)

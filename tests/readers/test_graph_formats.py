@@ -153,7 +153,7 @@ def test_rdf_without_edges(graph):
         (("g.ttl", PREFIXES), "holds no nodes"),
         (("g.graphml", GRAPHML[:400]), "line 8: this is not whole"),
         (("g.graphml", GRAPHML.replace(">30<", ">old<")), "not valid GraphML"),
-        (("g.owl", "<Ontology/>"), "root element is 'Ontology'"),
+        (("g.xml", "<html/>"), "root element is 'html'"),
         (("g.parquet", "a,b"), "not a whole Parquet"),
     ],
     ids=lambda value: value[0],

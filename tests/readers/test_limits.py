@@ -95,6 +95,11 @@ def test_nothing_is_fetched(graph, registry, server):
     assert graph(("g.graphml", f'<!DOCTYPE graphml SYSTEM "{url}/dtd">{graphml}')).ids == ["a"]
     imports = f"<e:o> <http://www.w3.org/2002/07/owl#imports> <{url}/other.owl> ."
     assert graph(("g.ttl", imports)).size
+    with pytest.raises(InputError, match="never fetched"):
+        graph(("g.jsonld", f'{{"@context": "{url}/context", "@id": "e:a", "p": "x"}}'))
+    with pytest.raises(InputError, match="never fetched"):
+        graph(("g.jsonld", f'{{"@context": {{"@import": "{url}/context"}}, "@id": "e:a"}}'))
+    assert graph(("g.obo", f"import: {url}/other.obo\n\n[Term]\nid: A:1\n")).ids == ["A:1"]
     assert asked == []
 
 

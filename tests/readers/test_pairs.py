@@ -175,7 +175,7 @@ def test_sssom_keeps_only_exact_matches_and_expands_its_ids(seeds, inputs):
     assert seeds(SSSOM, **IRIS) == {AX: 0.9, BY: None}
     assert seeds(f"A title\n\n{SSSOM}", **IRIS) == {AX: 0.9, BY: None}
     notes = inputs(seeds=SSSOM, **IRIS).dropped["seeds"]
-    assert [note["lines"] for note in notes.values()] == [[10, 12], [11]]
+    assert [note["lines"] for note in notes.values()] == [[12], [11], [10]]
 
 
 def test_sssom_finds_graphs_with_compact_or_bare_ids(seeds):

@@ -5,7 +5,7 @@ def test_anatomy(inputs, data_folder):
     names = ("mouse.owl", "human.owl", "LogMap-anatomy-2018.rdf", "reference.rdf")
     roles = ("source", "target", "seeds", "test")
     found = inputs(**{r: data_folder / "anatomy" / n for r, n in zip(roles, names, strict=True)})
-    assert (found.problem.shape, len(found.truth.known)) == ((2737, 3298), 1516)
+    assert (found.problem.shape, len(found.truth.known)) == ((2739, 3299), 1516)
     assert "http://mouse.owl#UNDEFINED_part_of" in found.problem.source.relations
     assert found.problem.target.labels["node"].n_unique() == 3298
 

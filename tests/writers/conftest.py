@@ -12,10 +12,10 @@ from alignkit.core.graph import LABELS
 def run_of(tmp_path):
     """Makes the little of a run that `export` reads: each id is matched with the next."""
 
-    def make(ids, label='the "first"\n\tone'):
+    def make(ids, label='the "first"\n\tone', prefixes=()):
         none = np.empty(0, int)
         labels = pl.DataFrame({"node": [0, 0], "text": [label, "synonym"]}, LABELS)
-        graph = Graph(ids, none, none, none, labels=labels)
+        graph = Graph(ids, none, none, none, labels=labels, prefixes=dict(prefixes))
         confidence = np.linspace(0.999999, 0.000001, len(ids)).round(6)
         table = {"source": ids, "target": ids[1:] + ids[:1], "confidence": confidence}
         problem = SimpleNamespace(source=graph, target=graph)

@@ -21,8 +21,6 @@ IRIS = [
     "http://purl.obolibrary.org/obo/HP_0000016",
     "http://www.w3.org/2002/07/owl#Thing",
     "urn:isbn:0451450523",
-    "MP:0001289",
-    "source1:x",
 ]
 TEXTS = [
     *["nan", "NA", "null", "None", "007", "7", "1.0", "1e5", "9000000000", "2024-01-02", "TRUE"],

@@ -46,3 +46,22 @@ def test_a_confidence_outside_0_to_1_is_refused(run_of, least):
 def test_an_unknown_format_gets_the_nearest(run_of):
     with pytest.raises(InputError, match="Did you mean 'sssom'"):
         export(run_of(IDS), "ssom")
+
+
+@pytest.mark.parametrize(
+    ("precision", "expected"),
+    [(1, "t"), (0.95, "ta"), (0.9, "tab"), (0.89, "tab"), (0.8, "tabc"), (0.5, "tabcd")],
+)
+def test_precision_keeps_the_longest_list_and_trusted_pairs_do_not_pay(run_of, precision, expected):
+    run = run_of(list("tcabd"))
+    run.matches = run.matches.with_columns(confidence=pl.Series([1.0, 0.6, 0.95, 0.85, 0.1]))
+    run.seeds = pl.DataFrame({"source": ["t", "a"], "verdict": ["trusted", "kept"]})
+    path = export(run, "csv", precision=precision)
+    assert path.name == f"matches-precision-{precision}.csv"
+    assert "".join(pl.read_csv(path)["source"]) == expected
+
+
+@pytest.mark.parametrize("precision", [95, -0.1, float("nan")])
+def test_a_precision_outside_0_to_1_is_refused(run_of, precision):
+    with pytest.raises(InputError, match="precision must be from 0 to 1"):
+        export(run_of(IDS), "csv", precision=precision)

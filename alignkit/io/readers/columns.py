@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from alignkit.core.errors import InputError, unknown
+from alignkit.io.readers.neo4j import untyped
 from alignkit.io.readers.reader import InputFile, shown
-from alignkit.io.readers.table import NUMBER, Table
+from alignkit.io.readers.table import NUMBER, SAMPLED, Table
 
 _THING = "(node|vertex|entity|ent|id|uri|iri|url|name|label|gene|protein|user|item|interactor)"
 _NUMBERED = f"({_THING}+|graph|kg|column|col)"
@@ -23,13 +24,17 @@ _RELATION = "(relation|relationship|rel|predicate|property|interaction|edge)(typ
 Vocabulary = Mapping[str, str]
 EDGES: Vocabulary = {
     **_ENDS,
-    "relation": f"{_RELATION}|type|label|kind",
+    "relation": f"{_RELATION}|type|labele?|kind",
     "weight": "(edge)?weights?|count|strength|value|(combined)?score|confidence",
 }
 PAIRS: Vocabulary = {
-    **_ENDS,
+    # Magellan's and Splink's names come last.
+    "source": f"{_ENDS['source']}|ltableid|(unique|record)?idl",
+    "target": f"{_ENDS['target']}|rtableid|(unique|record)?idr",
     "relation": "(relation|predicate)(id)?",
-    "confidence": "confidence|conf|probability|prob|prior|measure|similarity|score",
+    "match": "(is|gold|true)?(label|match(ed|es|ing)?|same|duplicate|correct)|gold|truth"
+    "|clericalmatchscore",
+    "confidence": "confidence|conf|(match)?probability|prob|prior|measure|similarity|score",
 }
 NODES: Vocabulary = {
     "id": "(node|entity|vertex)?(id|uri|iri)|node|entity|vertex",
@@ -42,8 +47,20 @@ ATTRIBUTES: Vocabulary = {
     "attribute": "attribute|key|property|predicate",
     "value": "value|object|literal",
 }
-#: How many rows decide what unnamed columns mean.
-SAMPLED = 10_000
+YES = ("yes", "y", "true", "t", "match", "same", "correct")
+NO = (
+    "no",
+    "n",
+    "false",
+    "f",
+    "non-match",
+    "nonmatch",
+    "no match",
+    "distinct",
+    "different",
+    "wrong",
+)
+_DIRECTIONS = ("directed", "undirected", "mutual")
 
 
 def plain(name: str) -> str:
@@ -53,7 +70,7 @@ def plain(name: str) -> str:
 
 def recognised(names: Sequence[str], vocabulary: Vocabulary) -> dict[str, list[int]]:
     """The columns whose name gives each meaning, the most explicit name first."""
-    found = {}
+    found, names = {}, list(map(untyped, names))
     for meaning, pattern in vocabulary.items():
         columns = [at for at, name in enumerate(names) if re.fullmatch(pattern, plain(name)[:99])]
         if columns:
@@ -86,7 +103,9 @@ def chosen_columns(table: Table, vocabulary: Vocabulary) -> dict[str, list[int]]
     found: dict[str, list[int]] = {}
     for meaning, column in requested(file, vocabulary):
         named = [at for at, name in enumerate(names) if name == column] or [
-            at for at, name in enumerate(names) if plain(name) == plain(column)
+            at
+            for at, name in enumerate(names)
+            if plain(name) in (plain(column), plain(untyped(column)))
         ]
         if column.isdecimal() and 1 <= int(column) <= table.width:
             named = [int(column) - 1]
@@ -97,19 +116,55 @@ def chosen_columns(table: Table, vocabulary: Vocabulary) -> dict[str, list[int]]
     return found
 
 
-def _says_undirected(table: Table, column: int) -> bool:
-    """Gephi's column `Type` is no relation, and must not give the edges a direction."""
-    return table.head(100).text(column).str.to_lowercase().unique().to_list() == ["undirected"]
+def direction_column(table: Table) -> int | None:
+    """Gephi's column `Type`, which is no relation: it says whether each edge has a direction."""
+    for at, name in enumerate(table.names or []):
+        if plain(name) == "type" and _values(table, at).is_in(_DIRECTIONS).all():
+            return at if len(_values(table, at)) else None
+    return None
+
+
+def holds_verdicts(table: Table, column: int) -> bool:
+    """Whether a column mostly says yes or no, in words or as a number from -1 to 1."""
+    values = _values(table, column)
+    numbers = values.str.replace(",", ".").cast(pl.Float64, strict=False)
+    return (values.is_in(YES + NO) | (numbers.abs() <= 1)).sum() * 2 > len(values)
+
+
+def _values(table: Table, column: int) -> pl.Series:
+    """A sample of a column's filled cells, in lower case."""
+    if table.cells.dtypes[column].is_nested():
+        return pl.Series(dtype=pl.String)
+    return table.head(SAMPLED).text(column).drop_nulls().str.to_lowercase()
+
+
+def _by_names(table: Table, vocabulary: Vocabulary) -> dict[str, list[int]]:
+    """The columns that the header gives a meaning, where their values bear it out."""
+    names = list(map(plain, table.names or []))
+    found = recognised(table.names or [], vocabulary)
+    triple = {"source": "subject", "relation": "predicate", "target": "object"}
+    if set(triple.values()) <= set(names):  # KGX, which also has `relation` and `subject_label`
+        found |= {meaning: [names.index(name)] for meaning, name in triple.items()}
+    if vocabulary is EDGES:
+        filled = [at for at in found.get("relation", []) if len(_values(table, at))]
+        kinds = [at for at in filled if at != direction_column(table)]
+        found["relation"] = [at for at in kinds if names[at] != "label"] or kinds
+        found["weight"] = [at for at in found.get("weight", []) if len(_values(table, at))]
+    if "match" in found:
+        found["match"] = [at for at in found["match"] if holds_verdicts(table, at)]
+    return {meaning: columns for meaning, columns in found.items() if columns}
 
 
 def link_columns(table: Table, vocabulary: Vocabulary) -> dict[str, int]:
     """The `source` and `target` of edges or pairs, and any other column with a meaning."""
-    file = table.file
-    found = chosen_columns(table, vocabulary) or recognised(table.names or [], vocabulary)
-    if not file.options.columns:
-        found = found if _ENDS.keys() <= found.keys() else _by_values(table, vocabulary, found)
-        if kinds := [at for at in found.pop("relation", []) if not _says_undirected(table, at)]:
-            found["relation"] = kinds
+    file, named = table.file, _by_names(table, vocabulary)
+    if file.options.columns:
+        found = chosen_columns(table, vocabulary)
+        # Choosing the two ends must not turn the rows that are marked no into matches.
+        if "match" in named and named["match"] not in found.values():
+            found.setdefault("match", named["match"])
+    else:
+        found = named if _ENDS.keys() <= named.keys() else _by_values(table, vocabulary, named)
     if doubled := [meaning for meaning, columns in found.items() if len(columns) > 1]:
         raise _ask(table, f"more than one column could be the {doubled[0]}")
     used = [column for columns in found.values() for column in columns]
@@ -143,6 +198,13 @@ def _by_values(
         return {"source": free[:1], "target": free[1:], **known}
     if table.width == 1:
         raise _ask(table, "it has 1 column, and two are needed")
+    if vocabulary is PAIRS and len(free) > 2:
+        ends, marks = {"source": free[:1], "target": free[1:2]}, _values(table, free[2])
+        if marks.is_in(["=", "<", ">", "?", "%"]).all():  # LogMap's relation, then its score
+            scores = [at for at in free[3:4] if _numeric(values[at])]
+            return ends | {"relation": free[2:3]} | ({"confidence": scores} if scores else {})
+        if len(free) == 3 and marks.is_in(YES + NO).all():
+            return {**ends, "match": free[2:], **known}
     if len(free) != 3:
         raise _ask(table, f"no header says which of its {table.width} columns hold the two ends")
 

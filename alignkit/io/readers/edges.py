@@ -1,16 +1,20 @@
 """Turns a table of edges into a graph."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
-from alignkit.io.readers.columns import EDGES, link_columns
+from alignkit.io.readers.columns import EDGES, direction_column, link_columns
 from alignkit.io.readers.ids import NO_ID, comparable, note_lookalikes, number, unwritable
 from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.table import Table
+
+#: The relation of an edge that has no label, among others that have one.
+UNLABELLED = "unlabelled"
 
 
 def edge_columns(table: Table) -> dict[str, int]:
@@ -20,7 +24,7 @@ def edge_columns(table: Table) -> dict[str, int]:
     columns = link_columns(table, EDGES)
     if table.width == 3 and len(columns) == 2 and not file.options.columns:
         [spare] = {0, 1, 2} - set(columns.values())
-        if table.names and table.names[spare]:
+        if table.names and table.names[spare] and spare != direction_column(table):
             file.warn(
                 f"the column {shown(table.names[spare])} is not used. To use it, name it as the "
                 f"weight or the relation in {file.key('columns')}."
@@ -30,6 +34,10 @@ def edge_columns(table: Table) -> dict[str, int]:
 
 def graph_of_table(table: Table) -> Graph:
     file, columns = table.file, edge_columns(table)
+    direction = None if file.options.columns else direction_column(table)
+    if direction is not None and "relation" in columns:
+        labels = table.text(columns["relation"]).fill_null(UNLABELLED)
+        table = Table(file, table.cells.with_columns(labels), table.names)
     ids, ends = _numbered(table, {end: columns[end] for end in ("source", "target")})
     heads, tails = ends
     note_lookalikes(file, ids)
@@ -47,7 +55,7 @@ def graph_of_table(table: Table) -> Graph:
         heads, tails = ends - (ends > dash)
     else:
         warn_of_header(table, [ids[int(node)] for node in ends[:, 0]], ends)
-    return Graph(
+    graph = Graph(
         ids=ids.to_list(),
         heads=heads[keep],
         tails=tails[keep],
@@ -55,6 +63,25 @@ def graph_of_table(table: Table) -> Graph:
         relations=relations.to_list(),
         weights=None if weights is None else weights[keep],
         directed="relation" in columns,
+    )
+    if direction is None:
+        return graph
+    one_way = table.text(direction).str.to_lowercase().eq_missing("directed").to_numpy()
+    return with_directions(graph, one_way[keep])
+
+
+def with_directions(graph: Graph, one_way: Mask) -> Graph:
+    """Where some edges have a direction or a relation, each of the others stands both ways."""
+    if not (one_way.any() or graph.relations):
+        return graph
+    back, weights = ~one_way, graph.weights
+    return replace(
+        graph,
+        heads=np.r_[graph.heads, graph.tails[back]],
+        tails=np.r_[graph.tails, graph.heads[back]],
+        kinds=np.r_[graph.kinds, graph.kinds[back]],
+        weights=None if weights is None else np.r_[weights, weights[back]],
+        directed=True,
     )
 
 

@@ -59,6 +59,7 @@ def unwritable(ids: pl.Series) -> tuple[int, str] | None:
 
 def note_lookalikes(file: InputFile, ids: pl.Series) -> None:
     """Point out ids that may be one node typed in two ways, where a person may have typed them."""
+    _note_respelled_numbers(file, ids)
     if len(ids) > _TYPED_BY_HAND:
         return
     alike = ids.filter(
@@ -69,6 +70,18 @@ def note_lookalikes(file: InputFile, ids: pl.Series) -> None:
         file.note(what, len(alike), example=alike.sort()[0])
 
 
+def _note_respelled_numbers(file: InputFile, ids: pl.Series) -> None:
+    """pandas writes 2 as 2.0 in a column with a blank, and R writes 100000 as 1e+05."""
+    numbers = pl.DataFrame({"id": ids, "value": ids.cast(pl.Float64, strict=False)})
+    numbers = numbers.filter(pl.col("value").is_finite())
+    floats = numbers.filter(pl.col("id").str.contains(r"\.|[eE][-+]"))
+    twins = numbers.join(floats, "value", "semi").filter(pl.col("value").is_duplicated())
+    if twins.height:
+        example = " and ".join(twins.sort("value", "id")["id"][:2])
+        what = "ids that are one number spelled in two ways, kept apart"
+        file.note(what, twins.height, example=example)
+
+
 def check_ids(file: InputFile, ids: list[str]) -> None:
     column = pl.Series(ids, dtype=pl.String)
     if problem := unwritable(column):
@@ -76,3 +89,4 @@ def check_ids(file: InputFile, ids: list[str]) -> None:
     if column.n_unique() < len(ids):
         twice = column.filter(column.is_duplicated())[0]
         raise file.error(f"two nodes have the id {shown(twice)}. Rename one.")
+    _note_respelled_numbers(file, column)

@@ -12,9 +12,11 @@ MAX_COLUMNS = 16_384
 MAX_SHEET_CELLS = 50_000_000
 #: The nodes that a matrix may declare.
 MAX_NODES = 20_000_000
+#: The vertices that a Pajek file may declare, beyond one for each of its bytes.
+FREE_NODES = 100_000
 #: One XML entity, in characters once expanded.
 MAX_ENTITY = 1_000
-#: XML elements, or RDF triples, inside each other.
+#: XML elements, JSON values or RDF triples inside each other.
 MAX_DEPTH = 200
 #: Steps through blank nodes, on average for each triple.
 MAX_BLANK_STEPS = 20

@@ -1,5 +1,6 @@
 """Graphs of NetworkX and PyG."""
 
+import re
 from numbers import Real
 from typing import Any
 
@@ -9,25 +10,41 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.core.graph import Graph
 from alignkit.io.readers.columns import EDGES, NODES, chosen_columns, recognised
+from alignkit.io.readers.edges import with_directions
+from alignkit.io.readers.neo4j import NODE_TYPE
 from alignkit.io.readers.nodes import node_columns, with_columns
 from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.table import Table
 
 # What Gephi, yEd and igraph store about a drawing says nothing about the node.
-_DRAWING = {"x", "y", "z", "r", "g", "b", "size", "color", "shape_type", "pos", "viz", "SUID"}
+_DRAWING = {
+    *("x", "y", "z", "r", "g", "b", "size", "color", "shape_type", "pos", "viz", "SUID"),
+    *("graphics", "LabelGraphics", "fx", "fy", "vx", "vy"),
+}
 
 
-def graph_of_networkx(file: InputFile, network: Any) -> Graph:
-    """Node attributes are read as a node table's columns, so `columns=id:name` renames nodes."""
+def graph_of_networkx(file: InputFile, network: Any, named_by: str | None = None) -> Graph:
+    """Node attributes are read as a node table's columns, so `columns=id:name` renames nodes.
+
+    Formats that number their nodes give the attribute they are `named_by`. Its values are the ids
+    if every node has one of its own.
+    """
     table = _node_table(file, network)
-    id_column = chosen_columns(table, NODES).get("id", [0])[0]
+    id_column, titles = 0, table.names or []
+    if named_by in titles and not table.cells.dtypes[at := titles.index(named_by)].is_nested():
+        id_column = at if table.text(at).drop_nulls().n_unique() == len(network) else 0
+    id_column = chosen_columns(table, NODES).get("id", [id_column])[0]
     ids = table.raw(id_column)
     if ids.has_nulls():
         node = table.raw(0).filter(ids.is_null())[0]
         raise file.error(f"the node {shown(node)} has no {table.title(id_column)} to be its id.")
     number = {node: at for at, node in enumerate(network)}
-    edges = list(network.edges(data=True))
-    keys = sorted({key for *_, data in edges for key in data if isinstance(key, str)})
+    defaults = network.graph.get("edge_default", {})
+    edges = [(u, v, {**defaults, **data}) for u, v, data in network.edges(data=True)]
+    given = {key for *_, data in edges for key, value in data.items() if str(value)}
+    # KGX has a `relation` beside its `predicate`, and a label says less than a type does.
+    keys = sorted((key for key in given if isinstance(key, str)), key=lambda k: (k == "label", k))
+    keys = [key for key in keys if key != "relation" or "predicate" not in keys]
     named = {meaning: keys[at[0]] for meaning, at in recognised(keys, EDGES).items()}
 
     kinds: Ints
@@ -44,37 +61,38 @@ def graph_of_networkx(file: InputFile, network: Any) -> Graph:
             raise file.error(f"the edge attribute {key!r} must be a number: {error}.") from None
         file.facts["weight"] = key
     ends = np.array([(number[u], number[v]) for u, v, _ in edges], np.int32).reshape(-1, 2)
-    if relations and not network.is_directed():
-        # Edges with relations are directed, so an undirected one stands for both directions.
-        ends, kinds = np.r_[ends, ends[:, ::-1]], np.r_[kinds, kinds]
-        weights = None if weights is None else np.r_[weights, weights]
-    directed = network.is_directed() or bool(relations)
+    directed = network.is_directed()
     graph = Graph(ids.to_list(), ends[:, 0], ends[:, 1], kinds, relations, weights, directed)
+    graph = with_directions(graph, np.full(len(ends), directed))
 
     columns = node_columns(table)
-    if id_column:  # the ids that the file made up, such as n0, are no attribute
-        columns = {meaning: [at for at in found if at] for meaning, found in columns.items()}
+    # The ids that the file made up, such as n0, are no attribute, and nor are the ids in use.
+    columns = {m: [at for at in found if at not in (0, id_column)] for m, found in columns.items()}
+    file.facts["columns"] = {"id": table.title(id_column)} | {
+        meaning: ", ".join(map(table.title, found)) for meaning, found in columns.items() if found
+    }
     return with_columns(graph, pl.Series(range(graph.size)), table, columns)
 
 
 def _node_table(file: InputFile, network: Any) -> Table:
     columns: dict[str, list[Any]] = {}
+    defaults = network.graph.get("node_default", {})
     for at, (_, data) in enumerate(network.nodes(data=True)):
-        for key, value in data.items():
+        for key, value in {**defaults, **data}.items():
+            if key in ("labels", "label", "TYPE") and re.fullmatch(r"(:[^:]+)+", str(value)):
+                key, value = NODE_TYPE, value[1:].split(":")  # Neo4j's :Person:Actor
             is_vector = isinstance(value, list | tuple | np.ndarray) and len(value) > 0
             if is_vector and all(isinstance(part, Real) for part in value):
                 fields = {f"{key}[{place}]": part for place, part in enumerate(value)}
             else:
-                wanted = key not in _DRAWING or key in (file.options.columns or "")
+                wanted = key not in _DRAWING or str(key) in (file.options.columns or "")
                 fields = {str(key): value} if wanted else {}
             for name, field in fields.items():
                 if name not in columns:
                     columns[name] = [None] * len(network)
                 columns[name][at] = field
     frame = pl.DataFrame([pl.Series("", list(map(str, network)), pl.String)])
-    frame = frame.with_columns(
-        _attribute(v).alias(f"{at}") for at, v in enumerate(columns.values())
-    )
+    frame = frame.with_columns(column_of(v).alias(f"{at}") for at, v in enumerate(columns.values()))
     cells = Table.of_frame(file, frame).cells.with_columns(line=None)
     # The name `id` is the node's own, whatever its attributes are called.
     return Table(
@@ -82,7 +100,7 @@ def _node_table(file: InputFile, network: Any) -> Table:
     )
 
 
-def _attribute(values: list[Any]) -> pl.Series:
+def column_of(values: list[Any]) -> pl.Series:
     if any(isinstance(value, list | tuple | set) for value in values):
         lists = [
             v if isinstance(v, list | tuple | set) else [] if v is None else [v] for v in values

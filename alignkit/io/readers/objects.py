@@ -11,12 +11,12 @@ import scipy.sparse as sp
 
 from alignkit.core.graph import Graph
 from alignkit.io.readers.columns import EDGES, NODES, PAIRS, Vocabulary
-from alignkit.io.readers.edges import graph_of_table
 from alignkit.io.readers.formats.matrices import graph_of_matrix
 from alignkit.io.readers.networks import graph_of_networkx, graph_of_pyg
 from alignkit.io.readers.pairs import pairs_of_table
 from alignkit.io.readers.reader import InputFile, Reader
 from alignkit.io.readers.table import Table
+from alignkit.io.readers.tabular import graph_of
 
 
 class ObjectReader(Reader):
@@ -41,7 +41,7 @@ class ObjectReader(Reader):
             return graph_of_matrix(file, given, first_id=0)
         if isinstance(given, Mapping):
             raise file.error("pass networkx.Graph(mapping), or a list of edges.")
-        return graph_of_table(self.table(file, EDGES))
+        return graph_of(self.table(file, EDGES))
 
     def pairs(self, file: InputFile) -> pl.DataFrame:
         return pairs_of_table(self.table(file, PAIRS))

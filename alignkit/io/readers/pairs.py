@@ -1,12 +1,14 @@
-"""Turns a table into pairs of ids."""
+"""Turns a table into pairs of ids, and sets apart those that it marks as non-matches."""
 
 import polars as pl
 
+from alignkit.io import curies
 from alignkit.io.readers import sssom
-from alignkit.io.readers.columns import PAIRS, link_columns, plain
+from alignkit.io.readers.columns import NO, PAIRS, YES, link_columns, plain
 from alignkit.io.readers.edges import missing_field
 from alignkit.io.readers.ids import NO_ID
-from alignkit.io.readers.table import MISSING, Table
+from alignkit.io.readers.reader import InputFile, shown
+from alignkit.io.readers.table import MISSING, SAMPLED, Table
 
 SCHEMA = pl.Schema(
     {
@@ -17,7 +19,12 @@ SCHEMA = pl.Schema(
         "either_way": pl.Boolean,
     }
 )
-SAME = r"(?i)^=$|(^|[:#/])(same_?as|exact_?match|equivalent_?(class|property|to)?|equivalence)>?$"
+SAME = (
+    r"(?i)^=$|(^|[:#/])(same_?as|exact_?match|equivalent_?(class|property|to)?|equivalence)>?$"
+    r"|(^|\.)EquivRelation$"
+)
+DIFFERENT = r"(?i)(^|[:#/])different_?from>?$"
+_UNSURE = (*MISSING, "?", "unsure", "maybe", "unknown")
 
 
 def pairs_of_table(table: Table) -> pl.DataFrame:
@@ -25,11 +32,16 @@ def pairs_of_table(table: Table) -> pl.DataFrame:
     is_sssom = sssom.is_sssom(table.names or [])
     if is_sssom:
         file.facts["format"] = "SSSOM"
-        table = sssom.without_denials(table)
+        file.prefixes = file.prefixes or sssom.external_prefixes(file)
+        table = sssom.with_two_terms(table)
     columns = link_columns(table, PAIRS)
     if "relation" in columns:
-        table = only_matches(table, columns["relation"])
-    table = _without_refusals(table)
+        table = only_matches(table, columns["relation"], f"{SAME}|{DIFFERENT}")
+    table = _without_rejected(table)
+    verdicts = _verdicts(table, columns) & (~sssom.denials(table) if is_sssom else True)
+    undecided = verdicts.is_null()
+    file.note("pairs marked neither yes nor no, left out", table.lines.filter(undecided))
+    table, verdicts = table.where(~undecided), verdicts.drop_nulls()
 
     pairs = pl.DataFrame({end: table.text(columns[end]) for end in ("source", "target")})
     for ids in pairs:
@@ -41,20 +53,43 @@ def pairs_of_table(table: Table) -> pl.DataFrame:
         # Another tool's scores are only ranked, so any scale will do.
         confidence = confidences(table, columns["confidence"], bounded=file.role != "pairs")
     pairs = pairs.with_columns(
-        *(sssom.expand(ids, file.prefixes).alias(ids.name) for ids in pairs if file.prefixes),
+        *(curies.expand(curies.without_brackets(ids), file.prefixes) for ids in pairs),
         confidence=confidence,
         line=table.lines,
         either_way="relation" in columns,
+        match=verdicts,
     )
     dashed = (pairs["source"] == NO_ID) | (pairs["target"] == NO_ID)
     file.note(f"rows with {NO_ID!r} for a node, left out", table.lines.filter(dashed))
-    return pairs.filter(~dashed)
+    return without_non_matches(file, pairs.filter(~dashed))
 
 
-def only_matches(table: Table, column: int) -> Table:
-    """The rows whose relation says that two things are the same."""
+def without_non_matches(file: InputFile, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Moves the rows whose `match` is false, or whose score says as much, to `file.non_matches`."""
+    absent = {name: None for name in SCHEMA if name not in pairs.columns}
+    match, pairs = pairs["match"], pairs.with_columns(**absent).select(SCHEMA.names()).cast(SCHEMA)
+    scores = pairs["confidence"]
+    # Among a tool's graded scores, 0 is only the lowest prior. Among ones, it is a label.
+    if file.role in ("trusted", "test") or scores.drop_nulls().unique().sort().to_list() == [0, 1]:
+        match &= scores.ne_missing(0)
+    if match.all():
+        return pairs
+    file.non_matches, pairs = pairs.filter(~match), pairs.filter(match)
+    fate = "left out" if file.role in ("test", "pairs") else "which will not be matched"
+    file.note(f"pairs marked as non-matches, {fate}", file.non_matches["line"])
+    if file.role == "test":
+        undisputed = pairs.join(
+            file.non_matches, ["source", "target"], "anti", maintain_order="left"
+        )
+        file.note("pairs marked both yes and no, left out", pairs.height - undisputed.height)
+        return undisputed
+    return pairs
+
+
+def only_matches(table: Table, column: int, wanted: str = SAME) -> Table:
+    """The rows whose relation is about two things being the same."""
     relations = table.text(column).fill_null("")
-    same = relations.str.contains(SAME)
+    same = relations.str.contains(wanted)
     if not same.all():
         other = relations.filter(~same)[0]
         what = "rows whose relation is not an exact match, left out"
@@ -76,16 +111,47 @@ def confidences(table: Table, column: int, bounded: bool) -> pl.Series:
     return numbers.fill_nan(None).clip(0, 1) if bounded else numbers.fill_nan(None)
 
 
-def _without_refusals(table: Table) -> Table:
-    """A run's seeds.tsv, and a review sheet, also list pairs that were turned down."""
+def _without_rejected(table: Table) -> Table:
+    """A run's seeds.tsv also lists the seeds that it rejected, which is only its opinion."""
     names = list(map(plain, table.names or []))
-    if "verdict" in names:
-        rejected = table.text(names.index("verdict")).eq_missing("rejected")
-        table.file.note("rejected seeds, left out", table.lines.filter(rejected))
-        table = table.where(~rejected)
-    if "answer" in names:
-        answers = table.text(names.index("answer")).fill_null("").str.to_lowercase()
-        agreed = answers.is_in(["yes", "y", "true", "1"])
-        table.file.note("pairs not answered with yes, left out", table.lines.filter(~agreed))
-        table = table.where(agreed)
-    return table
+    if "verdict" not in names:
+        return table
+    rejected = table.text(names.index("verdict")).eq_missing("rejected")
+    table.file.note("rejected seeds, left out", table.lines.filter(rejected))
+    return table.where(~rejected)
+
+
+def _verdicts(table: Table, columns: dict[str, int]) -> pl.Series:
+    """Whether each row is a match; null where the file leaves that open."""
+    file, names = table.file, list(map(plain, table.names or []))
+    verdicts = pl.repeat(True, table.cells.height, eager=True)
+    if "relation" in columns:
+        verdicts = ~table.text(columns["relation"]).str.contains(DIFFERENT)
+    column = columns.get("match", names.index("answer") if "answer" in names else None)
+    if column is None:
+        _point_out_labels(table, columns)
+        return verdicts
+    texts, numbers = table.text(column), table.numbers(column).fill_nan(None)
+    words = texts.str.to_lowercase().fill_null("")
+    # Splink's clerical scores are graded, and some tools write -1 for no.
+    yes = words.is_in(YES) | numbers.is_between(0.5, 1, "right").fill_null(False)
+    no = words.is_in(NO) | numbers.is_between(-1, 0.5, "left").fill_null(False)
+    unsure = words.is_in(_UNSURE) | numbers.eq_missing(0.5)
+    cause = f"in {table.title(column)} is neither yes nor no. Write 1 or 0, or leave it blank"
+    table.refuse(~(yes | no | unsure), texts, cause)
+    file.facts["columns"]["match"] = table.title(column)
+    return (verdicts & yes).set(unsure, None)
+
+
+def _point_out_labels(table: Table, columns: dict[str, int]) -> None:
+    """A column of yes and no under an unknown name may as well mean `checked` or `is_wrong`."""
+    for at in sorted(set(range(min(table.width, 50))) - set(columns.values())):
+        if table.cells.dtypes[at].is_nested():
+            continue
+        words = set(table.head(SAMPLED).raw(at).str.strip_chars().str.to_lowercase().drop_nulls())
+        if words <= {*YES, *NO, "0", "1"} and words & {*NO, "0"} and words & {*YES, "1"}:
+            ends = ",".join(f"{meaning}:{column + 1}" for meaning, column in columns.items())
+            table.file.warn(
+                f"{shown(table.title(at))} holds yes and no, and is not used. If it says which "
+                f"rows are matches, set {table.file.key('columns')}={ends},match:{at + 1}."
+            )

@@ -4,6 +4,7 @@ import polars as pl
 
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
+from alignkit.io import curies
 from alignkit.io.readers.ids import look_up
 from alignkit.io.readers.reader import InputFile, describe, shown
 
@@ -31,12 +32,19 @@ def resolve(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) 
 def located(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) -> pl.DataFrame:
     """Adds `u` and `v`, null for an unknown id, and `backward`: whether a row fits if turned."""
     both = pl.concat([pairs["source"], pairs["target"]])
-    in_source, in_target = (
-        _nodes(file, both, pl.Series(graph.ids, dtype=pl.String)) for graph in (source, target)
-    )
     rows = pairs.height
-    forward = in_source[:rows].is_not_null() & in_target[rows:].is_not_null()
-    backward = in_source[rows:].is_not_null() & in_target[:rows].is_not_null()
+
+    def joined(sources: pl.Series, targets: pl.Series) -> pl.Series:
+        return sources.is_not_null() & targets.is_not_null()
+
+    in_source, in_target = (
+        look_up(both, pl.Series(graph.ids, dtype=pl.String)) for graph in (source, target)
+    )
+    if not joined(in_source[:rows], in_target[rows:]).all():
+        in_source = _respelled(file, both, source, in_source)
+        in_target = _respelled(file, both, target, in_target)
+    forward = joined(in_source[:rows], in_target[rows:])
+    backward = joined(in_source[rows:], in_target[:rows])
     turned = pairs["either_way"] & backward & ~forward
     return pairs.with_columns(
         u=in_source[rows:].zip_with(turned, in_source[:rows]),
@@ -77,16 +85,19 @@ def no_pairs_error(file: InputFile) -> InputError:
     return file.error(f"it holds no pairs.{reasons} Check the file, or leave out data.{file.role}.")
 
 
-def _nodes(file: InputFile, ids: pl.Series, among: pl.Series) -> pl.Series:
-    """Look ids up in one graph, which may spell them with the file's prefixes or without any."""
-    nodes = look_up(ids, among)
-    if not (file.prefixes and nodes.has_nulls()):
+def _respelled(file: InputFile, ids: pl.Series, graph: Graph, nodes: pl.Series) -> pl.Series:
+    """Fills `nodes` where the graph spells an id as an IRI, in compact form or with no prefix."""
+    if not ids.str.contains(":", literal=True).any():
         return nodes
+    among = pl.Series(graph.ids, dtype=pl.String)
+    keys = curies.folded(curies.expand(among, graph.prefixes))
+    nodes = nodes.fill_null(look_up(curies.folded(curies.expand(ids, graph.prefixes)), keys))
     bare = []
     for prefix, iri in file.prefixes.items():
         if (has_prefix := ids.str.starts_with(iri)).any():
             bare.append(ids.str.strip_prefix(iri).set(~has_prefix, None))
-            nodes = nodes.fill_null(look_up(f"{prefix}:" + bare[-1], among))
+            compact = curies.folded(f"{prefix}:" + bare[-1])
+            nodes = nodes.fill_null(look_up(compact, curies.folded(among)))
     if not nodes.count():
         for local in bare:
             nodes = nodes.fill_null(look_up(local, among))

@@ -1,13 +1,16 @@
 """A table of any origin, and its columns as text and as numbers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
-from alignkit.io.readers import limits
+from alignkit.io.readers import limits, numerals
 from alignkit.io.readers.reader import InputFile, shown
 
-NUMBER = r"^[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?$"
+NUMBER = numerals.NUMBER
+#: How many rows decide what a column holds.
+SAMPLED = 10_000
 #: What stands for a missing attribute. As ids, all but `-` are ordinary.
 MISSING = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 
@@ -78,16 +81,49 @@ class Table:
     def numbers(self, column: int) -> pl.Series:
         """A column as floats, null where it is not a number."""
         numbers = self.cells.to_series(column)
-        if not (numbers.dtype.is_numeric() or numbers.dtype == pl.Boolean):
-            numbers = self.raw(column)
-        if (plain := numbers.cast(pl.Float64, strict=False)).null_count() == numbers.null_count():
-            return plain
-        values = self.text(column)
-        commas = values.str.contains(",", literal=True)
-        grouped = values.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$")
-        if commas.sum() == grouped.sum():
-            self.refuse(grouped, values, "may have a decimal or a thousands comma. Use a point")
-        return values.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        if numbers.dtype.is_numeric() or numbers.dtype == pl.Boolean:
+            return numbers.cast(pl.Float64)
+        texts, mark = self.raw(column), self.file.options.decimal
+        plain = texts.cast(pl.Float64, strict=False)
+        if plain.null_count() == texts.null_count() and mark != "comma":
+            pointed = texts.filter(texts.str.contains(".", literal=True)).head(SAMPLED)
+            if pointed.is_empty() or numerals.decimal_marks(pointed):
+                return plain
+        texts = self.text(column)
+        return numerals.parse(texts, mark or self._decimal_mark(texts))
+
+    def _decimal_mark(self, texts: pl.Series) -> str:
+        """What settles 1.200 and 1,200: the column's other numbers, or else the other columns."""
+        ambiguous = texts.str.contains(numerals.AMBIGUOUS).fill_null(False)
+        if not ambiguous.any():
+            return "point"
+        key, separator = self.file.key("decimal"), self.file.facts.get("separator")
+        marks = numerals.decimal_marks(texts)
+        if not marks and separator and self._has_decimal_commas:
+            marks = {"comma"}
+        pointed = ambiguous & texts.str.contains(".", literal=True)
+        if marks == {"comma"} and pointed.any():
+            self.file.warn(
+                f"it has decimal commas, so the point in {shown(texts.filter(pointed)[0])} is "
+                f"read as grouping thousands. If it does not, set {key}=point."
+            )
+        if len(marks) == 1:
+            return marks.pop()
+        # Semicolons are what a spreadsheet writes where the decimal mark is a comma.
+        doubtful = ambiguous if marks or separator == "semicolon" else ambiguous & ~pointed
+        sign = "point" if pointed.filter(doubtful).head(1).any() else "comma"
+        cause = f"may have a decimal or a thousands {sign}. Set {key} to point or comma"
+        self.refuse(doubtful, texts, cause)
+        return "point"
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        sample = self.cells.head(SAMPLED).select(pl.col(pl.String).str.strip_chars())
+        return any(
+            numerals.decimal_marks(texts) == {"comma"}
+            and self.is_number(texts).sum() > 0.9 * (~texts.str.to_lowercase().is_in(MISSING)).sum()
+            for texts in sample
+        )
 
     def refuse(self, wrong: pl.Series, values: pl.Series, cause: str) -> None:
         """Raise for the first wrong row, if there is one."""

@@ -1,7 +1,9 @@
 """What a plugin implements to add a format to `alignkit export`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import ClassVar
 
 import polars as pl
@@ -12,6 +14,11 @@ class Writer(ABC):
 
     #: How the file's name ends by default, as in `.sssom.tsv`.
     suffix: ClassVar[str]
+    #: Whether every id must be an IRI. The core then expands compact ids, and leaves out the few
+    #: matches whose ids are no IRIs.
+    needs_iris: ClassVar[bool] = False
+    #: The IRI of each prefix that the run knows, set before `write` if the format `needs_iris`.
+    prefixes: Mapping[str, str] = MappingProxyType({})
 
     @abstractmethod
     def write(self, matches: pl.DataFrame, path: Path) -> None:

@@ -4,10 +4,9 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import polars as pl
-from pyoxigraph import NamedNode
 
-from alignkit.core.errors import InputError
 from alignkit.io.writers.contract import Writer
+from alignkit.io.writers.iris import require_iris
 
 SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
 
@@ -34,25 +33,11 @@ _CELL = """\
 """
 
 
-def require_iris(matches: pl.DataFrame, format: str) -> None:
-    refused = []
-    for name in pl.concat([matches["source"], matches["target"]]):
-        try:
-            NamedNode(name)
-        except ValueError as error:
-            refused.append(f"{name!r} is none ({error})")
-    if refused:
-        others = f", nor are {len(refused) - 1:,} more" if len(refused) > 1 else ""
-        raise InputError(
-            f"{format} holds only IRIs, and the id {refused[0]}{others}. Export as csv, xlsx or "
-            "parquet, or give the nodes IRIs as ids."
-        )
-
-
 class SameAsWriter(Writer):
     """owl:sameAs links in N-Triples, which is also Turtle. It has no place for confidence."""
 
     suffix = ".nt"
+    needs_iris = True
 
     def write(self, matches: pl.DataFrame, path: Path) -> None:
         require_iris(matches, "RDF")
@@ -64,6 +49,7 @@ class AlignmentWriter(Writer):
     """The Alignment format in RDF/XML, as OAEI uses it."""
 
     suffix = ".rdf"
+    needs_iris = True
 
     def write(self, matches: pl.DataFrame, path: Path) -> None:
         require_iris(matches, "The Alignment format")

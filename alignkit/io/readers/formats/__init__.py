@@ -8,8 +8,20 @@ _SUFFIXES = {
     "sheets:ParquetReader": ("parquet",),
     "matrices:MatrixMarketReader": ("mtx",),
     "rdf:NTriplesReader": ("nt",),
+    "rdf:NQuadsReader": ("nq",),
     "rdf:TurtleReader": ("ttl",),
-    "markup:XMLReader": ("graphml", "owl", "rdf", "xml"),
+    "rdf:TriGReader": ("trig",),
+    "rdf:N3Reader": ("n3",),
+    "obo:OBOReader": ("obo",),
+    "markup:XMLReader": ("graphml", "gexf", "xml"),
+    "markup:OntologyReader": ("owl", "rdf"),
+    "documents:JSONReader": ("json", "jsonld"),
+    "documents:JSONLinesReader": ("jsonl",),
+    "network_text:GMLReader": ("gml",),
+    "network_text:LEDAReader": ("gw", "leda"),
+    "network_text:EdgeListReader": ("networkx",),
+    "network_text:SIFReader": ("sif",),
+    "pajek:PajekReader": ("net", "paj"),
 }
 
 

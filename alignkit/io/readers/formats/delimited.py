@@ -14,6 +14,7 @@ import polars as pl
 
 from alignkit.core.errors import InputError
 from alignkit.io.readers.columns import Vocabulary
+from alignkit.io.readers.formats.comments import quoted_hashes, without_comments
 from alignkit.io.readers.formats.header import (
     COMMENT,
     SAMPLE_ROWS,
@@ -42,6 +43,7 @@ class _Text:
     separator: str
     quoted: bool
     layout: Layout
+    quoted_hashes: list[int]
 
     @property
     def lines_above(self) -> int:
@@ -60,8 +62,11 @@ class _Text:
 class DelimitedReader(TableReader):
     """Edge lists, triples, node tables and pairs in delimited text, SSSOM included."""
 
-    def table(self, file: InputFile, vocabulary: Vocabulary) -> Table:
-        return _table(file, _examine(file, vocabulary))
+    def rows(self, file: InputFile, vocabulary: Vocabulary) -> Table:
+        text = _examine(file, vocabulary)
+        return without_comments(
+            Table(file, _parse(file, text), text.layout.names), text.quoted_hashes
+        )
 
 
 def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
@@ -80,11 +85,8 @@ def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
     quoted = _has_quoting(content, lines, separator, sssom)
     sample = _comments(content) + (file.options.skip or 0) + SAMPLE_ROWS
     rows = list(islice(_rows(file, content, separator, quoted), sample))
-    return _Text(content, separator, quoted, find_layout(file, rows, vocabulary))
-
-
-def _table(file: InputFile, text: _Text) -> Table:
-    return Table(file, _without_comments(file, _parse(file, text)), text.layout.names)
+    hashes = quoted_hashes(content) if quoted else []
+    return _Text(content, separator, quoted, find_layout(file, rows, vocabulary, hashes), hashes)
 
 
 def _comments(content: bytes) -> int:
@@ -207,16 +209,3 @@ def _parse(file: InputFile, text: _Text) -> pl.DataFrame:
                 long["line"][0],
             )
     return cells.drop(names[-1])
-
-
-def _without_comments(file: InputFile, cells: pl.DataFrame) -> pl.DataFrame:
-    """Drop blank and comment lines. `#9 Dream`, with a second field after it, is an id."""
-    first, second = cells.to_series(0), cells.to_series(min(1, cells.width - 2))
-    # Everything that matters here sorts before `&`, and few ids do.
-    if (first.fill_null("") >= "&").all():
-        return cells
-    comment = first.str.contains(COMMENT) | (first.str.starts_with("#") & second.is_null())
-    comment = comment.fill_null(False)
-    file.note("comment lines", cells["line"].filter(comment), warn=False)
-    blank = pl.all_horizontal(pl.exclude("line").fill_null("").str.strip_chars() == "")
-    return cells.filter(~comment, ~blank)

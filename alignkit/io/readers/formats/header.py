@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 
 from alignkit.io.readers import limits
@@ -25,10 +26,17 @@ class Layout:
     names: list[str] | None
 
 
-def find_layout(file: InputFile, rows: list[Row], vocabulary: Vocabulary) -> Layout:
+def find_layout(
+    file: InputFile, rows: list[Row], vocabulary: Vocabulary, quoted: Container[int] = ()
+) -> Layout:
+    """`quoted` has the lines whose first field is an id in quotes, though it begins with # or %."""
     options = file.options
     rows = [(line, cells) for line, cells in rows if any(cells) and line > (options.skip or 0)]
-    content = [row for row in rows if not re.match(COMMENT, row[1][0])]
+
+    def is_comment(row: Row) -> bool:
+        return bool(re.match(COMMENT, row[1][0])) and not (row[0] in quoted and any(row[1][1:]))
+
+    content = [row for row in rows if not is_comment(row)]
     if not content:
         raise file.error(f"the file has no rows. Export it again, or check data.{file.role}.")
     # The later of two equally common widths wins, since titles come first.
@@ -37,9 +45,11 @@ def find_layout(file: InputFile, rows: list[Row], vocabulary: Vocabulary) -> Lay
     if width > limits.MAX_COLUMNS:
         raise file.error(f"it has more than the limit of {limits.MAX_COLUMNS:,} columns.")
 
-    header, guess = None, options.header is None
+    header, matrix, guess = None, None, options.header is None
     if options.header is not False:
+        matrix = _matrix_header(content, width)
         header = _named_header(file, content, vocabulary) or _above_row_numbers(content, width)
+        header = matrix or header
     first = header or content[0]
     if not header and options.skip is None:
         whole = (row for row in content if len(row[1]) == width)
@@ -51,8 +61,8 @@ def find_layout(file: InputFile, rows: list[Row], vocabulary: Vocabulary) -> Lay
         header = _commented_header(file, rows[at - 1], width, vocabulary)
 
     line, cells = header or first
-    if header and len(cells) == width - 1 and _counted(below):
-        cells = ["", *cells]  # R writes no name above its row numbers
+    if header and len(cells) == width - 1 and (matrix or _counted(below)):
+        cells = ["", *cells]  # R writes no name above its row names
     titles = [row for row in content if row[0] < line and not row[1][0].startswith(("#", "%"))]
     if titles:
         file.note("lines above the table, skipped", [n for n, _ in titles], example=titles[0][1][0])
@@ -95,6 +105,21 @@ def _above_row_numbers(rows: list[Row], width: int) -> Row | None:
     unnamed = len(first) == width - 1 or not first[0]
     named = _filled(first) == width - 1 >= 2
     return rows[0] if unnamed and named and _counted(below) else None
+
+
+def _matrix_header(rows: list[Row], width: int) -> Row | None:
+    """The row whose names are also those of the rows of numbers below it."""
+    for at, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
+        if width > 3 and len(cells) in (width - 1, width):
+            names, below = set(cells[1 - width :]), [row for _, row in rows[at + 1 : at + width]]
+            starts = {row[0] for row in below}
+            if len(names) == width - 1 and len(starts) == len(below) >= 3 and starts <= names:
+                values = (cell for cell in below[0][1:] if cell.lower() not in MISSING)
+                # Rows of numbers that name each other by chance are edges.
+                named = len(cells) < width or not re.match(NUMBER, cells[0])
+                if named and all(re.match(NUMBER, cell) for cell in values):
+                    return line, cells
+    return None
 
 
 def _counted(rows: list[list[str]]) -> bool:

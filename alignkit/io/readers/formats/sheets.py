@@ -10,7 +10,7 @@ import polars as pl
 from alignkit.core.errors import unknown
 from alignkit.io.readers import limits
 from alignkit.io.readers.columns import Vocabulary
-from alignkit.io.readers.files import check_growth
+from alignkit.io.readers.compression import check_archive, check_growth
 from alignkit.io.readers.formats.header import SAMPLE_ROWS, find_layout
 from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.table import Table
@@ -22,7 +22,7 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})
 class ParquetReader(TableReader):
     """Edge lists, triples, node tables and pairs in Parquet."""
 
-    def table(self, file: InputFile, vocabulary: Vocabulary) -> Table:
+    def rows(self, file: InputFile, vocabulary: Vocabulary) -> Table:
         try:
             scan = pl.scan_parquet(io.BytesIO(file.content))
             cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
@@ -38,7 +38,7 @@ class ParquetReader(TableReader):
 class ExcelReader(TableReader):
     """Edge lists, triples, node tables and pairs in one sheet of an Excel workbook."""
 
-    def table(self, file: InputFile, vocabulary: Vocabulary) -> Table:
+    def rows(self, file: InputFile, vocabulary: Vocabulary) -> Table:
         import fastexcel
 
         try:
@@ -93,7 +93,7 @@ class ExcelReader(TableReader):
 def _check_size(file: InputFile) -> None:
     """The library lays a sheet out densely, so one far cell could take all memory."""
     with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-        check_growth(file, len(file.content), sum(part.file_size for part in archive.infolist()))
+        check_archive(file, archive)
         cells = 0
         for part in archive.infolist():
             places = _FILLED_CELL.findall(archive.read(part))

@@ -17,6 +17,7 @@ class Element:
     attributes: dict[str, str]
     line: int
     text: list[str] = field(default_factory=list)
+    children: int = 0
 
 
 def scan(file: InputFile, closed: Callable[[Element], None] | None = None) -> tuple[str, bytes]:
@@ -62,6 +63,8 @@ def scan(file: InputFile, closed: Callable[[Element], None] | None = None) -> tu
     def leave(name: str) -> None:
         element = path.pop()
         if closed:
+            if path:
+                path[-1].children += 1
             closed(element)
 
     parser.EntityDeclHandler = declare

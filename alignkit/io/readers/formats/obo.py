@@ -1,0 +1,92 @@
+"""Ontologies in OBO, read as the triples that they would be in OWL."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from alignkit.core.graph import Graph
+from alignkit.io import curies
+from alignkit.io.readers.formats.rdf import TRIPLES
+from alignkit.io.readers.ontology import graph_of_triples
+from alignkit.io.readers.reader import InputFile, Reader
+
+_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+_OWL = "http://www.w3.org/2002/07/owl#"
+_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
+_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+# The property that each clause has in OWL, by its tag.
+_TEXTS = {
+    "comment": f"{_RDFS}comment",
+    "namespace": f"{_IN_OWL}hasOBONamespace",
+    "alt_id": f"{_IN_OWL}hasAlternativeId",
+}
+_LINKS = {
+    "is_a": f"{_RDFS}subClassOf",
+    "equivalent_to": f"{_OWL}equivalentClass",
+    "intersection_of": f"{_OWL}equivalentClass",
+    "union_of": f"{_OWL}equivalentClass",
+    "disjoint_from": f"{_OWL}disjointWith",
+    "replaced_by": f"{curies.OBO}IAO_0100001",
+}
+
+
+class OBOReader(Reader):
+    """An ontology in OBO. Its terms keep their compact ids."""
+
+    def graph(self, file: InputFile) -> Graph:
+        import fastobo
+
+        file.facts["format"] = "OBO"
+        rows, instances = [], 0
+        try:
+            frames = fastobo.iter(io.BytesIO(file.utf8()), threads=1)
+            header = frames.header()
+            for frame in frames:
+                instances += isinstance(frame, fastobo.instance.InstanceFrame)
+                if isinstance(frame, fastobo.term.TermFrame):
+                    term = str(frame.id)
+                    rows += [(term, *statement, None) for statement in _statements(frame)]
+        except (SyntaxError, ValueError, TypeError, OSError) as error:
+            raise file.error(
+                f"this is not valid OBO 1.4 ({getattr(error, 'msg', error)}). Mend it, or use the "
+                "ontology's OWL file.",
+                getattr(error, "lineno", None),
+            ) from None
+        file.note("instances, left out", instances)
+        if any(isinstance(clause, fastobo.header.ImportClause) for clause in header):
+            file.warn("its imports are not followed. Merge them into it to use their terms.")
+        graph = graph_of_triples(file, pl.DataFrame(rows, TRIPLES, orient="row"))
+        # OBO's rule for a prefix that the header does not declare.
+        used = curies.prefixes_of(pl.Series(graph.ids, dtype=pl.String)).drop_nulls().unique()
+        spaces = (clause for clause in header if isinstance(clause, fastobo.header.IdspaceClause))
+        prefixes = {prefix: f"{curies.OBO}{prefix}_" for prefix in sorted(used)}
+        return replace(graph, prefixes=prefixes | {str(c.prefix): str(c.url) for c in spaces})
+
+
+def _statements(frame: Any) -> Iterator[tuple[str, str, bool]]:
+    """The predicate and the object of each clause, and whether that object is a literal."""
+    yield _TYPE, f"{_OWL}Class", False
+    for clause in frame:
+        tag = clause.raw_tag()
+        if tag in _TEXTS:
+            yield _TEXTS[tag], clause.raw_value(), True
+        elif tag == "name":
+            yield f"{_RDFS}label", clause.name.strip(), True
+        elif tag == "def":
+            yield f"{curies.OBO}IAO_0000115", clause.definition, True
+        elif tag == "synonym":
+            yield f"{_IN_OWL}has{clause.synonym.scope.title()}Synonym", clause.synonym.desc, True
+        elif tag == "xref":
+            yield f"{_IN_OWL}hasDbXref", str(clause.xref.id), True
+        elif tag == "is_obsolete" and clause.obsolete:
+            yield f"{_OWL}deprecated", "true", True
+        elif tag == "property_value":
+            value = clause.property_value
+            yield str(value.relation), str(value.value), True
+        elif getattr(clause, "typedef", None):
+            yield str(clause.typedef), str(clause.term), False
+        elif tag in _LINKS:
+            yield _LINKS[tag], str(clause.term), False
