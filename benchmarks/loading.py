@@ -2,9 +2,10 @@
 
     python -m benchmarks.loading [--edges 10000000] [--kinds numbers,names,weights,triples,iris]
 
-Each side reads the file four times in a process of its own; the first time pays for imports.
-The best time counts. Loading is all that a run does: hashing the file, numbering and checking the
-ids, shuffling the nodes, and sorting and merging the edges.
+Each side reads the file twice in a process of its own, and the better time counts: the first
+pays for imports. Times are CPU seconds summed over all threads, and so bound the wall time on an
+idle machine. Loading is all that a run does: hashing the file, numbering and checking the ids,
+shuffling the nodes, and sorting and merging the edges.
 """
 
 import argparse
@@ -54,14 +55,14 @@ def load(path: Path) -> object:
     return Loader(DataOptions(source=str(path)), {}, Registry()).graph("source")
 
 
-def measure(read, path: Path) -> tuple[float, float, float]:
-    """The first call's seconds, the best seconds, and the peak gigabytes."""
+def measure(read, path: Path) -> tuple[float, float]:
+    """The best CPU seconds, and the peak gigabytes."""
     times = []
-    for _ in range(4):
-        began = time.perf_counter()
+    for _ in range(2):
+        began = time.process_time()
         read(path)
-        times.append(time.perf_counter() - began)
-    return times[0], min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        times.append(time.process_time() - began)
+    return min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def alone(function, *arguments):
@@ -74,15 +75,15 @@ def main() -> None:
     parser.add_argument("--edges", type=int, default=10_000_000)
     parser.add_argument("--kinds", default=",".join(LINES))
     arguments = parser.parse_args()
-    print("| ids | file, MB | Polars, s | alignkit, s | ratio | with imports, s | peak, GB |")
-    print("|---" * 7 + "|")
+    print("| ids | file, MB | Polars, CPU s | alignkit, CPU s | peak, GB |")
+    print("|---" * 5 + "|")
     for kind in arguments.kinds.split(","):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "edges.tsv")
             alone(write, path, kind, arguments.edges)
-            _, bare, _ = alone(measure, parse, path)
-            first, best, peak = alone(measure, load, path)
-            cells = f"{bare:.2f} | {best:.2f} | {best / bare:.1f} | {first:.2f} | {peak:.1f}"
+            bare, _ = alone(measure, parse, path)
+            best, peak = alone(measure, load, path)
+            cells = f"{bare:.2f} | {best:.2f} | {peak:.1f}"
             print(f"| {kind} | {path.stat().st_size / 1e6:.0f} | {cells} |", flush=True)
 
 

@@ -20,12 +20,12 @@ def comparable(ids: pl.Series) -> pl.Series:
 
 
 def number(values: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct values of a column without nulls, and each row's index among them."""
-    coded = values.cast(pl.Categorical(pl.Categories.random()))
-    codes = coded.to_physical().to_numpy().view(np.int32)
-    row = np.zeros(codes.max(initial=-1) + 1, np.int32)
-    row[codes] = np.arange(len(codes), dtype=np.int32)
-    return values.gather(row), codes
+    """The distinct values of a column without nulls, in order, and each row's index among them."""
+    rows = values.to_frame("id").with_row_index("row")
+    first = rows.select(pl.col("row").first().over("id")).to_series().to_numpy()
+    is_first = np.zeros(len(first), bool)
+    is_first[first] = True
+    return values.filter(is_first), (is_first.cumsum(dtype=np.int32) - 1)[first]
 
 
 def look_up(ids: pl.Series, among: pl.Series) -> pl.Series:
