@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from alignkit.api import align, evaluate, load_problem, solve, train
+    from alignkit.compute.kernels import compiled
+    from alignkit.compute.threads import in_slices
     from alignkit.core.contracts import Encoder, Judgement, NoiseHandler, Options, SeedEvidence
     from alignkit.core.errors import AlignkitError, InputError
     from alignkit.core.graph import Graph
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "api": ("align", "evaluate", "load_problem", "solve", "train"),
+    "compute.kernels": ("compiled",),
+    "compute.threads": ("in_slices",),
     "core.contracts": ("Encoder", "Judgement", "NoiseHandler", "Options", "SeedEvidence"),
     "core.errors": ("AlignkitError", "InputError"),
     "core.graph": ("Graph",),

@@ -4,12 +4,11 @@
 data: {dataset: demo}
 benchmark: {noise: 0.4, trusted_fraction: 0.0} # applies to `dataset` only
 
-# Fits its constants on held-out seeds, judges every seed, and weighs all likely pairs.
-noise_handler: {name: consensus}
-# Spreads labels from the seeds that were kept. Nothing is trained, so there is no sampler.
-encoder: {name: propagation}
-# Takes over the handler's beliefs, with the encoder's scores as a prior.
+# Fits a model on held-out seeds, then gives every seed and every likely pair its probability.
 matcher: {name: consensus}
+# It needs neither of these. An override that does need them gets `propagation` and `consensus`.
+encoder: null
+noise_handler: null
 
 names: text # none for structure only; semantic across languages
 logger: csv

@@ -17,10 +17,15 @@ def workers() -> int:
     return max(1, min(cores, int(asked))) if asked.isdigit() else cores
 
 
-def in_slices(work: Callable[[slice], T], size: int, step: int) -> list[T]:
-    """What `work` returns for each slice of `step` items out of `size`."""
+def in_slices(work: Callable[[slice], T], size: int, step: int, spread: bool = False) -> list[T]:
+    """What `work` returns for each slice of `step` items out of `size`, worked on by all cores.
+
+    With `spread`, slices are longer where that still leaves a few for each core.
+    """
+    if spread:
+        step = max(step, -(-size // (4 * workers())))
     parts = [slice(start, min(start + step, size)) for start in range(0, size, step)]
     if len(parts) < 2 or workers() < 2:
         return list(map(work, parts))
-    with ThreadPoolExecutor(workers()) as pool:
+    with ThreadPoolExecutor(min(workers(), len(parts))) as pool:
         return list(pool.map(work, parts))

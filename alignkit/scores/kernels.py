@@ -4,16 +4,16 @@ They allocate nothing and call no NumPy function, which keeps their first compil
 """
 
 import numpy as np
-from numba import njit
 
 from alignkit.arrays import Floats, Ints
+from alignkit.compute.kernels import compiled
 
 DOT, L1, L2 = range(3)
 DEPTH = 8  # dimensions that `overlap` takes at once
 STRETCH = 64  # scores that `keep_best` dismisses at once
 
 # Sums may be reordered, so that they use vector instructions; infinities keep their meaning.
-kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})
+kernel = compiled(fastmath={"reassoc", "contract", "nsz"})
 
 
 @kernel
@@ -41,7 +41,7 @@ def pair_values(
         out[pair] = _pair_value(left, rows[pair], right, columns[pair], metric)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def overlap(left: Floats, right: Floats, out: Floats) -> None:
     """out[i, j] = sum over k of min(left[i, k], right[k, j]); DEPTH divides the number of k."""
     for row in range(len(left)):

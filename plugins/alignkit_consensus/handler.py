@@ -1,9 +1,19 @@
 """The `consensus` noise handler."""
 
-from alignkit import Judgement, NoiseHandler, SeedEvidence
-from alignkit_consensus.beliefs import believe
-from alignkit_consensus.setting import ConsensusOptions
-from alignkit_consensus.solver import memory
+from dataclasses import dataclass
+
+from alignkit import Judgement, NoiseHandler, Problem, SeedEvidence
+from alignkit_consensus.infer import Inference
+from alignkit_consensus.options import ConsensusOptions
+from alignkit_consensus.setting import memory
+from alignkit_consensus.start import consensus
+
+
+@dataclass(frozen=True, eq=False)
+class ConsensusJudgement(Judgement):
+    """Keeps the whole inference, which the matcher need not repeat."""
+
+    inference: Inference | None = None
 
 
 class ConsensusHandler(NoiseHandler):
@@ -16,10 +26,19 @@ class ConsensusHandler(NoiseHandler):
         pass
 
     revises = False
-    memory = staticmethod(memory)  # type: ignore[assignment]
+
+    @classmethod
+    def memory(cls, problem: Problem, options: Options) -> dict[str, float]:
+        return memory(problem, options)
 
     def start(self) -> Judgement:
-        return believe(self.problem, self.problem.seeds, self.options, self.seed)
+        found = consensus(self.problem, self.problem.seeds, self.options, self.seed)
+        confidence = found.probabilities.at(*self.problem.seeds.pairs.T).clip(0, 1)
+        # An encoder learns nothing good from a seed that is more likely wrong than right.
+        weights = confidence * (confidence > 0.5)
+        return ConsensusJudgement(
+            weights, confidence, {}, found.probabilities, found.warnings, found
+        )
 
     def judge(self, evidence: SeedEvidence) -> Judgement:
         return self.start()

@@ -1,57 +1,64 @@
 """The `consensus` matcher."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import NonNegativeFloat
 
 from alignkit import Judgement, Matcher, Matching, Problem, Seeds, SparseScores, VectorScores
-from alignkit_consensus.beliefs import believe
-from alignkit_consensus.prior import with_prior
-from alignkit_consensus.setting import ConsensusOptions
+from alignkit_consensus.encoder_prior import with_prior
+from alignkit_consensus.handler import ConsensusJudgement
+from alignkit_consensus.infer import Inference
+from alignkit_consensus.model import Model
+from alignkit_consensus.options import ConsensusOptions
+from alignkit_consensus.setting import memory
+from alignkit_consensus.start import consensus
 
 
 class ConsensusMatcher(Matcher):
-    """Matches nodes whose neighbours match, with the encoder's scores as a prior.
-
-    After the `consensus` handler it takes over that handler's beliefs, and only `prior` applies.
-    """
+    """Matches nodes whose neighbours match. An encoder's scores, if there are any, are a prior."""
 
     class Options(Matcher.Options, ConsensusOptions):
         prior: NonNegativeFloat = 0.25
-        """How far the encoder counts: 1 takes it as an independent witness, and 0 ignores it."""
+        """How far the encoder counts: 1 takes it as independent evidence, and 0 ignores it."""
+
+    needs_encoder = False
 
     @classmethod
     def memory(cls, problem: Problem, options: Options) -> dict[str, float]:
-        # After the `consensus` handler, which has its own estimate, only the prior is added.
-        return {"prior": 2000.0 * min(problem.shape)}
+        return memory(problem, options)
 
-    def match(self, scores: VectorScores, judgement: Judgement) -> Matching:
-        problem = self.problem
-        warnings: tuple[str, ...] = ()
-        if judgement.beliefs is None:
-            seeds, admitted = problem.seeds, judgement.weights > 0
-            hints = seeds.prior if judgement.confidence is None else judgement.confidence
-            start = Seeds(seeds.pairs[admitted], seeds.trusted[admitted], hints[admitted])
-            judgement = believe(problem, start, self.options, self.seed)
-            warnings = judgement.warnings
-        assert judgement.beliefs is not None
-        beliefs = with_prior(problem, judgement.beliefs, scores, self.options.prior)
+    def match(self, scores: VectorScores | None, judgement: Judgement) -> Matching:
+        problem, found = self.problem, self._inference(judgement)
+        probabilities = with_prior(problem, found.probabilities, scores, self.options.prior)
         # No node's probabilities sum to more than 1, so pairs above one half are one-to-one.
-        sure = beliefs.select(beliefs.values > 0.5)
+        sure, overlap = probabilities.select(probabilities.values > 0.5), found.model.overlap
         return Matching(
-            scores=self._untied(beliefs),
+            scores=self._untied(probabilities),
             pairs=np.c_[sure.sources, sure.targets].astype(np.int64),
             confidence=sure.values,
-            seed_confidence=np.maximum(beliefs.at(*problem.seeds.pairs.T), 0),
-            warnings=warnings,
+            seed_confidence=probabilities.at(*problem.seeds.pairs.T).clip(0),
+            warnings=found.warnings,
             score_kind="probability",
+            contributions=found.contributions,
+            model=found.model.to_json(),
+            true_pairs=None if overlap is None else overlap * min(problem.shape),
+            calibration_error=found.model.calibration_error,
         )
 
-    def _untied(self, beliefs: SparseScores) -> SparseScores:
+    def _inference(self, judgement: Judgement) -> Inference:
+        """What the handler worked out, unless options here ask for something else."""
+        options, seeds = self.options, self.problem.seeds
+        if judgement.beliefs is None:
+            admitted = judgement.weights > 0
+            hints = seeds.prior if judgement.confidence is None else judgement.confidence
+            seeds = Seeds(seeds.pairs[admitted], seeds.trusted[admitted], hints[admitted])
+        elif all(getattr(options, key) == usual for key, usual in ConsensusOptions()):
+            kept = judgement.inference if isinstance(judgement, ConsensusJudgement) else None
+            return kept or Inference(Model(), judgement.beliefs)
+        return consensus(self.problem, seeds, options, self.seed)
+
+    def _untied(self, scores: SparseScores) -> SparseScores:
         """Rank twins in a random order, as whoever takes the first candidate must."""
-        nudge = 1 - 1e-5 * np.random.default_rng(self.seed).random(len(beliefs), np.float32)
-        return SparseScores(
-            beliefs.shape,
-            beliefs.sources,
-            beliefs.targets,
-            (beliefs.values * nudge).astype(np.float32),
-        )
+        nudge = 1 - 1e-5 * np.random.default_rng(self.seed).random(len(scores), np.float32)
+        return replace(scores, values=(scores.values * nudge).astype(np.float32))

@@ -8,8 +8,14 @@ from pydantic import Field, PositiveInt
 
 from alignkit import Encoder, Graph, Problem, VectorScores
 from alignkit.arrays import Floats
+from alignkit_consensus.kernels.vectors import (
+    blend,
+    random_labels,
+    spread,
+    symmetric_normalised,
+    to_unit,
+)
 from alignkit_consensus.slots import half_edges
-from alignkit_consensus.vectors import blend, random_labels, spread, symmetric_normalised, to_unit
 
 
 class _Steps:

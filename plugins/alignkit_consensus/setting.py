@@ -1,48 +1,45 @@
 """All that stays fixed while consensus runs."""
 
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from scipy.special import logit
 
-from alignkit import Options, Problem, Seeds, Similarity
+from alignkit import Problem, Seeds, in_slices
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit_consensus import context, features
-from alignkit_consensus.candidates import Proposals
-from alignkit_consensus.parallel import over_ranges
-from alignkit_consensus.slots import build_links, build_slots, offsets
-from alignkit_consensus.vectors import random_labels
+from alignkit_consensus.attributes import Attributes
+from alignkit_consensus.features import FEATURES
+from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit_consensus.kernels.features import NeighbourFeatures
+from alignkit_consensus.kernels.search import Graphs, Proposals
+from alignkit_consensus.kernels.vectors import random_labels
+from alignkit_consensus.options import ConsensusOptions
+from alignkit_consensus.sketches import Surroundings
+from alignkit_consensus.slots import build_channels, build_slots, offsets
 
-NAME_PROPOSALS = 5
-RANDOM_PROPOSALS = 8000  # they show what a pair that the search does not find is like
-SMALL = 2000  # up to this many nodes, it costs little to keep more candidates and fainter beliefs
-Part = Literal["fitting", "echo", "missing", "relations", "region"]
+SPARE_LABELS = 256
 
 
-class ConsensusOptions(Options):
-    rounds: PositiveInt = 6
-    """Rounds with some seeds held out. More follow while the matches still spread."""
-    final_rounds: PositiveInt = 4
-    """Rounds after those, with all seeds."""
-    max_rounds: int = Field(40, ge=1, le=1000)
-    """The most rounds with seeds held out."""
-    candidates: int = Field(24, ge=2, le=1000)
-    """Targets weighed for each source node; three times as many on small graphs."""
-    effort: PositiveInt = 600
-    """Targets visited for each source node in a round; more on graphs under 80,000 nodes."""
-    without: tuple[Part, ...] = ()
-    """Parts to leave out, for ablations."""
+class Places(NamedTuple):
+    """Where each group of pairs stands among the proposals."""
+
+    seeds: Ints
+    forbidden: Ints
+    answered: Ints
+    attributes: Ints
+    random: Ints
 
 
 class Setting:
     """The problem, turned so that messages run on the graph with fewer edges: the `source` here.
 
     Attributes:
+        order: turns a pair of things from the problem's way round to this one, and back.
         pairs: (M, 2) the seeds, turned likewise.
         weak: (M,) seeds that have only a small vote, and that nothing is fitted to.
-        seed_proposals, forbidden_proposals, name_proposals, random_proposals: the places of those
-            pairs among the proposals.
-        defaults: the weights of the features before any fitting.
+        hint: (M,) the log-odds of the user's or a handler's confidence, less their mean.
+        features: those in use, in the order of a design matrix's columns.
+        true_pairs: their number, if the user has stated the overlap.
     """
 
     def __init__(
@@ -50,66 +47,60 @@ class Setting:
     ) -> None:
         self.options, self.seed = options, seed
         self.turned = len(problem.source.heads) > len(problem.target.heads)
-        order = slice(None, None, -1 if self.turned else 1)
-        graphs = [problem.source, problem.target][order]
+        self.order = slice(None, None, -1 if self.turned else 1)
+        graphs = problem.graphs[self.order]
         self.shape = graphs[0].size, graphs[1].size
-        sides = over_ranges(
-            lambda side, _: context.Surroundings(graphs[side], build_slots(graphs[side])), 2, 1
+        self.true_pairs = None if problem.overlap is None else problem.overlap * min(self.shape)
+        self.sides = in_slices(
+            lambda side: Surroundings(graphs[side.start], build_slots(graphs[side.start])), 2, 1
         )
-        self.sides = sides
-        self.source, self.target = sides[0].slots, sides[1].slots
-        self.links = build_links(self.source)
-        self.kinds = sides[0].kinds.shape[1], sides[1].kinds.shape[1]
-        self.typed = min(self.kinds) > 1 and "relations" not in options.without
+        source, target = (side.slots for side in self.sides)
+        self.graphs = Graphs(source, build_channels(source), target)
+        self.kinds = self.sides[0].kinds.shape[1], self.sides[1].kinds.shape[1]
+        self.typed = min(self.kinds) > 1 and options.uses("relations")
 
-        small = self.shape[0] <= SMALL
-        self.count = options.candidates * (3 if small else 1)
-        self.width, self.floor = (12, 0.005) if small else (4, 0.02)
-        self.budget = int(options.effort * max(1, 80_000 / self.shape[0]))
+        small = self.shape[0] <= HYPER.small_graph
+        self.candidates = options.candidates * (HYPER.small_graph_candidates if small else 1)
+        self.width, self.floor = HYPER.message_width[small], HYPER.message_floor[small]
+        self.budget = int(options.effort * max(1, HYPER.full_effort_nodes / self.shape[0]))
         rng = np.random.default_rng(seed)
-        self._labels = random_labels(rng, max(self.shape[1], self.kinds[1]) + 256, context.SKETCH)
+        count = max(self.shape[1], self.kinds[1]) + SPARE_LABELS
+        self._labels = random_labels(rng, count, HYPER.sketch_width)
 
-        self.pairs, self.trusted = seeds.pairs[:, order].astype(np.int32), seeds.trusted
-        self.weak = weak
-        self.hint = _hint(seeds.prior)
-        # Many nodes share a feature vector, so features rank candidates but propose none.
-        alike = [s.top(NAME_PROPOSALS) for key, s in problem.likeness.items() if key != "features"]
-        named = np.concatenate([seeds.pairs[:0], *(np.c_[s.sources, s.targets] for s in alike)])
-        random = rng.integers(problem.shape, size=(min(RANDOM_PROPOSALS, 4 * self.shape[0]), 2))
-        groups = [seeds.pairs, problem.forbidden, named, random]
-        listed = np.concatenate(groups)[:, order].astype(np.int64)
+        self.pairs, self.trusted = seeds.pairs[:, self.order].astype(np.int32), seeds.trusted
+        self.weak, self.hint = weak, _hint(seeds.prior)
+        self.attributes = Attributes(problem)
+        random = rng.integers(problem.shape, size=(min(HYPER.random_pairs, 4 * self.shape[0]), 2))
+        answered = getattr(problem, "answered", problem.forbidden[:0])
+        groups = [seeds.pairs, problem.forbidden, answered, self.attributes.proposals, random]
+        listed = np.concatenate(groups)[:, self.order].astype(np.int64)
         keys, places = np.unique(listed[:, 0] << 32 | listed[:, 1], return_inverse=True)
         self.proposals = Proposals(offsets(keys >> 32, self.shape[0]), keys.astype(np.int32))
-        split = np.split(places, np.cumsum([len(group) for group in groups[:-1]]))
-        self.seed_proposals, self.forbidden_proposals = split[:2]
-        self.name_proposals, self.random_proposals = split[2:]
-        self.likeness = [self._lookup(similarity) for similarity in problem.likeness.values()]
+        self.places = Places(*np.split(places, np.cumsum([len(group) for group in groups[:-1]])))
 
-        defaults = features.DEFAULTS | context.DEFAULTS
-        left_out = {"region"} & set(options.without) | (set() if self.typed else {"profile"})
-        self.sketches = [name for name in context.DEFAULTS if name not in left_out]
-        weights = [weight for name, weight in defaults.items() if name not in left_out]
-        for key in problem.likeness:
-            weights += context.LIKENESS_DEFAULTS.get(key, context.OTHER_LIKENESS)
-        self.defaults = np.array(weights)
+        wanted = {"region": options.uses("region"), "profile": self.typed}
+        self.sketches = [name for name, used in wanted.items() if used]
+        structural = {name: FEATURES[name] for name in (*NeighbourFeatures._fields, *self.sketches)}
+        self.features = structural | self.attributes.features
 
     def labels(self, count: int, rng: np.random.Generator) -> Floats:
         """(count, d) random labels. They differ between rounds, so their errors average out."""
-        first = rng.integers(256)
+        first = rng.integers(SPARE_LABELS)
         return self._labels[first : first + count]
 
-    def _lookup(self, similarity: Similarity) -> context.Lookup:
-        def turned(sources: Ints, targets: Ints) -> Floats:
-            return similarity.at(targets, sources)
 
-        return turned if self.turned else similarity.at
+def memory(problem: Problem, options: ConsensusOptions) -> dict[str, float]:
+    """Peak bytes, from runs on generated graphs."""
+    graphs = sorted(problem.graphs, key=lambda graph: len(graph.heads))
+    pair = 100 + 12 * len(problem.similarities)
+    fixed = 600.0 * sum(problem.shape) + 120 * sum(len(graph.heads) for graph in graphs)
+    return {"candidates": fixed + pair * options.candidates * graphs[0].size}
 
 
 def _hint(prior: Floats) -> Floats:
     given = ~np.isnan(prior)
     hint = np.zeros(len(prior))
     if given.any():
-        clipped = prior[given].clip(0.02, 0.98)
-        hint[given] = np.log(clipped / (1 - clipped))
+        hint[given] = logit(prior[given].clip(0.02, 0.98))
         hint[given] -= hint[given].mean()
     return hint

@@ -10,9 +10,7 @@ import numpy as np
 
 from alignkit import Graph
 from alignkit.arrays import Floats, Ints
-
-MAX_KINDS = 4096  # the rarest beyond these count as one, which bounds the table of agreement
-WEIGHT_CLASSES = 3
+from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 
 
 class Slots(NamedTuple):
@@ -51,13 +49,13 @@ class Slots(NamedTuple):
         return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.start))
 
 
-class Links(NamedTuple):
+class Channels(NamedTuple):
     """The L ordered pairs of neighbours, along which messages pass.
 
     Attributes:
-        start: the links into node u are `start[u]` to `start[u + 1]`.
-        of_held: (H,) the link of each entry of `Slots.held`; parallel edges share one.
-        reverse: (L,) the link in the other direction.
+        start: the channels into node u are `start[u]` to `start[u + 1]`.
+        of_held: (H,) the channel of each entry of `Slots.held`; parallel edges share one.
+        reverse: (L,) the channel in the other direction.
     """
 
     start: Ints
@@ -75,20 +73,33 @@ def half_edges(graph: Graph) -> tuple[Ints, Ints, Ints]:
     kinds = graph.kinds.astype(np.int64)
     if graph.weights is not None and len(kinds):
         # Classes of weight need no common unit, and their agreement is learnt as relations' is.
-        cuts = np.quantile(graph.weights, np.arange(1, WEIGHT_CLASSES) / WEIGHT_CLASSES)
-        kinds = kinds * WEIGHT_CLASSES + np.searchsorted(cuts, graph.weights)
+        cuts = np.quantile(graph.weights, np.arange(1, HYPER.weight_classes) / HYPER.weight_classes)
+        kinds = kinds * HYPER.weight_classes + np.searchsorted(cuts, graph.weights)
     kinds = np.r_[2 * kinds, 2 * kinds + graph.directed]
     counts = np.bincount(kinds)
-    by_frequency = np.argsort(np.argsort(-counts, kind="stable")).clip(max=MAX_KINDS - 1)
+    by_frequency = np.argsort(np.argsort(-counts, kind="stable")).clip(max=HYPER.max_kinds - 1)
     nodes, neighbours = np.r_[graph.heads, graph.tails], np.r_[graph.tails, graph.heads]
     return nodes.astype(np.int64), neighbours.astype(np.int64), by_frequency[kinds]
 
 
+def _without_crowded_parallels(
+    nodes: Ints, neighbours: Ints, kinds: Ints, size: int
+) -> tuple[Ints, Ints, Ints]:
+    """Of many edges between two nodes, keep the rarest kinds, which have the highest numbers."""
+    if kinds.max(initial=0) < HYPER.max_parallel_edges:
+        return nodes, neighbours, kinds
+    keys, most = nodes * size + neighbours, HYPER.max_parallel_edges
+    order = np.argsort(keys * HYPER.max_kinds + kinds)
+    kept = np.ones(len(keys), bool)
+    kept[order[:-most]] = keys[order[:-most]] != keys[order[most:]]
+    return nodes[kept], neighbours[kept], kinds[kept]
+
+
 def build_slots(graph: Graph) -> Slots:
     size = graph.size
-    nodes, neighbours, kinds = half_edges(graph)
+    nodes, neighbours, kinds = _without_crowded_parallels(*half_edges(graph), size)
     keys, slot, crowd = np.unique(
-        neighbours * MAX_KINDS + kinds, return_inverse=True, return_counts=True
+        neighbours * HYPER.max_kinds + kinds, return_inverse=True, return_counts=True
     )
     _, link, parallel = np.unique(
         nodes * size + neighbours, return_inverse=True, return_counts=True
@@ -101,11 +112,11 @@ def build_slots(graph: Graph) -> Slots:
     return Slots(
         start=offsets(nodes, size),
         held=np.sort(nodes << 36 | (31 - level[slot]) << 31 | slot).astype(np.int32) & 0x7FFFFFFF,
-        first=offsets(keys // MAX_KINDS, size),
+        first=offsets(keys // HYPER.max_kinds, size),
         member_start=np.r_[0, np.cumsum(crowd)],
         members=np.sort(slot << 32 | nodes).astype(np.int32),
-        neighbour=(keys // MAX_KINDS).astype(np.int32),
-        kind=(keys % MAX_KINDS).astype(np.int32),
+        neighbour=(keys // HYPER.max_kinds).astype(np.int32),
+        kind=(keys % HYPER.max_kinds).astype(np.int32),
         level=level.astype(np.int8),
         weight=np.ascontiguousarray(weight, np.float32),
         reach=np.sqrt(1 + np.bincount(nodes, weight[slot, 1] ** 2, size)).astype(np.float32),
@@ -113,9 +124,9 @@ def build_slots(graph: Graph) -> Slots:
     )
 
 
-def build_links(slots: Slots) -> Links:
+def build_channels(slots: Slots) -> Channels:
     keys = slots.holders.astype(np.int64) * slots.size + slots.neighbour[slots.held]
     keys, of_held = np.unique(keys, return_inverse=True)
     nodes, neighbours = np.divmod(keys, slots.size)
     reverse = np.argsort(neighbours * slots.size + nodes)
-    return Links(offsets(nodes, slots.size), of_held.astype(np.int32), reverse.astype(np.int32))
+    return Channels(offsets(nodes, slots.size), of_held.astype(np.int32), reverse.astype(np.int32))

@@ -8,8 +8,8 @@ import scipy.sparse as sp
 
 from alignkit import Graph
 from alignkit_consensus import fitting
-from alignkit_consensus.candidates import Messages, Proposals, search
-from alignkit_consensus.competition import compete
+from alignkit_consensus.kernels.competition import compete
+from alignkit_consensus.kernels.search import Messages, Proposals, search
 from alignkit_consensus.propagation import Propagation
 from alignkit_consensus.slots import build_links, build_slots, offsets
 

@@ -10,13 +10,13 @@ ENOUGH_EDGES = 10
 NEARLY_ALL = 0.99
 
 
-def namesakes(problem: Problem, taken: Ints) -> SparseScores:
-    """The pairs of nodes outside `taken` (K, 2) that are each other's one best by likeness."""
+def mutual_nearest(problem: Problem, taken: Ints) -> SparseScores:
+    """The pairs of nodes outside `taken` (K, 2) that are each other's one best by similarity."""
     free = [~np.isin(np.arange(size), taken[:, side]) for side, size in enumerate(problem.shape)]
     for key in ("names", "meaning", "literals", "features"):
-        if key not in problem.likeness:
+        if key not in problem.similarities:
             continue
-        best = problem.likeness[key].top(2, *free)
+        best = problem.similarities[key].top(2, *free)
         clear = best.values >= ALIKE
         for nodes, size in zip((best.sources, best.targets), problem.shape, strict=True):
             greatest = np.zeros(size, best.values.dtype)
@@ -33,10 +33,10 @@ def came_from_names(problem: Problem, seeds: Seeds) -> bool:
 
     Such seeds tell little that the names do not, and fitting to them would copy their mistakes.
     """
-    if "names" not in problem.likeness or seeds.trusted.all():
+    if "names" not in problem.similarities or seeds.trusted.all():
         return False
-    likeness = problem.likeness["names"].at(*seeds.pairs[~seeds.trusted].T)
-    return bool(np.mean(likeness >= ALIKE) >= NEARLY_ALL)
+    similarity = problem.similarities["names"].at(*seeds.pairs[~seeds.trusted].T)
+    return bool(np.mean(similarity >= ALIKE) >= NEARLY_ALL)
 
 
 def belied_by_edges(problem: Problem, pairs: SparseScores) -> bool:

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit_consensus.parallel import kernel, over_ranges, prefetch
-from alignkit_consensus.slots import Links, Slots
+from alignkit_consensus.kernels.compiling import inner, kernel, over_ranges, prefetch
+from alignkit_consensus.slots import Channels, Slots
 
 SUMS = 4
 LEVELS = 32
@@ -23,16 +23,26 @@ GRADES = 256
 FEW = 10  # candidates for a node that is sure of its partner, found with a tenth of the budget
 
 
+class Graphs(NamedTuple):
+    """Messages run along the source's channels."""
+
+    source: Slots
+    channels: Channels
+    target: Slots
+
+
 class Messages(NamedTuple):
     """What neighbours tell each other. W is the number of partners that a node may name.
 
     Attributes:
         partners: (n1, W) the targets that each source node speaks of.
-        beliefs: (L, W) for the link into u from a, the belief in each of a's partners.
+        beliefs: (L, W) for the channel into u from a, the belief in each of a's partners.
+        agreement: (kinds, kinds') how far a belief counts along two kinds of edge.
     """
 
     partners: Ints
     beliefs: Floats
+    agreement: Floats
 
 
 class Proposals(NamedTuple):
@@ -40,6 +50,29 @@ class Proposals(NamedTuple):
 
     start: Ints
     targets: Ints
+
+
+class Request(NamedTuple):
+    """What to search for.
+
+    Attributes:
+        sure: (n1,) the partner of each source that has little doubt left, or -1.
+        wanted: the candidates for each source.
+        budget: about how many targets to visit for each.
+    """
+
+    proposals: Proposals
+    sure: Ints
+    wanted: int
+    budget: int
+
+
+class _Output(NamedTuple):
+    counts: Ints
+    proposed: Ints
+    targets: Ints
+    sums: Floats
+    found: Mask
 
 
 class Candidates(NamedTuple):
@@ -74,21 +107,13 @@ class _Scratch(NamedTuple):
     histogram: Ints
 
 
-def search(
-    source: Slots,
-    links: Links,
-    target: Slots,
-    messages: Messages,
-    agreement: Floats,
-    proposals: Proposals,
-    sure: Ints,
-    count: int,
-    budget: int,
-) -> Candidates:
-    """The best `count` targets for each source, after about `budget` visits to targets for each.
-
-    `sure` (n1,) holds the partner of each source that has little doubt left, or -1.
-    """
+def search(graphs: Graphs, messages: Messages, request: Request) -> Candidates:
+    source, target, proposals, count = (
+        graphs.source,
+        graphs.target,
+        request.proposals,
+        request.wanted,
+    )
     start = np.zeros(source.size + 1, np.int64)
     proposed = np.empty(len(proposals.targets), np.int64)
 
@@ -109,8 +134,9 @@ def search(
             score_bits=scores.view(np.int32),
             histogram=np.empty(GRADES, np.int32),
         )
-        graphs = source, links, target, messages, agreement
-        used = _search(low, high, *graphs, proposals, sure, budget, scratch, start, proposed, *out)
+        used = _search(
+            low, high, graphs, messages, request, scratch, _Output(start, proposed, *out)
+        )
         return out[0][:used], out[1][:used], out[2][:used]
 
     targets, sums, found = map(np.concatenate, zip(*over_ranges(work, source.size), strict=True))
@@ -120,7 +146,7 @@ def search(
     return Candidates(start, sources, targets, sums, found, proposed)
 
 
-@kernel
+@inner
 def add_shared(
     sums: Any, row: int, belief: Any, ours: Slots, s: int, theirs: Slots, t: int, agreement: Any
 ) -> None:
@@ -133,7 +159,7 @@ def add_shared(
     sums[row, 3] += belief * belief * damped
 
 
-@kernel
+@inner
 def _pick(count: int, wanted: int, scratch: _Scratch) -> int:
     """Put the places of the best `wanted` of `count` scores in `picked`; return how many there are.
 
@@ -164,12 +190,12 @@ def _pick(count: int, wanted: int, scratch: _Scratch) -> int:
     return wanted
 
 
-@kernel
+@inner
 def _promise(damped: Any, ours: Any, theirs: Any) -> Any:
     return damped / ((ours + theirs) * (ours + theirs))
 
 
-@kernel
+@inner
 def _complete(out: Any, row: int, v: int, target: Slots, limit: int, scratch: _Scratch) -> None:
     """Write v's sums: those from the slots visited, and those from its crowded slots."""
     for column in range(SUMS):
@@ -182,7 +208,7 @@ def _complete(out: Any, row: int, v: int, target: Slots, limit: int, scratch: _S
             out[row, column] += scratch.slot_sums[t, column]
 
 
-@kernel
+@inner
 def ask_ahead(half: int, source: Slots, target: Slots, partners: Any) -> None:
     """Prefetch what later half-edges lead to, a step of the chain at a time.
 
@@ -197,18 +223,16 @@ def ask_ahead(half: int, source: Slots, target: Slots, partners: Any) -> None:
     prefetch(target.first, partners[source.neighbour[source.held[min(half + 8, last)]], 0])
 
 
-@kernel
+@inner
 def _collect_slots(
     u: int,
-    source: Slots,
-    links: Links,
-    target: Slots,
+    graphs: Graphs,
     messages: Messages,
-    agreement: Any,
     scratch: _Scratch,
 ) -> int:
     """List the target slots that u's neighbours point to, with what each gives its members."""
-    count = 0
+    source, channels, target = graphs.source, graphs.channels, graphs.target
+    count, agreement = np.int64(0), messages.agreement
     for half in range(source.start[u], source.start[u + 1]):
         ask_ahead(half, source, target, messages.partners)
         s = source.held[min(half + 4, len(source.held) - 1)]
@@ -221,7 +245,7 @@ def _collect_slots(
             prefetch(scratch.slot_sums[t], 0)
         s = source.held[half]
         for place in range(messages.partners.shape[1]):
-            belief = messages.beliefs[links.of_held[half], place]
+            belief = messages.beliefs[channels.of_held[half], place]
             if belief > 0:
                 b = messages.partners[source.neighbour[s], place]
                 for t in range(target.first[b], target.first[b + 1]):
@@ -231,7 +255,7 @@ def _collect_slots(
     return count
 
 
-@kernel
+@inner
 def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) -> tuple[int, int]:
     """Credit the members of the least crowded slots. Return their number and the level left out."""
     for level in range(LEVELS):
@@ -239,11 +263,11 @@ def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) ->
     for t in scratch.slots[:slots]:
         prefetch(target.members, target.member_start[t])
         scratch.cost[target.level[t]] += target.member_start[t + 1] - target.member_start[t]
-    limit = spent = 0
+    limit = spent = np.int64(0)
     while limit < LEVELS and spent + scratch.cost[limit] <= (budget if spent else 4 * budget):
         spent += scratch.cost[limit]
         limit += 1
-    count, sums = 0, scratch.node_sums
+    count, sums = np.int64(0), scratch.node_sums
     for t in scratch.slots[:slots]:
         if target.level[t] < limit:
             for member in target.members[target.member_start[t] : target.member_start[t + 1]][:16]:
@@ -268,24 +292,18 @@ def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) ->
 def _search(
     low: int,
     high: int,
-    source: Slots,
-    links: Links,
-    target: Slots,
+    graphs: Graphs,
     messages: Messages,
-    agreement: Any,
-    proposals: Proposals,
-    sure: Any,
-    budget: int,
+    request: Request,
     scratch: _Scratch,
-    counts: Any,
-    proposed: Any,
-    targets: Any,
-    sums: Any,
-    found: Any,
+    out: _Output,
 ) -> np.int64:
+    source, target = graphs.source, graphs.target
+    proposals, sure, budget = request.proposals, request.sure, request.budget
+    counts, proposed, targets, sums, found = out
     row = np.int64(0)
     for u in range(low, high):
-        slots = _collect_slots(u, source, links, target, messages, agreement, scratch)
+        slots = _collect_slots(u, graphs, messages, scratch)
         partner, shortlist = sure[u], scratch.shortlist
         nodes, limit = _visit_members(slots, target, budget // (1 + 9 * (partner >= 0)), scratch)
         for i in range(nodes):

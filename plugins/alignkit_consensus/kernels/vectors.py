@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
-from alignkit_consensus.parallel import kernel, over_ranges, prefetch
+from alignkit_consensus.kernels.compiling import inner, kernel, over_ranges, prefetch
 
 AHEAD = 12  # how many rows early a vector is asked for; past the cache, waiting is the main cost
 
@@ -65,7 +65,7 @@ def inner_products(left: Floats, sources: Ints, right: Floats, targets: Ints) ->
     return out
 
 
-@kernel
+@inner
 def _ask_for(vectors: Any, rows: Any, place: int) -> None:
     vector = vectors[rows[min(place, len(rows) - 1)]]
     for i in range(0, len(vector), 16):  # 16 floats fill a cache line

@@ -4,14 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from alignkit import in_slices
 from alignkit.arrays import Floats, Ints
-from alignkit_consensus.parallel import kernel, over_ranges
+from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit_consensus.kernels.compiling import kernel
 
-# Run to convergence, belief propagation would turn a near tie between twins into a certainty.
-SWEEPS = 8
+PARTS, LEAST_PART = 8, 2**13  # not one for each core, so that sums are rounded alike everywhere
 
 
-class Outcome(NamedTuple):
+class Marginals(NamedTuple):
     """For P pairs, (P,).
 
     Attributes:
@@ -27,23 +28,24 @@ class Outcome(NamedTuple):
     probability: Floats
 
 
-def compete(start: Ints, targets: Ints, odds: Floats, target_count: int) -> Outcome:
+def compete(start: Ints, targets: Ints, odds: Floats, target_count: int) -> Marginals:
     """Source u's pairs are rows `start[u]` to `start[u + 1]`. No match has odds 1."""
-    outcome = Outcome(np.zeros(len(odds)), *(np.empty(len(odds)) for _ in range(3)))
+    marginals = Marginals(np.zeros(len(odds)), *(np.empty(len(odds)) for _ in range(3)))
     demand = np.zeros(target_count)
 
-    def sweep(low: int, high: int) -> Floats:
+    def sweep(part: slice) -> Floats:
         bids = np.zeros(target_count)
-        _sweep(start[low : high + 1], targets, odds, demand, bids, outcome)
+        _sweep(start[part.start : part.stop + 1], targets, odds, demand, bids, marginals)
         return bids
 
-    for _ in range(SWEEPS):
-        demand = np.sum(over_ranges(sweep, len(start) - 1, 2**13), axis=0)
-    return outcome
+    size = len(start) - 1
+    for _ in range(HYPER.competition_sweeps):
+        demand = np.sum(in_slices(sweep, size, max(LEAST_PART, -(-size // PARTS))), axis=0)
+    return marginals
 
 
 @kernel
-def _sweep(start: Any, targets: Any, odds: Any, demand: Any, bids: Any, out: Outcome) -> None:
+def _sweep(start: Any, targets: Any, odds: Any, demand: Any, bids: Any, out: Marginals) -> None:
     for u in range(len(start) - 1):
         rows = range(np.uint64(start[u]), np.uint64(start[u + 1]))
         total = 1.0

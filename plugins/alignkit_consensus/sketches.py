@@ -1,25 +1,14 @@
-"""Evidence beyond shared neighbours: what lies two steps away, kinds of edge, and names."""
-
-from collections.abc import Callable
+"""Evidence beyond shared neighbours: what lies two steps away, and kinds of edge."""
 
 import numpy as np
 import scipy.sparse as sp
 
 from alignkit import Graph
 from alignkit.arrays import Floats, Ints
-from alignkit_consensus import vectors
+from alignkit_consensus.features import COSINE_SCALE
+from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit_consensus.kernels import vectors
 from alignkit_consensus.slots import Slots
-
-SKETCH = 64  # the width of the random vectors that stand for nodes and kinds
-LEAST_AGREEMENT = 0.05
-#: The weights of the two cosines and of a likeness's three features, before any fitting. The
-#: features are scaled so that one spread suits the prior of every weight.
-DEFAULTS = {"region": 0.7, "profile": 0.3}
-LIKENESS_DEFAULTS = {"names": (0.3, 1.0, 0.7), "meaning": (0, 0.3, 0.5)}
-OTHER_LIKENESS = (0, 0.3, 0.3)
-COSINE_SCALE, LIKENESS_SCALE = 3, 5
-
-Lookup = Callable[[Ints, Ints], Floats]
 
 
 class Surroundings:
@@ -49,12 +38,12 @@ class Surroundings:
         return np.bincount(self.slots.kind, both).astype(float)
 
 
-def regions(sides: list[Surroundings], beliefs: sp.csr_array, labels: Floats) -> list[Floats]:
+def regions(sides: list[Surroundings], matched: sp.csr_array, labels: Floats) -> list[Floats]:
     """Sketches that are alike for nodes among the same matched nodes. `labels` is (n2, d)."""
-    masses = sp.diags_array(beliefs.sum(0), format="csr")
+    masses = sp.diags_array(matched.sum(0), format="csr")
     return [
         side.region(vectors.spread(weights, labels))
-        for side, weights in zip(sides, (beliefs, masses), strict=True)
+        for side, weights in zip(sides, (matched, masses), strict=True)
     ]
 
 
@@ -70,28 +59,20 @@ def profiles(sides: list[Surroundings], shared: sp.csr_array, labels: Floats) ->
     ]
 
 
-def agreement(sides: list[Surroundings], shared: sp.csr_array, beliefs: sp.csr_array) -> Floats:
+def agreement(sides: list[Surroundings], shared: sp.csr_array, matched: sp.csr_array) -> Floats:
     """(kinds, kinds') how often two kinds of edge occur together; 1 for a typical shared edge."""
     if not shared.nnz:
         return np.ones(shared.shape, np.float32)
     met = shared.tocoo()
-    ours, theirs = sides[0].matched_edges(beliefs.sum(1)), sides[1].matched_edges(beliefs.sum(0))
+    ours, theirs = sides[0].matched_edges(matched.sum(1)), sides[1].matched_edges(matched.sum(0))
     rate = np.minimum(met.data / (np.minimum(ours[met.row], theirs[met.col]) + 1), 1)
-    table = np.full(shared.shape, LEAST_AGREEMENT, np.float32)
-    table[met.row, met.col] += (1 - LEAST_AGREEMENT) * rate / np.average(rate, weights=met.data)
+    table = np.full(shared.shape, HYPER.least_agreement, np.float32)
+    table[met.row, met.col] += (
+        (1 - HYPER.least_agreement) * rate / np.average(rate, weights=met.data)
+    )
     return table
 
 
-def extra_features(
-    sources: Ints, targets: Ints, sketches: list[list[Floats]], likeness: list[Lookup]
-) -> Floats:
-    """(P, X): a cosine for each sketch, then each likeness s as sqrt(s), s and s^2."""
-    out = np.empty((len(sources), len(sketches) + 3 * len(likeness)), np.float32)
-    columns = iter(out.T)
-    for ours, theirs in sketches:
-        next(columns)[:] = COSINE_SCALE * vectors.inner_products(ours, sources, theirs, targets)
-    for lookup in likeness:
-        alike = np.maximum(lookup(sources, targets), 0)
-        for curve in (np.sqrt(alike), alike, np.square(alike)):
-            next(columns)[:] = LIKENESS_SCALE * curve
-    return out
+def cosines(sketch: list[Floats], sources: Ints, targets: Ints) -> Floats:
+    """(P,) the feature that a sketch of both graphs gives P pairs."""
+    return COSINE_SCALE * vectors.inner_products(sketch[0], sources, sketch[1], targets)

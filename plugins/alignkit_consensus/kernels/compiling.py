@@ -1,19 +1,23 @@
-"""Compiled kernels, and running them on all cores."""
+"""How these kernels are compiled, and run on all cores."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
 from numba import extending
 
+from alignkit import compiled, in_slices
+
 Result = TypeVar("Result")
 intrinsic: Any = extending.intrinsic  # compiled code calls these without their first argument
 # Kernels allocate nothing, so they need no reference counts, which would dominate their loops.
-_FLAGS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
-kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, **_FLAGS)
+_FLAGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+kernel = compiled(no_cfunc_wrapper=True, **_FLAGS)
+#: For a function that only kernels call. It needs no entry from Python, which is slow to compile.
+inner: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
+    no_cpython_wrapper=True, no_cfunc_wrapper=True, **_FLAGS
+)
 
 
 @intrinsic
@@ -34,15 +38,5 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
 
 
 def over_ranges(work: Callable[[int, int], Result], size: int, least: int = 256) -> list[Result]:
-    """`work(start, stop)` for consecutive ranges that cover `size` items.
-
-    The ranges do not depend on the number of cores, so neither do sums over the results.
-    """
-    parts = max(1, min(8, size // least))
-    bounds = [size * part // parts for part in range(parts + 1)]
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    cores = int(asked) if asked.isdigit() else numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-    if min(parts, cores) < 2:
-        return list(map(work, bounds[:-1], bounds[1:]))
-    with ThreadPoolExecutor(min(parts, cores)) as pool:
-        return list(pool.map(work, bounds[:-1], bounds[1:]))
+    """`work(start, stop)` for consecutive ranges of `size` items. Their lengths follow the cores."""
+    return in_slices(lambda part: work(part.start, part.stop), size, least, spread=True)

@@ -1,4 +1,4 @@
-"""Brings an encoder's scores into the beliefs, as a likelihood ratio."""
+"""Brings an encoder's scores into the probabilities, as a likelihood ratio."""
 
 import numpy as np
 
@@ -11,31 +11,31 @@ SAMPLE = 50_000
 
 
 def with_prior(
-    problem: Problem, beliefs: SparseScores, scores: VectorScores, strength: float
+    problem: Problem, posterior: SparseScores, scores: VectorScores | None, strength: float
 ) -> SparseScores:
-    """Among u's candidates, multiply each belief by exp(strength x slope x score) and rescale.
+    """Among u's candidates, multiply each probability by exp(strength x slope x score) and rescale.
 
-    Seeds' nodes keep their beliefs, since the encoder was given the seeds.
+    Seeds' nodes keep their posterior, since the encoder was given the seeds.
     """
-    sources, targets = beliefs.sources, beliefs.targets
+    sources, targets = posterior.sources, posterior.targets
     unseeded = [
         np.bincount(problem.seeds.pairs[:, side], minlength=size) == 0
         for side, size in enumerate(problem.shape)
     ]
-    values = _at_most_one(sources, targets, beliefs.values)
-    if not strength or not len(values):
-        return SparseScores(beliefs.shape, sources, targets, values)
+    values = _at_most_one(sources, targets, posterior.values)
+    if scores is None or not strength or not len(values):
+        return SparseScores(posterior.shape, sources, targets, values)
 
     rows = np.flatnonzero(unseeded[0][sources] & unseeded[1][targets] & (values > 1e-4))
     nodes, held = sources[rows], values[rows]
     score = scores.at(nodes, targets[rows])
-    mass = np.bincount(nodes, held, beliefs.shape[0])
+    mass = np.bincount(nodes, held, posterior.shape[0])
     centred = score - np.bincount(nodes, held * score, len(mass))[nodes] / mass[nodes]
-    slope = _slope(beliefs, scores, unseeded)
+    slope = _slope(posterior, scores, unseeded)
     tilted = held * np.exp(np.clip(strength * slope * centred, -10, 10))
     values[rows] = tilted * mass[nodes] / np.bincount(nodes, tilted)[nodes]
     values = _at_most_one(sources, targets, values)
-    return _widened(SparseScores(beliefs.shape, sources, targets, values), scores, slope)
+    return _widened(SparseScores(posterior.shape, sources, targets, values), scores, slope)
 
 
 def _at_most_one(sources: Ints, targets: Ints, values: Floats) -> Floats:
@@ -45,30 +45,30 @@ def _at_most_one(sources: Ints, targets: Ints, values: Floats) -> Floats:
     return values / np.maximum(excess * (1 + 1e-9), 1)
 
 
-def _slope(beliefs: SparseScores, scores: VectorScores, unseeded: list[Mask]) -> float:
+def _slope(posterior: SparseScores, scores: VectorScores, unseeded: list[Mask]) -> float:
     """The log-odds that a unit of score is worth: the discriminant of sure pairs and rivals."""
-    fair = unseeded[0][beliefs.sources] & unseeded[1][beliefs.targets]
-    sure = beliefs.select(fair & (beliefs.values > 0.8))
-    partner = np.full(beliefs.shape[0], -1)
+    fair = unseeded[0][posterior.sources] & unseeded[1][posterior.targets]
+    sure = posterior.select(fair & (posterior.values > 0.8))
+    partner = np.full(posterior.shape[0], -1)
     partner[sure.sources] = sure.targets
-    rivals = np.flatnonzero(fair & (partner[beliefs.sources] >= 0) & (beliefs.values <= 0.8))
+    rivals = np.flatnonzero(fair & (partner[posterior.sources] >= 0) & (posterior.values <= 0.8))
     rivals = rivals[:: 1 + len(rivals) // SAMPLE]
     if len(rivals) < 10:
         return 0.0
-    nodes = beliefs.sources[rivals]
-    lead = scores.at(nodes, partner[nodes]) - scores.at(nodes, beliefs.targets[rivals])
+    nodes = posterior.sources[rivals]
+    lead = scores.at(nodes, partner[nodes]) - scores.at(nodes, posterior.targets[rivals])
     return max(0.0, float(2 * lead.mean() / (lead.var() + 1e-12)))
 
 
-def _widened(beliefs: SparseScores, scores: VectorScores, slope: float) -> SparseScores:
-    """Give the encoder's nearest neighbours a little of the belief that no candidate has."""
+def _widened(posterior: SparseScores, scores: VectorScores, slope: float) -> SparseScores:
+    """Give the encoder's nearest neighbours a little of the probability that no candidate has."""
     spare = [
-        1 - np.bincount(nodes, beliefs.values, size)
-        for nodes, size in zip((beliefs.sources, beliefs.targets), beliefs.shape, strict=True)
+        1 - np.bincount(nodes, posterior.values, size)
+        for nodes, size in zip((posterior.sources, posterior.targets), posterior.shape, strict=True)
     ]
     sources, targets = (share > 0.2 for share in spare)
     if not 0 < float(sources.sum()) * targets.sum() <= MOST_COMPARISONS:
-        return beliefs
+        return posterior
     near = scores.top(NEAREST, sources, targets)
     best = np.full(len(sources), -np.inf)
     np.maximum.at(best, near.sources, near.values)
@@ -77,12 +77,12 @@ def _widened(beliefs: SparseScores, scores: VectorScores, slope: float) -> Spars
     )
     values = even * np.exp(np.maximum(max(slope, 1e-3) * (near.values - best[near.sources]), -20))
     reached = np.count_nonzero(scores.source, axis=1) > 0  # a vector of zeros ties with all
-    new = np.isinf(beliefs.at(near.sources, near.targets)) & reached[near.sources]
+    new = np.isinf(posterior.at(near.sources, near.targets)) & reached[near.sources]
     parts = zip(
-        (beliefs.sources, beliefs.targets, beliefs.values),
+        (posterior.sources, posterior.targets, posterior.values),
         (near.sources, near.targets, values),
         strict=True,
     )
     return SparseScores(
-        beliefs.shape, *(np.r_[old, added[new].astype(old.dtype)] for old, added in parts)
+        posterior.shape, *(np.r_[old, added[new].astype(old.dtype)] for old, added in parts)
     )

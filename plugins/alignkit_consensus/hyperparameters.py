@@ -1,0 +1,90 @@
+"""The constants of consensus that are neither fitted to a problem nor recipe options.
+
+The features and their starting weights are in `features.py`.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    # The graphs
+    max_kinds: int = 4096
+    """Kinds of edge that are told apart. The rarest beyond these count as one."""
+    max_parallel_edges: int = 8
+    """Edges that count between two nodes, the rarest kinds. Time grows with their square."""
+    weight_classes: int = 3
+    """The quantile classes into which edge weights fall."""
+    least_agreement: float = 0.05
+    """What two kinds of edge that never meet count, beside 1 for a typical shared edge."""
+    sketch_width: int = 64
+    """The width of the random vectors that stand for nodes and kinds."""
+
+    # The search
+    small_graph: int = 2000
+    """Up to this many nodes, it costs little to keep more candidates and fainter messages."""
+    small_graph_candidates: int = 3
+    """The factor on the option `candidates` for a small graph."""
+    message_width: tuple[int, int] = (4, 12)
+    """The partners that one message names, on large and on small graphs."""
+    message_floor: tuple[float, float] = (0.02, 0.005)
+    """The least probability that is sent, likewise."""
+    full_effort_nodes: int = 80_000
+    """Under this many nodes, the option `effort` is raised in proportion."""
+    sure_probability: float = 0.995
+    sure_logit: float = 5.0
+    """A node with a pair above both gets a short search."""
+    random_pairs: int = 8000
+    """Random pairs that show what a pair which the search does not find is like."""
+    max_unfound_ratio: float = 30
+    """How many such typical pairs one unfound seed can be worth."""
+    competition_sweeps: int = 8
+    """Run to convergence, belief propagation would turn a near tie into a certainty."""
+
+    # Held-out seeds
+    folds: int = 5
+    least_to_hold_out: int = 10
+    """With fewer seeds each is needed, and the weights keep their defaults."""
+    max_held_out: int = 1000
+    """Seeds that one fold hides."""
+    enough_held_out: int = 800
+    """No more folds are run than hide this many seeds in all."""
+    decoys: float = 0.7
+    fold_edges: int = 1_000_000
+    """Nor more than hold this many edges in all."""
+
+    # Fitting
+    l2_penalty: float = 5.0
+    """The precision of the Gaussian prior that holds the weights near their defaults."""
+    early_rounds: int = 3
+    """Rounds that are fitted twice, since the weights still move fast."""
+    spreading: float = 1.02
+    """The growth in matches that earns another round."""
+    least_overlap: float = 0.03
+    """The least share of nodes that is taken to have a partner."""
+    round_decoy_weight: float = 0.2
+    sureness_exponent: float = 3
+    least_unfound: float = 0.05
+    """The least share of unmatched nodes that is taken to have a partner yet to be found."""
+    partnerless_prior: float = 10
+    """Imaginary nodes with no partner, since few seeds cannot rule such nodes out."""
+    weak_vote: float = 5
+    """The most by which a weak seed multiplies its pair's odds."""
+
+    # Checks
+    few_seeds: int = 20
+    """Fewer cannot show that they carry no signal."""
+    least_signal: float = 15.0
+    """In nats. Fitting the weights to random seeds alone gains about half of this."""
+    doubt: float = 0.1
+    """What is left of a probability that rests on seeds with no signal."""
+
+    # The answer
+    averaged_rounds: int = 3
+    sharpening_exponent: float = 1.25
+    """For the mean of several folds, which is too timid, since each saw what the others did not."""
+    explained_candidates: int = 3
+    """The candidates of each node whose log-odds are broken down by feature."""
+
+
+HYPERPARAMETERS = Hyperparameters()
