@@ -14,6 +14,8 @@ RDF_XML = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xm
 <rdf:Description rdf:about="http://e/x"><e:knows rdf:resource="http://e/y"/></rdf:Description>
 </rdf:RDF>"""
 MATRIX = "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n"
+NODE_LINK = '{"nodes": [{"id": "a"}, {"id": "b"}], "links": [{"source": "a", "target": "b"}]}'
+LEDA = "LEDA.GRAPH\nstring\nvoid\n-2\n2\n|{a}|\n|{b}|\n1\n1 2 0 |{}|\n"
 SAMPLES = {
     "csv": EDGES.write_csv,
     "tsv": lambda path: EDGES.write_csv(path, separator="\t"),
@@ -21,7 +23,17 @@ SAMPLES = {
     "parquet": EDGES.write_parquet,
     "graphml": lambda path: nx.write_graphml(nx.Graph(EDGES.rows()), path),
     "mtx": lambda path: path.write_text(MATRIX),
-    **dict.fromkeys(("nt", "ttl"), lambda path: path.write_text(TRIPLE)),
+    "gml": lambda path: nx.write_gml(nx.Graph(EDGES.rows()), path),
+    "gexf": lambda path: nx.write_gexf(nx.Graph(EDGES.rows()), path),
+    "networkx": lambda path: nx.write_edgelist(nx.Graph(EDGES.rows()), path),
+    "jsonl": EDGES.write_ndjson,
+    "json": lambda path: path.write_text(NODE_LINK),
+    "jsonld": lambda path: path.write_text('{"@id": "e:x", "e:knows": {"@id": "e:y"}}'),
+    "sif": lambda path: path.write_text("a pp b c\nd\n"),
+    "obo": lambda path: path.write_text("[Term]\nid: A:1\nname: oak\nis_a: A:2\n"),
+    **dict.fromkeys(("gw", "leda"), lambda path: path.write_text(LEDA)),
+    **dict.fromkeys(("net", "paj"), lambda path: nx.write_pajek(nx.Graph(EDGES.rows()), path)),
+    **dict.fromkeys(("nt", "nq", "ttl", "trig", "n3"), lambda path: path.write_text(TRIPLE)),
     **dict.fromkeys(("owl", "rdf", "xml"), lambda path: path.write_text(RDF_XML)),
 }
 #: Options that take a component down other paths than its defaults do.
