@@ -57,14 +57,6 @@ def _refitted(folds: list[Fold], model: Model) -> Model:
             )
         true_pairs.append(right_seeds + share * (size - right_seeds))
         positives = regression.joined(hidden)
-            print(
-                side,
-                (rates / positives.counts.sum()).round(3),
-                round(share, 3),
-                round(right_seeds),
-                round(folds[0].matched),
-                end=" | " if not side else "\n",
-            )
         odds = max(HYPER.round_decoy_weight * (1 / share - 1), HYPER.partnerless_prior / (20 + len(setting.pairs)))
         decoys = positives.without_partners()._replace(counts=odds * positives.counts)
         parts += [positives, decoys]
