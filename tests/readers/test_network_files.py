@@ -43,7 +43,7 @@ def test_what_networkx_writes(graph, edges, tmp_path, suffix, write):
 
 
 def test_an_edge_list_with_empty_dictionaries_and_numpys_numbers(edges):
-    assert edges("a b {}\nb c {}") == PATH
+    assert edges("a b {} \r\nb c {}") == PATH
     assert edges("# made today\na b {'weight': np.float64(2.0)}") == {("a", "b", 2)}
 
 

@@ -71,6 +71,11 @@ def test_undecided_rows_are_neither(inputs):
     assert (len(problem.seeds), len(problem.forbidden)) == (1, 0)
 
 
+def test_a_column_of_labels_that_nobody_filled_in_trusts_nothing(inputs):
+    with pytest.raises(InputError, match=r"no pairs.*neither yes nor no"):
+        inputs(trusted="source,target,is_match\na,x,")
+
+
 def test_a_label_that_is_a_name_is_no_verdict(seeds):
     assert len(seeds("source,target,label\na,x,Ann\nb,y,No")) == 2
 

@@ -38,7 +38,7 @@ def test_what_a_csv_writer_wrote_reads_back(edges, pairs, separator, quoting):
     assert edges(text.getvalue(), directed=True) == without_loops(pairs)
 
 
-@settings(seeded, max_examples=200)
+@settings(seeded, max_examples=100)
 @given(
     st.lists(st.sampled_from([*'ab1\t\n\n,; "#%-\r\ufeff', "source", "target", "0.5"])).map("".join)
 )

@@ -28,8 +28,7 @@ id: TR:3
 is_obsolete: true
 
 [Typedef]
-id: part_of
-"""
+id: part_of"""
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
+import pytest
+
 from alignkit.io.readers.load import read_pair_ids
 
 
+@pytest.mark.slow
 def test_anatomy(inputs, data_folder):
     names = ("mouse.owl", "human.owl", "LogMap-anatomy-2018.rdf", "reference.rdf")
     roles = ("source", "target", "seeds", "test")

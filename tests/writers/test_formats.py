@@ -78,6 +78,7 @@ def test_rdf_parses(run_of):
     assert [t.object.value for t in cells if t.predicate.value == entity] == IRIS
 
 
+@pytest.mark.slow
 def test_sssom_py_accepts_every_row(run_of):
     from sssom.parsers import parse_sssom_table
     from sssom.validators import validate

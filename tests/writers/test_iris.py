@@ -51,6 +51,7 @@ def test_one_bad_iri_costs_only_its_matches(run_of, caplog, format):
     assert "IRIs: 2, such as that of 'http://e.org/a b'" in caplog.text
 
 
+@pytest.mark.slow
 def test_prefixes_go_from_the_seeds_through_the_run_folder_into_the_export(tmp_path):
     edges = [(0, 1), (1, 2), (2, 3), (1, 3), (3, 4)]
     source, target = ([(f"{side}:{u}", f"{side}:{v}") for u, v in edges] for side in "ab")

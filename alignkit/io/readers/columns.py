@@ -124,7 +124,7 @@ def direction_column(table: Table) -> int | None:
     return None
 
 
-def holds_verdicts(table: Table, column: int) -> bool:
+def _holds_verdicts(table: Table, column: int) -> bool:
     """Whether a column mostly says yes or no, in words or as a number from -1 to 1."""
     values = _values(table, column)
     numbers = values.str.replace(",", ".").cast(pl.Float64, strict=False)
@@ -151,7 +151,10 @@ def _by_names(table: Table, vocabulary: Vocabulary) -> dict[str, list[int]]:
         found["relation"] = [at for at in kinds if names[at] != "label"] or kinds
         found["weight"] = [at for at in found.get("weight", []) if len(_values(table, at))]
     if "match" in found:
-        found["match"] = [at for at in found["match"] if holds_verdicts(table, at)]
+        # A column `is_match` that nobody has filled in makes no pair a match.
+        unfilled = [at for at in found["match"] if names[at] != "label" and table.cells.height]
+        unfilled = [at for at in unfilled if not table.raw(at).count()]
+        found["match"] = [at for at in found["match"] if _holds_verdicts(table, at)] or unfilled
     return {meaning: columns for meaning, columns in found.items() if columns}
 
 

@@ -31,7 +31,7 @@ _ADVICE = {
 _SIGNATURES = {
     "gw": rb"LEDA\.GRAPH\s",
     "net": rb"(?i)\*(vertices[ \t]+\d|network\b)",
-    "networkx": rb"[^\s,]+([ \t,])[^\s,]+\1\{('.*)?\}\r?(\n|\Z)",
+    "networkx": rb"[^\s,]+([ \t,])[^\s,]+\1\{('.*)?\}[ \t]*(\r|\n|\Z)",
 }
 _PREAMBLE = rb"(\xef\xbb\xbf)?(\s*+[#%].*+)*+\s*+"
 

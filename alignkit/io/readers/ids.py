@@ -59,7 +59,7 @@ def unwritable(ids: pl.Series) -> tuple[int, str] | None:
 
 def note_lookalikes(file: InputFile, ids: pl.Series) -> None:
     """Point out ids that may be one node typed in two ways, where a person may have typed them."""
-    _note_respelled_numbers(file, ids)
+    note_respelled_numbers(file, ids)
     if len(ids) > _TYPED_BY_HAND:
         return
     alike = ids.filter(
@@ -70,7 +70,7 @@ def note_lookalikes(file: InputFile, ids: pl.Series) -> None:
         file.note(what, len(alike), example=alike.sort()[0])
 
 
-def _note_respelled_numbers(file: InputFile, ids: pl.Series) -> None:
+def note_respelled_numbers(file: InputFile, ids: pl.Series) -> None:
     """pandas writes 2 as 2.0 in a column with a blank, and R writes 100000 as 1e+05."""
     numbers = pl.DataFrame({"id": ids, "value": ids.cast(pl.Float64, strict=False)})
     numbers = numbers.filter(pl.col("value").is_finite())
@@ -89,4 +89,4 @@ def check_ids(file: InputFile, ids: list[str]) -> None:
     if column.n_unique() < len(ids):
         twice = column.filter(column.is_duplicated())[0]
         raise file.error(f"two nodes have the id {shown(twice)}. Rename one.")
-    _note_respelled_numbers(file, column)
+    note_respelled_numbers(file, column)

@@ -45,7 +45,7 @@ def with_plain_header(table: Table) -> Table:
     if not ("ID" in types or {"START_ID", "END_ID"} <= set(types) or "_labels" in names):
         return table
     table.file.facts["format"] = "Neo4j CSV"
-    columns, titles, spaces = [], [], {}
+    columns, titles, spaces = list[pl.Series](), [], {}
     for at, (name, field, kind) in enumerate(zip(names, fields, types, strict=True)):
         values, title = table.cells.to_series(at), untyped(name)
         if kind == "IGNORE":

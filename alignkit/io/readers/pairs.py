@@ -70,12 +70,13 @@ def without_non_matches(file: InputFile, pairs: pl.DataFrame) -> pl.DataFrame:
     match, pairs = pairs["match"], pairs.with_columns(**absent).select(SCHEMA.names()).cast(SCHEMA)
     scores = pairs["confidence"]
     # Among a tool's graded scores, 0 is only the lowest prior. Among ones, it is a label.
-    if file.role in ("trusted", "test") or scores.drop_nulls().unique().sort().to_list() == [0, 1]:
+    binary = scores.drop_nulls().unique().sort().to_list() == [0, 1]
+    if binary or file.role not in ("seeds", "pairs"):
         match &= scores.ne_missing(0)
     if match.all():
         return pairs
     file.non_matches, pairs = pairs.filter(~match), pairs.filter(match)
-    fate = "left out" if file.role in ("test", "pairs") else "which will not be matched"
+    fate = "which will not be matched" if file.role in ("seeds", "trusted") else "left out"
     file.note(f"pairs marked as non-matches, {fate}", file.non_matches["line"])
     if file.role == "test":
         undisputed = pairs.join(

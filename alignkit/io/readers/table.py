@@ -119,10 +119,11 @@ class Table:
     @cached_property
     def _has_decimal_commas(self) -> bool:
         sample = self.cells.head(SAMPLED).select(pl.col(pl.String).str.strip_chars())
+        columns = (texts.filter(~texts.str.to_lowercase().is_in(MISSING)) for texts in sample)
         return any(
             numerals.decimal_marks(texts) == {"comma"}
-            and self.is_number(texts).sum() > 0.9 * (~texts.str.to_lowercase().is_in(MISSING)).sum()
-            for texts in sample
+            and self.is_number(texts).sum() > 0.9 * len(texts)
+            for texts in columns
         )
 
     def refuse(self, wrong: pl.Series, values: pl.Series, cause: str) -> None:

@@ -84,8 +84,8 @@ def _compact(
     for namespace in namespaces.unique(maintain_order=True):
         if namespace not in prefixes:
             obo = re.fullmatch(OBO_NAMESPACE, namespace)
-            name = names.get(namespace) or (obo and obo[1])
-            prefixes[namespace] = name if name and name not in taken else next(made_up)
+            known = names.get(namespace) or (obo[1] if obo else None)
+            prefixes[namespace] = known if known and known not in taken else next(made_up)
             taken.add(prefixes[namespace])
     used = namespaces.replace_strict(prefixes, return_dtype=pl.String)
     return used + ":" + iris.str.strip_prefix(namespaces)

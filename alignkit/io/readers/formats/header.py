@@ -110,15 +110,17 @@ def _above_row_numbers(rows: list[Row], width: int) -> Row | None:
 def _matrix_header(rows: list[Row], width: int) -> Row | None:
     """The row whose names are also those of the rows of numbers below it."""
     for at, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
-        if width > 3 and len(cells) in (width - 1, width):
-            names, below = set(cells[1 - width :]), [row for _, row in rows[at + 1 : at + width]]
-            starts = {row[0] for row in below}
-            if len(names) == width - 1 and len(starts) == len(below) >= 3 and starts <= names:
-                values = (cell for cell in below[0][1:] if cell.lower() not in MISSING)
-                # Rows of numbers that name each other by chance are edges.
-                named = len(cells) < width or not re.match(NUMBER, cells[0])
-                if named and all(re.match(NUMBER, cell) for cell in values):
-                    return line, cells
+        if width <= 3 or len(cells) not in (width - 1, width):
+            continue
+        if len(cells) == width and re.match(NUMBER, cells[0]):
+            continue  # rows of numbers that name each other by chance are edges
+        names = {name.casefold() for name in cells[1 - width :] if name}
+        below = [row for _, row in rows[at + 1 : at + width]]
+        shared = names & {row[0].casefold() for row in below}
+        if len(names) >= width - 2 and len(shared) >= 3 and 2 * len(shared) > len(below):
+            values = (cell for cell in below[0][1:] if cell.lower() not in MISSING)
+            if all(re.match(NUMBER, cell) for cell in values):
+                return line, cells
     return None
 
 

@@ -42,7 +42,7 @@ class OBOReader(Reader):
         file.facts["format"] = "OBO"
         rows, instances = [], 0
         try:
-            frames = fastobo.iter(io.BytesIO(file.utf8()), threads=1)
+            frames = fastobo.iter(io.BytesIO(file.utf8() + b"\n"), threads=1)
             header = frames.header()
             for frame in frames:
                 instances += isinstance(frame, fastobo.instance.InstanceFrame)
