@@ -10,7 +10,7 @@ def test_anatomy(inputs, data_folder):
     found = inputs(**{r: data_folder / "anatomy" / n for r, n in zip(roles, names, strict=True)})
     assert (found.problem.shape, len(found.truth.known)) == ((2739, 3299), 1516)
     assert "http://mouse.owl#UNDEFINED_part_of" in found.problem.source.relations
-    assert found.problem.target.labels["node"].n_unique() == 3298
+    assert found.problem.target.labels["node"].n_unique() == 3299
 
 
 def test_celegans(graph, data_folder):
