@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-KINDS = "encoder, sampler, noise_handler, matcher, reader or writer."
+KINDS = "encoder, sampler, noise_handler, pseudo_labeler, matcher, comparator, reader or writer."
 
 
 def command(

@@ -1,11 +1,12 @@
-"""What all components share, and the contracts of encoders and noise handlers."""
+"""What all components share, and the contracts of encoders, handlers and pseudo-labelers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from alignkit.arrays import Floats, Mask
 from alignkit.core.problem import Problem
@@ -28,6 +29,16 @@ class Options(BaseModel):
 
 
 _Options = Options
+_READS: dict[int, set[str]] = {}  # by the id of the options that are being watched
+
+
+@contextmanager
+def recording_reads(options: Options) -> Iterator[set[str]]:
+    """The names of the attributes of a component's options that are read within the block."""
+    try:
+        yield _READS.setdefault(id(options), set())
+    finally:
+        _READS.pop(id(options), None)
 
 
 class Component:
@@ -39,7 +50,12 @@ class Component:
     """
 
     class Options(_Options):
-        pass
+        if not TYPE_CHECKING:  # or every misspelt option would pass a type check
+
+            def __getattribute__(self, name: str) -> Any:
+                if (reads := _READS.get(id(self))) is not None:
+                    reads.add(name)
+                return object.__getattribute__(self, name)
 
     def __init__(self, problem: Problem, options: Any, seed: int) -> None:
         super().__init__()
@@ -100,6 +116,14 @@ class SeedEvidence(ABC):
     def pairs(self, sources: "Tensor", targets: "Tensor") -> tuple["Tensor", "Tensor"]:
         """The features (..., d) and scores (...) of other pairs, numbered within each graph."""
 
+    def embeddings(self) -> tuple["Tensor", "Tensor"]:
+        """The vectors (n1, d) and (n2, d) of all nodes. No seed is hidden from these."""
+        raise NotImplementedError
+
+    def losses(self) -> "Tensor":
+        """(M,) each seed's loss in evaluation mode; minus its score if nothing is trained."""
+        return -self.seeds()[1]
+
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
@@ -140,3 +164,19 @@ class NoiseHandler(Component, Stateful, ABC):
     @abstractmethod
     def judge(self, evidence: SeedEvidence) -> Judgement:
         """Judge all seeds anew."""
+
+
+class PseudoLabeler(Component, Stateful, ABC):
+    """Proposes further pairs to train on, anew after each round. It runs on rank 0."""
+
+    class Options(Component.Options):
+        after: PositiveInt = 1
+        """Rounds that train on seeds alone."""
+
+    @abstractmethod
+    def propose(self, scores: VectorScores, sources: Mask, targets: Mask) -> SparseScores:
+        """At most min(n1, n2) pairs, whose values in [0, 1] weigh them in the next round's loss.
+
+        `sources` (n1,) and `targets` (n2,) mark the nodes in no seed that is trained on, which
+        alone may be paired. The core leaves out pairs that are seeds or are forbidden.
+        """

@@ -30,6 +30,11 @@ def alignkit_noise_handlers() -> Offer:  # type: ignore[empty-body]
 
 
 @hookspec
+def alignkit_pseudo_labelers() -> Offer:  # type: ignore[empty-body]
+    """Subclasses of `PseudoLabeler`."""
+
+
+@hookspec
 def alignkit_matchers() -> Offer:  # type: ignore[empty-body]
     """Subclasses of `Matcher`."""
 

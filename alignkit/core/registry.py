@@ -11,7 +11,25 @@ import pluggy
 from alignkit.core import hooks
 from alignkit.core.errors import InputError, unknown
 
-KINDS = ("encoder", "sampler", "noise_handler", "matcher", "comparator", "reader", "writer")
+KINDS = (
+    "encoder",
+    "sampler",
+    "noise_handler",
+    "pseudo_labeler",
+    "matcher",
+    "comparator",
+    "reader",
+    "writer",
+)
+#: Classes that Python passed in place of a name, and that may have no module to be imported from.
+_GIVEN: dict[str, type] = {}
+
+
+def name_of(component: type) -> str:
+    """The name under which any registry of this process finds a class that no plugin offers."""
+    name = f"{component.__module__}:{component.__qualname__}"
+    _GIVEN[name] = component
+    return name
 
 
 @dataclass(frozen=True)
@@ -22,6 +40,7 @@ class Entry:
     name: str
     package: str
     target: type | str
+    version: str | None = None
 
     def load(self) -> Any:
         try:
@@ -56,7 +75,9 @@ class Registry:
         return sorted(self._entries[kind])
 
     def load(self, kind: str, name: str) -> Any:
-        """The class registered under a name."""
+        """The class registered under a name, or the one that `module:Class` names."""
+        if ":" in name:
+            return _class_at(kind, name)
         claims = self._entries[kind].get(name)
         if not claims:
             raise InputError(" ".join([str(unknown(kind, name, self.names(kind))), *self.failures]))
@@ -65,6 +86,25 @@ class Registry:
             raise InputError(f"{rivals} both offer the {kind} {name!r}. Rename or uninstall one.")
         return claims[0].load()
 
+    def origin(self, kind: str, name: str) -> dict[str, str | None]:
+        """The package behind a component, and the version of its distribution if it has one."""
+        claims = self._entries[kind].get(name) or [Entry(kind, name, name.partition(":")[0], name)]
+        return {"name": name, "package": claims[0].package, "version": claims[0].version}
+
+
+def _class_at(kind: str, name: str) -> Any:
+    try:
+        found = _GIVEN.get(name) or resolve_name(name)
+    except Exception as error:
+        raise InputError(
+            f"The {kind} {name!r} cannot be imported: {error!r}. Put its module on PYTHONPATH, "
+            "or pass the class itself from Python."
+        ) from error
+    bases = {base.__name__ for base in getattr(found, "__mro__", ())}
+    if (wanted := kind.title().replace("_", "")) not in bases:
+        raise InputError(f"{name} cannot be the {kind}: it is no subclass of alignkit.{wanted}.")
+    return found
+
 
 def _offers(point: EntryPoint) -> list[Entry]:
     manager = pluggy.PluginManager("alignkit")
@@ -72,7 +112,7 @@ def _offers(point: EntryPoint) -> list[Entry]:
     manager.register(point.load(), point.name)
     manager.check_pending()  # refuses a misspelt hook
     return [
-        Entry(kind, name, point.module, target)
+        Entry(kind, name, point.module, target, point.dist.version if point.dist else None)
         for kind in KINDS
         for offer in getattr(manager.hook, f"alignkit_{kind}s")()
         for name, target in offer.items()

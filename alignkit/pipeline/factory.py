@@ -23,11 +23,21 @@ class ComponentFactory:
     def __init__(self, recipe: Recipe, problem: Problem, registry: Registry) -> None:
         self.recipe, self.problem = recipe, problem
         self.trainable = trains(recipe, registry)
-        self._parts = {}
-        for kind in ["encoder", "noise_handler", "matcher"] + ["sampler"] * self.trainable:
+        self._registry, self._parts = registry, {}
+        trained = ["sampler", "pseudo_labeler"] if self.trainable else []
+        for kind in ["encoder", "noise_handler", "matcher"] + trained:
             if choice := getattr(recipe, kind):
                 component = registry.load(kind, choice.name)
                 self._parts[kind] = component, component.Options(**choice.options)
+
+    def options(self, kind: str) -> Any:
+        """The options that `build` gives that kind of component, or None if the run has none."""
+        return self._parts[kind][1] if kind in self._parts else None
+
+    def origins(self) -> dict[str, dict[str, str | None]]:
+        """For run.json: the package and version behind each component that runs."""
+        names = {kind: getattr(self.recipe, kind).name for kind in self._parts}
+        return {kind: self._registry.origin(kind, name) for kind, name in names.items()}
 
     def check_memory(self) -> None:
         needs = {

@@ -8,7 +8,7 @@ def test_contract(check):
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from alignkit.core.contracts import Encoder, NoiseHandler
+from alignkit.core.contracts import Encoder, NoiseHandler, PseudoLabeler
 from alignkit.io.readers.reader import Reader
 from alignkit.io.writers.contract import Writer
 from alignkit.matching.matcher import Matcher
@@ -16,6 +16,7 @@ from alignkit.testing.encoders import EncoderContract, TrainableEncoderContract
 from alignkit.testing.formats import ReaderContract, WriterContract
 from alignkit.testing.handlers import NoiseHandlerContract
 from alignkit.testing.matchers import MatcherContract
+from alignkit.testing.pseudo_labelers import PseudoLabelerContract
 from alignkit.testing.samplers import SamplerContract
 from alignkit.testing.toys import toy_problem
 from alignkit.training.contracts import Sampler, TrainableEncoder
@@ -27,6 +28,7 @@ _CONTRACTS = {
     Encoder: EncoderContract,
     Sampler: SamplerContract,
     NoiseHandler: NoiseHandlerContract,
+    PseudoLabeler: PseudoLabelerContract,
     Matcher: MatcherContract,
     Reader: ReaderContract,
     Writer: WriterContract,

@@ -21,6 +21,8 @@ class EncoderContract(Contract):
     def check_anchors(self) -> None:
         """The core hides a seed by encoding without it, which must leave no trace either way."""
         fresh, used = self.build(), self.build()
+        if fresh.trainable:  # the core encodes in evaluation mode, where dropout is off
+            fresh, used = fresh.eval(), used.eval()
         used.encode(toy_weights(used.problem)[::-1].copy())
         first, second = (EncoderContract.exercise(self, part) for part in (fresh, used))
         self.require_same(first, second, "whichever anchors came before")
@@ -34,8 +36,11 @@ class TrainableEncoderContract(EncoderContract):
         batches = Batches(part, ToySampler(part.problem), SEED, rank, ranks)
         batches.set_anchors(torch.from_numpy(toy_weights(part.problem)))
         batch = batches.draw(step)
-        with torch.random.fork_rng([]):  # as in training, where dropout repeats too
+        gpus = [batch.pairs.device] if batch.pairs.is_cuda else []
+        with torch.random.fork_rng(gpus):  # as in training, where dropout repeats too
             torch.default_generator.manual_seed(step)
+            if batch.pairs.is_cuda:
+                torch.cuda.manual_seed(step)
             losses: Tensor = part.loss(batch)
         self.require_shape(losses, (len(batch.seeds),), "loss(), one for each seed of the batch,")
         self.require(losses.requires_grad, "loss() must have a gradient")

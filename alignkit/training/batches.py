@@ -8,6 +8,7 @@ from torch import Tensor
 
 from alignkit.core.errors import AlignkitError
 from alignkit.training.contracts import Batch, Embed, Queries, Sampler, TrainableEncoder
+from alignkit.training.self_training import PseudoLabels
 
 
 def stream(*keys: int) -> int:
@@ -37,13 +38,27 @@ class Batches:
         sources, targets = encoder.problem.shape
         self.spans = range(sources), range(sources, sources + targets)
         joint = encoder.problem.seeds.pairs + np.array([0, sources])
-        self.pairs = torch.as_tensor(joint, device=self.device)
+        self.pairs = self._seeds = torch.as_tensor(joint, device=self.device)
+        #: Whether the encoder has asked the sampler for anything.
+        self.sampled = False
 
-    def set_anchors(self, anchors: Tensor) -> None:
-        self.anchors = anchors.to(self.device)
-        self.active = self.anchors.nonzero()[:, 0]
+    def set_anchors(self, anchors: Tensor, labels: PseudoLabels | None = None) -> None:
+        """Take the seeds' weights (M,) for a round. Pseudo-labels train, but are no anchors."""
+        self.pairs, self.anchors = self._seeds, anchors.to(self.device)
         with torch.no_grad():
             self.encoder.set_anchors(self.anchors)
+        if labels is not None:
+            joint = labels.pairs + np.array([0, self.spans[1].start])
+            self.pairs = torch.cat([self.pairs, torch.as_tensor(joint, device=self.device)])
+            self.anchors = torch.cat([self.anchors, self.anchors.new_tensor(labels.weights)])
+        self.active = self.anchors.nonzero()[:, 0]
+
+    @torch.no_grad()
+    def seed_losses(self, anchors: Tensor, rows: Tensor, step: int) -> Tensor:
+        """The losses of some seeds, whatever their weights, under the given anchors (M,)."""
+        self.set_anchors(anchors)
+        parts = rows.split(self.encoder.options.batch_size)
+        return torch.cat([self.encoder.loss(StepBatch(self, part, step, False)) for part in parts])
 
     def generator(self, *keys: int) -> torch.Generator:
         return torch.Generator(self.device).manual_seed(stream(self.seed, *keys))
@@ -76,6 +91,10 @@ class StepBatch(Batch):
     def positives(self, side: int, graph: int, count: int, embed: Embed | None = None) -> Tensor:
         return self._ask("positives", self._queries(side, graph, count, embed))
 
+    def shared_random(self, *shape: int) -> Tensor:
+        self._requests += 1
+        return self._uniform(self._requests, 2)(*shape)
+
     def _queries(self, side: int, graph: int, count: int, embed: Embed | None) -> Queries:
         batches, encoder = self._batches, self._batches.encoder
         self._requests += 1
@@ -98,6 +117,7 @@ class StepBatch(Batch):
 
     def _ask(self, method: str, queries: Queries) -> Tensor:
         sampler, span = self._batches.sampler, queries.span
+        self._batches.sampled = True
         with torch.no_grad():
             drawn = getattr(sampler, method)(queries)
         drawn = expect_shape(drawn, (len(queries.nodes), queries.count), sampler, method)

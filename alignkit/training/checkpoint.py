@@ -1,6 +1,7 @@
 """Checkpoints that are whole or absent, and that load without unpickling any object."""
 
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,23 @@ def save(state: State, path: Path) -> None:
             raise error.__context__ or error from None
 
 
-def _check_plain(value: object, owner: str) -> None:
-    """Find out now, and not on the day of a resume, that `load` would refuse a value."""
+def is_plain(value: object) -> bool:
+    return not any(_foreign_types(value))
+
+
+def _foreign_types(value: object) -> Iterator[type]:
     if isinstance(value, dict | list | tuple | set):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_plain(item, owner)
+            yield from _foreign_types(item)
     elif not isinstance(value, torch.Tensor) and type(value) not in PLAIN:
+        yield type(value)
+
+
+def _check_plain(value: object, owner: str) -> None:
+    """Find out now, and not on the day of a resume, that `load` would refuse a value."""
+    for foreign in _foreign_types(value):
         raise AlignkitError(
-            f"The {owner}'s state_dict holds a {type(value).__name__}, which a checkpoint cannot. "
+            f"The {owner}'s state_dict holds a {foreign.__name__}, which a checkpoint cannot. "
             "It must hold only tensors and plain Python values."
         )
 

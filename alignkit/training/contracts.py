@@ -5,9 +5,9 @@ source and graph 1 the target.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -89,12 +89,12 @@ class Sampler(Component, Stateful, ABC):
 
 
 class Batch(ABC):
-    """This rank's B seeds for one step.
+    """This rank's B pairs for one step: seeds, and pseudo-labels if the recipe has a labeler.
 
     Attributes:
-        seeds: (B,) their rows in the table of seeds.
+        seeds: (B,) their rows in the table of seeds. Pseudo-labels follow it, from row M on.
         pairs: (B, 2) their source and target nodes.
-        anchors: (M,) the weights of all seeds.
+        anchors: the weight of each row: (M,), and longer if there is a pseudo-labeler.
     """
 
     seeds: Tensor
@@ -111,6 +111,10 @@ class Batch(ABC):
     @abstractmethod
     def positives(self, side: int, graph: int, count: int, embed: Embed | None = None) -> Tensor:
         """(B, count) context nodes in `graph` for the ends `pairs[:, side]`."""
+
+    def shared_random(self, *shape: int) -> Tensor:
+        """Fresh uniform numbers in [0, 1) that are equal on all ranks."""
+        return torch.rand(shape, device=self.pairs.device)
 
 
 class TrainableEncoder(Encoder, nn.Module):
@@ -134,6 +138,22 @@ class TrainableEncoder(Encoder, nn.Module):
     memorises: ClassVar[bool] = True
     #: How `encode` compares the vectors that `forward` gives.
     metric: ClassVar[Literal["dot", "l1", "l2"]] = "l2"
+    #: The steps of the whole run, for a schedule. Set before `configure_optimizers` is called.
+    planned_steps: int = 0
+
+    def configure_optimizers(self) -> Any:
+        """One optimiser and any schedulers, in Lightning's forms. An epoch is a round."""
+        return torch.optim.Adam(self.parameters(), self.options.learning_rate, fused=True)
+
+    def log(self, name: str, value: Tensor | float) -> None:
+        """Add a number to the round's history, as the mean of the values that rank 0 gives."""
+        logged = vars(self).setdefault("_logged", {})
+        total, count = logged.get(name, (0.0, 0))
+        value = value.detach().float().mean() if isinstance(value, Tensor) else float(value)
+        logged[name] = total + value, count + 1
+
+    def on_round_end(self, metrics: Mapping[str, float]) -> None:
+        """Called on every rank after each round, with that round's row of the history."""
 
     def set_anchors(self, anchors: Tensor) -> None:
         """Take (M,) new seed weights, between steps. For encoders whose input depends on them."""

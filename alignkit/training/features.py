@@ -56,16 +56,17 @@ class PairFeatures:
                 torch.cuda.default_generators[gpu.index].manual_seed(seed)
             yield
 
-    def network(self, hidden: Sequence[int]) -> nn.Module:
+    def network(self, hidden: Sequence[int], add_score: bool = True) -> nn.Module:
         """A new ReLU network from features (..., d + 1) to logits (...).
 
-        It is added to the score's rank, so with too few pairs to learn from, the score decides.
+        With `add_score` it is added to the score's rank, so with too few pairs to learn from, the
+        score decides. Without, it never sees the score.
         """
         layers: list[nn.Module] = []
         with self.seeded():
-            for inputs, outputs in pairwise([self.seeds.shape[1], *hidden, 1]):
+            for inputs, outputs in pairwise([self.seeds.shape[1] - (not add_score), *hidden, 1]):
                 layers += nn.Linear(inputs, outputs, device=self.seeds.device), nn.ReLU()
-        return _OverScore(*layers[:-1])
+        return (_OverScore if add_score else _WithoutScore)(*layers[:-1])
 
     def uniform(self, *shape: int) -> Tensor:
         """Random numbers in [0, 1)."""
@@ -138,6 +139,11 @@ class PairFeatures:
 class _OverScore(nn.Sequential):
     def forward(self, features: Tensor) -> Tensor:
         return super().forward(features)[..., 0] + features[..., -1]
+
+
+class _WithoutScore(nn.Sequential):
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features[..., :-1])[..., 0]
 
 
 def wrong_share(mixed: Floats, right: Floats, wrong: Floats) -> float:

@@ -13,22 +13,23 @@ from typing import Any
 import torch
 from lightning_fabric.plugins.environments.lightning import find_free_network_port
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment
-from pytorch_lightning.strategies import DDPStrategy
+from pytorch_lightning.callbacks import Checkpoint
 
-from alignkit.core.contracts import NoiseHandler
+from alignkit.core.contracts import NoiseHandler, PseudoLabeler
 from alignkit.core.errors import Stopped
 from alignkit.core.problem import Problem
 from alignkit.core.signals import listening
 from alignkit.training.checkpoint import previous
 from alignkit.training.contracts import Sampler, TrainableEncoder
 from alignkit.training.devices import accelerator, build
+from alignkit.training.extensions import extensions
+from alignkit.training.group import Cluster, RunningRanks, leaving_group
 from alignkit.training.launch import Launch, detect
 from alignkit.training.leader import Leader
 from alignkit.training.module import AlignmentModule
 from alignkit.training.options import TrainerOptions
 from alignkit.training.progress import Bar
-from alignkit.training.seed_filtering import Log, Outcome
+from alignkit.training.seed_filtering import Log, TrainingRecord
 from alignkit.training.workers import LostRank, workers
 
 
@@ -40,13 +41,16 @@ def fit(
     seed: int,
     checkpoint: Path | None = None,
     log: Log | None = None,
-) -> Outcome:
-    """Train as rank 0, going on from `checkpoint` if that exists.
+    labeler: PseudoLabeler | None = None,
+    origin: Path | None = None,
+) -> TrainingRecord:
+    """Train as rank 0, going on from `checkpoint` if that exists, or else from `origin`.
 
     The encoder is left on its device, in evaluation mode.
     """
     launch = detect(options)
-    leader = Leader(encoder, sampler, handler, options, seed, checkpoint, log)
+    leader = Leader(encoder, sampler, handler, labeler, options, seed, checkpoint, log, origin)
+    callbacks, loggers = extensions(options)
     signals: list[int] = []
     module = AlignmentModule(encoder, sampler, options, seed, leader, signals)
     with ExitStack() as stack:
@@ -56,69 +60,46 @@ def fit(
             share = threads if "OMP_NUM_THREADS" in os.environ else max(1, threads // launch.ranks)
             parts = [(type(part), part.options, part.seed) for part in (encoder, sampler)]
             job = partial(_work, encoder.problem, parts, options, seed, launch)
-            stack.callback(_leave_group)
             stack.enter_context(workers(launch.ranks - 1, share, job))
             stack.callback(torch.set_num_threads, threads)
             torch.set_num_threads(share)
-        _train(module, launch, [Bar(leader.outcome.history, options.rounds)])
+        _train(module, launch, [*callbacks, Bar(leader.record.history, options.rounds)], loggers)
     if signals:  # during the last checkpoint
         raise Stopped("Stopped after training. Add --resume to go on.", signals[0])
     if checkpoint:
         previous(checkpoint).unlink(missing_ok=True)
-    return leader.outcome
+    leader.restore_best()
+    leader.record.sampled = module.batches.sampled
+    return leader.record
 
 
 def follow(encoder: TrainableEncoder, sampler: Sampler, options: TrainerOptions, seed: int) -> None:
     """Train as one of the other ranks that torchrun or srun started."""
-    _train(AlignmentModule(encoder, sampler, options, seed, None, []), detect(options), [])
+    module = AlignmentModule(encoder, sampler, options, seed, None, [])
+    _train(module, detect(options), *extensions(options))
 
 
-class _Cluster(LightningEnvironment):
-    """Tells Lightning that all ranks are running already, and which one this is."""
-
-    creates_processes_externally = True
-
-    def __init__(self, launch: Launch) -> None:
-        super().__init__()
-        self._launch = launch
-
-    @property
-    def main_address(self) -> str:
-        return SLURMEnvironment.resolve_root_node_address(self._launch.hosts)
-
-    @property
-    def main_port(self) -> int:
-        return self._launch.port
-
-    def local_rank(self) -> int:
-        return self._launch.local_rank
-
-    def node_rank(self) -> int:
-        return self._launch.node
-
-
-def _train(module: AlignmentModule, launch: Launch, callbacks: list[Callback]) -> None:
+def _train(
+    module: AlignmentModule, launch: Launch, callbacks: list[Callback], loggers: list[Any]
+) -> None:
     kind = accelerator(module.options, launch)
-    strategy: Any = "auto"
-    if launch.ranks > 1:
-        strategy = DDPStrategy(
-            broadcast_buffers=False, find_unused_parameters=True, gradient_as_bucket_view=True
-        )
     with (
         _contained([launch.local_rank] if kind == "cuda" else []),
         listening(module.signals.append),
+        leaving_group(),
     ):
         trainer = Trainer(
             accelerator=kind,
             devices=launch.devices,
             num_nodes=launch.nodes,
-            strategy=strategy,
-            plugins=[_Cluster(launch)],
+            strategy=RunningRanks() if launch.ranks > 1 else "auto",
+            plugins=[Cluster(launch)],
             precision=module.options.precision,
-            max_epochs=1,
+            max_epochs=module.options.rounds,
+            reload_dataloaders_every_n_epochs=1,
             callbacks=callbacks,
-            logger=False,
-            enable_checkpointing=False,
+            logger=loggers or False,
+            enable_checkpointing=any(isinstance(c, Checkpoint) for c in callbacks),
             enable_progress_bar=False,
             enable_model_summary=False,
             use_distributed_sampler=False,
@@ -142,7 +123,7 @@ def _contained(gpus: list[int]) -> Iterator[None]:
     """Silence Lightning's advice, and undo what it and the steps do to the process."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels, threads = [logger.level for logger in loggers], torch.get_num_threads()
-    names = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "OMP_NUM_THREADS")
+    names = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "OMP_NUM_THREADS", "CUDA_DEVICE_ORDER")
     env = {name: os.environ.get(name) for name in names}
     os.environ["OMP_NUM_THREADS"] = str(threads)  # or Lightning picks its own number
     try:
@@ -160,11 +141,6 @@ def _contained(gpus: list[int]) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def _leave_group() -> None:
-    if torch.distributed.is_initialized():
-        torch.distributed.destroy_process_group()
-
-
 def _work(
     problem: Problem,
     parts: list[tuple[type, Any, int]],
@@ -178,4 +154,4 @@ def _work(
     encoder, sampler = (build(kind, problem, given, own_seed) for kind, given, own_seed in parts)
     ready()
     module = AlignmentModule(encoder, sampler, options, seed, None, signals)
-    _train(module, replace(launch, local_rank=rank), [])
+    _train(module, replace(launch, local_rank=rank), *extensions(options))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from alignkit.core.errors import InputError
 from alignkit.training.options import TrainerOptions
 
+INTERACTIVE_JOBS = ("bash", "zsh", "interactive")
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -33,6 +35,19 @@ class Launch:
         return self.devices * self.nodes
 
 
+def _srun_tasks() -> int:
+    """How many copies of this command srun started. sbatch sets none of a step's variables.
+
+    A command typed into `srun -n 4 --pty bash` inherits those of four tasks, and runs once. The
+    job's name alone cannot tell, since a real step within that job has the same name.
+    """
+    env = os.environ
+    interactive = "SLURM_PTY_PORT" in env or env.get("SLURM_JOB_NAME") in INTERACTIVE_JOBS
+    if interactive and env.get("SLURM_TASK_PID") != str(os.getpid()):
+        return 1
+    return int(env.get("SLURM_STEP_NUM_TASKS", 1))
+
+
 def detect(options: TrainerOptions) -> Launch:
     """A launcher's layout holds, unless the recipe names another."""
     env = os.environ
@@ -41,7 +56,7 @@ def detect(options: TrainerOptions) -> Launch:
         node, local_rank = divmod(int(env["RANK"]), devices)
         meeting = env["MASTER_ADDR"], int(env["MASTER_PORT"])
         launch = Launch(devices, ranks // devices, local_rank, node, "torchrun", *meeting)
-    elif (ranks := int(env.get("SLURM_STEP_NUM_TASKS", 1))) > 1:  # srun sets it; sbatch does not
+    elif (ranks := _srun_tasks()) > 1:
         nodes = int(env["SLURM_STEP_NUM_NODES"])
         place = int(env["SLURM_LOCALID"]), int(env["SLURM_NODEID"])
         meeting = (

@@ -11,16 +11,18 @@ from torch import Tensor
 
 from alignkit.core.errors import AlignkitError, Stopped
 from alignkit.core.signals import listen
+from alignkit.training import trainer_state
 from alignkit.training.batches import Batches, expect_shape, stream
 from alignkit.training.contracts import Sampler, TrainableEncoder
 from alignkit.training.leader import Leader
 from alignkit.training.options import TrainerOptions
+from alignkit.training.seed_filtering import Row
 
 T = TypeVar("T")
 
 
 class AlignmentModule(LightningModule):
-    """Trains an encoder in rounds of fixed length. Lightning sees one epoch of step numbers.
+    """Trains an encoder in rounds of fixed length. To Lightning a round is an epoch.
 
     A step depends only on the state that a checkpoint holds and on (seed, step), so a run can
     stop after any step, and go on with any number of ranks.
@@ -44,39 +46,65 @@ class AlignmentModule(LightningModule):
         # An encoder may leave parameters unused, and DDP, told so, complains if it finds none.
         self.unused = torch.nn.Parameter(torch.zeros(()))
         self.step, self.steps = 0, options.rounds * options.steps_per_round
+        self.first_step = 0
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        rate = self.encoder.options.learning_rate
-        return torch.optim.Adam(self.encoder.parameters(), rate, fused=True)
+    def configure_optimizers(self) -> Any:
+        self.encoder.planned_steps = self.steps
+        return self.encoder.configure_optimizers()
+
+    def configure_gradient_clipping(self, optimizer: Any, *_: Any, **__: Any) -> None:
+        if limit := self.options.gradient_clip_val:
+            # Lightning's own clipping refuses a fused optimiser, whose gradients it leaves scaled.
+            scaler = getattr(self.trainer.precision_plugin, "scaler", None)
+            if scaler and getattr(optimizer, "_step_supports_amp_scaling", False):
+                scaler.unscale_(optimizer)
+            torch.nn.utils.clip_grad_norm_(self.encoder.parameters(), limit)
 
     def on_fit_start(self) -> None:
+        if (count := len(self.trainer.optimizers)) != 1:
+            raise AlignkitError(
+                f"{type(self.encoder).__name__}.configure_optimizers returned {count} optimisers. "
+                "Return one, with a parameter group for each rate."
+            )
         self.sampler.to(self.device)
         self.batches = Batches(
             self.encoder, self.sampler, self.seed, self.global_rank, self.trainer.world_size
         )
         self.losses = torch.zeros((), device=self.device)
         if saved := self._lead(lambda leader: leader.saved):
-            self.step = saved["step"]
+            self.step = self.first_step = saved["step"]
             self.losses += saved["losses"] / self.trainer.world_size
             self.encoder.load_state_dict(saved["encoder"])
             self.sampler.load_state_dict(saved["sampler"])
-            self.trainer.optimizers[0].load_state_dict(saved["optimizer"])
-            self.trainer.precision_plugin.load_state_dict(saved["precision"])
+            vars(self.encoder)["_logged"] = saved.get("logged", {})
+            trainer_state.restore(self.trainer, saved, self.options.steps_per_round)
             saved.clear()
-        self._begin_round()
+            if self._lead(Leader.stops_early):
+                self.steps = self.step
         self._probe()
 
     def train_dataloader(self) -> range:
+        """The steps that are left of the round."""
         # Lightning has just set a SIGTERM handler that would exit 0, or hang a lone rank.
         listen(self.signals.append)
-        return range(self.step, self.steps)
+        length = self.options.steps_per_round
+        return range(self.step, min(self.steps, (self.step // length + 1) * length))
 
     def transfer_batch_to_device(self, batch: int, *_: Any, **__: Any) -> int:
         return batch
 
-    def training_step(self, step: int, steps_taken: int) -> Tensor:
+    def on_train_epoch_start(self) -> None:
+        # The last round is saved only now, once schedulers and callbacks have had their turn.
+        if self.step > self.first_step:
+            rounds = self.step // self.options.steps_per_round
+            self._pause(save=not rounds % self.options.checkpoint_every, report=True)
+        self._seed_globals(0)
+        anchors, labels = self._lead(Leader.begin_round)
+        self.batches.set_anchors(torch.as_tensor(anchors), labels)
+
+    def training_step(self, step: int, _: int) -> Tensor:
         self._seed_globals(1 + self.global_rank)
-        batch = self.batches.draw(step, inspect=steps_taken == 0)
+        batch = self.batches.draw(step, inspect=step == self.first_step)
         losses = expect_shape(self.encoder.loss(batch), (len(batch.seeds),), self.encoder, "loss")
         loss = (losses * batch.weights).sum()
         self.losses += loss.detach()
@@ -84,22 +112,27 @@ class AlignmentModule(LightningModule):
 
     def on_train_batch_end(self, *_: Any, **__: Any) -> None:
         self.step += 1
-        rounds, within = divmod(self.step, self.options.steps_per_round)
-        if not within:
+        if self.step % self.options.steps_per_round:
+            self._pause(save=False, report=False)
+        else:
             self._finish_round()
+
+    def on_train_end(self) -> None:
+        self._pause(save=True, report=True)
+
+    def _pause(self, save: bool, report: bool) -> None:
+        """The one place where the ranks agree to stop for a signal."""
         stop = self._agreed_signal()
-        if (
-            stop
-            or self.step == self.steps
-            or not (within or rounds % self.options.checkpoint_every)
-        ):
+        if stop or save:
             self._save()
-        if not within:
+        if report:
             self._lead(Leader.report)
         if stop:
             raise Stopped(f"Stopped after step {self.step}. Add --resume to go on.", stop)
 
     def _probe(self) -> None:
+        anchors = torch.as_tensor(self._lead(Leader.anchors))
+        self.batches.set_anchors(anchors)
         nodes = self.batches.pairs[[0, 0, 0]].flatten()
         self.encoder.eval()
         with torch.no_grad():
@@ -117,26 +150,32 @@ class AlignmentModule(LightningModule):
         if self.device.type == "cuda":
             torch.cuda.manual_seed(seed)
 
-    def _begin_round(self) -> None:
-        anchors = self._lead(lambda leader: leader.anchors())
-        self.batches.set_anchors(torch.as_tensor(anchors))
-
     def _finish_round(self) -> None:
-        loss = self._summed_loss() / self.options.steps_per_round
+        loss, logged = self._summed_loss() / self.options.steps_per_round, self._take_logged()
         self.losses.zero_()
 
-        def judge(leader: Leader) -> dict[str, Any]:
+        def finish(leader: Leader) -> tuple[Row, dict[str, Any], bool]:
             self._seed_globals(0)
-            leader.finish_round(self.step, loss)
-            return move_data_to_device(self.sampler.state_dict(), torch.device("cpu"))
+            row = leader.finish_round(self.step, loss, logged)
+            learnt = move_data_to_device(self.sampler.state_dict(), torch.device("cpu"))
+            return row, learnt, leader.stops_early()
 
-        learnt = self._lead(judge)
+        row, learnt, stop = self._lead(finish)
         if not self.leader:
             self.sampler.load_state_dict(learnt)
-        self._begin_round()
+        self._take_logged()  # what passes for the handler logged is no part of training
+        self._seed_globals(0)
+        self.encoder.on_round_end(dict(row))
+        row |= self._take_logged()  # on rank 0 this is the history's own row
+        trainer_state.publish(self.trainer, self.trainer.strategy.broadcast(row))
+        self.trainer.should_stop |= stop
+
+    def _take_logged(self) -> Row:
+        logged = vars(self.encoder).pop("_logged", {})
+        return {name: float(total) / count for name, (total, count) in logged.items()}
 
     def _summed_loss(self) -> float:
-        """The round's losses so far. A model that has gone NaN is never judged or saved."""
+        """The round's losses so far. A model that has gone NaN is never read or saved."""
         total = float(self.trainer.strategy.reduce(self.losses.clone(), reduce_op="sum"))
         if not math.isfinite(total + sum(float(p.detach().sum()) for p in self.parameters())):
             raise AlignkitError(
@@ -159,10 +198,9 @@ class AlignmentModule(LightningModule):
             "losses": self._summed_loss(),
             "encoder": self.encoder.state_dict(),
             "sampler": self.sampler.state_dict(),
-            "optimizer": self.trainer.optimizers[0].state_dict(),
-            "precision": self.trainer.precision_plugin.state_dict(),
+            "logged": vars(self.encoder).get("_logged", {}),
         }
-        self._lead(lambda leader: leader.save(state))
+        self._lead(lambda leader: leader.save(state | trainer_state.of(self.trainer)))
 
     def _lead(self, work: Callable[[Leader], T]) -> T:
         """Do some work on rank 0, and give every rank its result or its failure."""

@@ -50,6 +50,10 @@ class Bar(Callback):
             f"round {self.shown}/{self.rounds}, loss {row['loss']:.4g}, "
             f"{row['admitted']:,} seeds admitted"
         )
+        if row.get("pseudo_labels"):
+            text += f", {row['pseudo_labels']:,} pseudo-labels"
+        if "val_hits@1" in row:
+            text += f", validation Hits@1 {row['val_hits@1']:.3f}"
         self.progress.update(self.task, description=text)
         if self.progress.disable:
             self.console.print(f"Training: {text}")

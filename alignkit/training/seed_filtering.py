@@ -25,14 +25,19 @@ FOLDS = 5
 
 
 @dataclass(eq=False)
-class Outcome:
-    """The latest judgement, and a row of figures for each round that led to it."""
+class TrainingRecord:
+    """The latest judgement, and a row of figures for each round that led to it.
+
+    Attributes:
+        sampled: whether the encoder drew from the sampler.
+    """
 
     judgement: Judgement
     history: list[Row] = field(default_factory=list)
     resumed_from_step: int = 0
+    sampled: bool = False
 
-    def record(self, handler: NoiseHandler, **figures: float) -> None:
+    def add_round(self, handler: NoiseHandler, figures: Row) -> None:
         untrusted = ~handler.problem.seeds.trusted
         admitted = int((self.judgement.weights[untrusted] > 0.5).sum())
         row = {"round": len(self.history) + 1, **figures, "admitted": admitted}
@@ -44,6 +49,10 @@ class HiddenEvidence(SeedEvidence):
     """Splits the seeds into folds, and reads each pair with its fold left out of the anchors.
 
     Other pairs are read through the same folds, or a handler could tell them from seeds by that.
+
+    Attributes:
+        vectors: gives both graphs' vectors under some anchors.
+        loss: gives the losses of some rows of the seeds under some anchors, if there is a loss.
     """
 
     problem: Problem
@@ -55,6 +64,8 @@ class HiddenEvidence(SeedEvidence):
     weights: Floats
     fair: Mask
     device: "device | str" = "cpu"
+    vectors: Callable[[Floats], tuple["Tensor", "Tensor"]] | None = None
+    loss: Callable[[Floats, Ints], "Tensor"] | None = None
 
     @cached_property
     def _source_folds(self) -> Ints:
@@ -86,6 +97,25 @@ class HiddenEvidence(SeedEvidence):
         import torch
 
         return self.pairs(*torch.as_tensor(self.problem.seeds.pairs, device=self.device).T)
+
+    def embeddings(self) -> tuple["Tensor", "Tensor"]:
+        import torch
+
+        with torch.no_grad():
+            return self.vectors(self.weights) if self.vectors else super().embeddings()
+
+    def losses(self) -> "Tensor":
+        import torch
+
+        if self.loss is None:
+            return super().losses()
+        folds = self._source_folds[self.problem.seeds.pairs[:, 0]]
+        losses = torch.empty(len(folds), device=self.device)
+        for fold in np.unique(folds):
+            rows = np.flatnonzero(folds == fold)
+            anchors = self.weights * (folds != fold) if self.folds > 1 else self.weights
+            losses[rows] = self.loss(anchors, rows).float()
+        return losses
 
     def pairs(self, sources: "Tensor", targets: "Tensor") -> tuple["Tensor", "Tensor"]:
         import torch
@@ -131,21 +161,29 @@ def verdict(handler: NoiseHandler, evidence: SeedEvidence | None = None) -> Judg
     )
 
 
-def judge_rounds(
+def filter_seeds(
     encoder: Encoder, handler: NoiseHandler, rounds: int, seed: int, log: Log | None = None
-) -> Outcome:
+) -> TrainingRecord:
     """The rounds for an encoder with no parameters: only its anchors change between them."""
-    outcome, problem = Outcome(verdict(handler)), handler.problem
+    record, problem = TrainingRecord(verdict(handler)), handler.problem
     for round_ in range(rounds if handler.revises else 0):
-        weights, view = outcome.judgement.weights, partial(_encoded_view, encoder)
+        weights, view = record.judgement.weights, partial(_encoded_view, encoder)
         evidence = HiddenEvidence(
             problem, view, FOLDS, seed, round_, rounds, weights, fair=problem.seeds.trusted
         )
-        outcome.judgement = verdict(handler, evidence)
-        outcome.record(handler)
+        evidence.vectors = partial(_encoded_vectors, encoder)
+        record.judgement = verdict(handler, evidence)
+        record.add_round(handler, {})
         if log:
-            log(outcome.history)
-    return outcome
+            log(record.history)
+    return record
+
+
+def _encoded_vectors(encoder: Encoder, anchors: Floats) -> tuple["Tensor", "Tensor"]:
+    import torch
+
+    vectors = encoder.encode(anchors)
+    return torch.tensor(vectors.source), torch.tensor(vectors.target)
 
 
 def _encoded_view(encoder: Encoder, anchors: Floats) -> View:

@@ -12,6 +12,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+import cloudpickle
+
 from alignkit.core.errors import AlignkitError, Stopped
 from alignkit.core.signals import STOP_SIGNALS, listen
 
@@ -59,6 +61,11 @@ class Worker:
         ending = f"signal {-code}" if code < 0 else f"exit code {code}"
         return AlignkitError(cause or f"Rank {self.rank} died ({ending}). Add --resume to go on.")
 
+    def wait(self) -> None:
+        """Give a worker that has left the group the time to end by itself."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(GRACE)
+
     def close(self) -> None:
         self.process.kill()
         with suppress(BrokenPipeError):
@@ -73,12 +80,18 @@ def workers(count: int, threads: int, job: Callable[..., object]) -> Iterator[No
     crew = [Worker(rank, threads) for rank in range(1, count + 1)]
     over = threading.Event()
     try:
-        message = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
+        message = cloudpickle.dumps(job)  # a class from a notebook has no module to import
         for worker in crew:
             worker.start(message)
         del message
         threading.Thread(target=_watch, args=(crew, over), daemon=True).start()
         yield
+        for worker in crew:
+            worker.wait()
+    except Stopped:
+        for worker in crew:
+            worker.wait()
+        raise
     except LostRank as error:
         over.set()
         raise next(filter(None, (worker.failure() for worker in crew)), error) from error.__cause__
@@ -113,7 +126,8 @@ def _serve() -> None:
         watcher.start()
         with suppress(Stopped):
             job(rank, lambda: replies.write(READY), signals)
-        watcher.join()  # leaving first would break a connection that rank 0 may still be using
+        sys.stdout.flush()
+        os._exit(0)  # all ranks have left the group
     except LostRank:
         os._exit(0)  # the blame is another's
     except Exception as error:

@@ -9,7 +9,7 @@ from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.pipeline.factory import ComponentFactory
 from alignkit.recipe import load_recipe
 from alignkit.training.fit import fit
-from alignkit.training.seed_filtering import judge_rounds
+from alignkit.training.seed_filtering import filter_seeds
 
 REGISTRY = Registry()
 ENCODERS, HANDLERS, SAMPLERS, MATCHERS = map(
@@ -75,18 +75,18 @@ def assemble(case, **trainer):
 
 
 def train(case, **trainer):
-    """The encoder, the sampler and the outcome."""
+    """The encoder, the sampler and the record."""
     parts = assemble(case, **trainer)
     encoder, handler = parts.build("encoder"), parts.build("noise_handler")
     options, seed = parts.recipe.trainer, parts.recipe.seed
     if not parts.trainable:
-        return encoder, None, judge_rounds(encoder, handler, options.rounds, seed)
+        return encoder, None, filter_seeds(encoder, handler, options.rounds, seed)
     sampler = parts.build("sampler")
     return encoder, sampler, fit(encoder, sampler, handler, options, seed)
 
 
-def hits_over_chance(encoder, outcome):
+def hits_over_chance(encoder, record):
     """Hits@10 among all nodes in no trusted pair, over that of a random order."""
     problem, test = demo().problem, demo().truth.test
-    ranks = encoder.encode(outcome.judgement.weights).ranks(test, [problem.free(1)])
+    ranks = encoder.encode(record.judgement.weights).ranks(test, [problem.free(1)])
     return (ranks <= 10).mean() / (10 / problem.free(1).sum())

@@ -12,15 +12,16 @@ from tests.combinations.cases import PAIRWISE, assemble, train
 SCHEDULE = {"rounds": 2, "steps_per_round": 2}
 
 
-def ending(encoder, sampler, outcome=None):
+def ending(encoder, sampler, record=None):
     found = {"encoder": encoder.state_dict(), "sampler": sampler.state_dict()}
-    if outcome:
-        found["weights"] = torch.from_numpy(outcome.judgement.weights)
-        found["losses"] = [row["loss"] for row in outcome.history]
+    if record:
+        found["weights"] = torch.from_numpy(record.judgement.weights)
+        found["losses"] = [row["loss"] for row in record.history]
     return found
 
 
 def main(folder, rank):
+    torch.distributed.init_process_group("gloo")  # which `fit` then uses, and leaves standing
     for case in PAIRWISE:
         if rank == 0:
             found = ending(*train(case, **SCHEDULE))

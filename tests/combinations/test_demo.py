@@ -18,8 +18,8 @@ from tests.combinations.cases import (
 @pytest.mark.slow
 @pytest.mark.parametrize("case", EVERY, ids=str)
 def test_scores_far_above_chance(case):
-    encoder, _, outcome = train(case)
-    assert hits_over_chance(encoder, outcome) > 10
+    encoder, _, record = train(case)
+    assert hits_over_chance(encoder, record) > 10
     if encoder.trainable:  # an encoder built on the anchors' positions is above chance untrained
         before = assemble(case).build("encoder").parameters()
         assert not all(map(torch.equal, before, encoder.parameters()))

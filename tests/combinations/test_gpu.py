@@ -44,10 +44,10 @@ def no_waiting(monkeypatch):
 
 @pytest.mark.parametrize(("encoder", "sampler"), list(product(TRAINABLE, SAMPLERS)))
 def test_a_step_never_waits_for_the_host(encoder, sampler, no_waiting):
-    trained, _, outcome = train(Case(encoder, "none", sampler), accelerator="cuda")
+    trained, _, record = train(Case(encoder, "none", sampler), accelerator="cuda")
     assert no_waiting == list(range(12))
     assert all(tensor.is_cuda for tensor in [*trained.parameters(), *trained.buffers()])
-    assert hits_over_chance(trained, outcome) > 10
+    assert hits_over_chance(trained, record) > 10
 
 
 @pytest.mark.parametrize("precision", ["bf16-mixed", "16-mixed"])
@@ -55,10 +55,10 @@ def test_a_step_never_waits_for_the_host(encoder, sampler, no_waiting):
 def test_mixed_precision_keeps_the_accuracy(encoder, precision):
     found = []
     for bits in (32, precision):
-        trained, _, outcome = train(
+        trained, _, record = train(
             Case(encoder, "none", "hard"), accelerator="cuda", precision=bits, steps_per_round=15
         )
-        found.append(hits_over_chance(trained, outcome))
+        found.append(hits_over_chance(trained, record))
     assert found[1] == pytest.approx(found[0], rel=0.15)
 
 
@@ -103,6 +103,6 @@ def test_search_and_ranks_equal_the_cpus(metric):
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two CUDA GPUs")
 @pytest.mark.parametrize("encoder", TRAINABLE)
 def test_two_gpus_give_the_losses_of_one(encoder):
-    outcomes = [train(Case(encoder, "none"), accelerator="cuda", devices=n)[2] for n in (1, 2)]
-    one, two = ([row["loss"] for row in outcome.history] for outcome in outcomes)
+    records = [train(Case(encoder, "none"), accelerator="cuda", devices=n)[2] for n in (1, 2)]
+    one, two = ([row["loss"] for row in record.history] for record in records)
     assert two == pytest.approx(one, rel=0.01)

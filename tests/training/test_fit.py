@@ -14,14 +14,14 @@ from alignkit.training.fit import fit
 
 def test_training_lowers_the_loss_and_records_each_round(problem):
     logged = []
-    outcome = fit(*build(problem), options(holdout=0), 0, log=lambda h: logged.append(len(h)))
+    record = fit(*build(problem), options(holdout=0), 0, log=lambda h: logged.append(len(h)))
     assert logged == [1, 2, 3, 4]
-    assert [row["step"] for row in outcome.history] == [3, 6, 9, 12]
-    assert list(outcome.history[0]) == ["round", "step", "loss", "admitted", "middle"]
-    assert outcome.history[-1]["loss"] < outcome.history[1]["loss"]
-    weights, trusted = outcome.judgement.weights, problem.seeds.trusted
+    assert [row["step"] for row in record.history] == [3, 6, 9, 12]
+    assert list(record.history[0]) == ["round", "step", "loss", "admitted", "middle"]
+    assert record.history[-1]["loss"] < record.history[1]["loss"]
+    weights, trusted = record.judgement.weights, problem.seeds.trusted
     assert (weights[trusted] == 1).all()
-    assert outcome.history[-1]["admitted"] == (weights[~trusted] > 0.5).sum()
+    assert record.history[-1]["admitted"] == (weights[~trusted] > 0.5).sum()
 
 
 def test_held_out_seeds_train_only_in_the_last_rounds(problem):
@@ -94,8 +94,8 @@ def test_a_resumed_fit_repeats_dropout_and_keeps_the_judgement(
 
     def train(path):
         parts = build(problem, handler=Believing, dropout=0.3)
-        outcome = fit(*parts, options(precision=precision), 0, path)
-        return parts[0].table.weight, outcome
+        record = fit(*parts, options(precision=precision), 0, path)
+        return parts[0].table.weight, record
 
     expected, whole = train(None)
     with monkeypatch.context() as patch, pytest.raises(Stopped):
@@ -109,7 +109,7 @@ def test_a_resumed_fit_repeats_dropout_and_keeps_the_judgement(
     assert (resumed.judgement.beliefs.values == whole.judgement.beliefs.values).all()
 
 
-def test_mixed_precision_covers_the_steps_and_not_the_judging(problem):
+def test_mixed_precision_covers_the_steps_and_not_the_filtering(problem):
     kinds = set()
 
     class Watched(Tiny):

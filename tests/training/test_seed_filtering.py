@@ -16,7 +16,7 @@ from alignkit import (
     VectorScores,
 )
 from alignkit.pipeline.factory import checked_embeddings, checked_matching
-from alignkit.training.seed_filtering import judge_rounds
+from alignkit.training.seed_filtering import filter_seeds
 
 
 class Marks(Encoder):
@@ -49,7 +49,7 @@ def encoder(problem):
 @pytest.fixture
 def evidence(encoder, problem):
     handler = Keeper(problem, None, 0)
-    assert len(judge_rounds(encoder, handler, 2, 0).history) == 2
+    assert len(filter_seeds(encoder, handler, 2, 0).history) == 2
     return handler.evidence
 
 
@@ -79,7 +79,7 @@ def test_other_pairs_are_read_with_their_nodes_seeds_hidden(evidence, problem):
 
 def test_a_handler_that_never_revises_gets_no_rounds(encoder, problem):
     handler = type("Once", (Keeper,), {"revises": False})(problem, None, 0)
-    assert judge_rounds(encoder, handler, 3, 0).history == []
+    assert filter_seeds(encoder, handler, 3, 0).history == []
 
 
 def test_vectors_of_the_wrong_shape_are_named(problem):
