@@ -1,0 +1,145 @@
+"""The relational encoder, and its loss over all nodes."""
+
+from collections.abc import Mapping
+
+import torch
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from alignkit import Batch, InputError, Problem, TrainableEncoder
+from alignkit_relational.layers import JointGraph, Proxies
+from alignkit_relational.search import nearest
+
+MASKS = 509  # dropout masks in a step, which the nodes share: drawing one for each is slow
+ROWS = 4096  # nodes that pass through the proxy layer at once
+
+
+class Relational(TrainableEncoder):
+    """Attention over typed edges, trained against the nearest of all nodes (Dual-AMN)."""
+
+    class Options(TrainableEncoder.Options):
+        learning_rate: PositiveFloat = 0.01
+        """RMSprop's step size."""
+        batch_size: PositiveInt = 1024
+        """Pairs in a step, over all devices together."""
+        negatives: PositiveInt = 2
+        """The nearest nodes to each end of a pair, which stand for all nodes in the loss."""
+        margin: NonNegativeFloat = 1.0
+        """The lead in squared distance over every other node at which a pair's gradient ends."""
+        dim: PositiveInt = 128
+        """The width of a hop. A node's vector has 2 (layers + 1) hops."""
+        layers: PositiveInt = 2
+        """Layers of relational attention."""
+        proxies: NonNegativeInt = 64
+        """Proxy vectors. 0 leaves that layer out."""
+        dropout: float = Field(0.3, ge=0, lt=1)
+        """The share of a vector's coordinates that a step sets to zero."""
+        sharpness: PositiveFloat = 30.0
+        """The factor on the standardised violations in the loss."""
+        pool: int = Field(50_000, ge=100)
+        """The most nodes of a graph that a step searches. A larger graph is sampled anew."""
+
+    metric = "dot"
+
+    def __init__(self, problem: Problem, options: Options, seed: int) -> None:
+        super().__init__(problem, options, seed)
+        if min(problem.shape) < 3:
+            raise InputError("The encoder 'relational' needs at least 3 nodes in each graph.")
+        self.graph = JointGraph(problem)
+
+        def uniform(*shape: int, bound: float = 0.05) -> nn.Parameter:
+            return nn.Parameter(torch.empty(shape, device="cpu").uniform_(-bound, bound))
+
+        self.nodes = uniform(self.graph.nodes, options.dim)
+        self.relations = uniform(self.graph.relations, options.dim)
+        self.attention = uniform(2, options.layers, options.dim, bound=(6 / options.dim) ** 0.5)
+        width = 2 * (options.layers + 1) * options.dim
+        self.proxies = Proxies(options.proxies, width) if options.proxies else nn.Identity()
+
+    @classmethod
+    def memory(cls, problem: Problem, options: Options) -> Mapping[str, float]:
+        edges = 2 * (len(problem.source.heads) + len(problem.target.heads))
+        hops, row = 2 * (options.layers + 1), 4.0 * options.dim
+        batch = min(options.batch_size, min(problem.shape)) * 2 * (1 + options.negatives)
+        return {
+            # The table, its gradient and moment; each hop, its gradient, and the embeddings.
+            "dim": row * sum(problem.shape) * (6 + 4 * hops) + edges * (200 + 30 * hops),
+            "batch_size": 12 * row * hops * batch,
+        }
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.RMSprop(self.parameters(), self.options.learning_rate, 0.9, eps=1e-7)
+
+    def hops(self) -> list[Tensor]:
+        """Each (N, d): the mean of the nodes around, that of the relations, and their layers."""
+        graph, hops = self.graph, []
+        with torch.autocast(self.nodes.device.type, enabled=False):  # sparse products want float32
+            normals = functional.normalize(self.relations)
+            inputs = graph.around.means(self.nodes), graph.received.means(self.relations)
+            for hidden, layers in zip(inputs, self.attention, strict=True):
+                hops.append(hidden.tanh())
+                for query in layers:
+                    shares = graph.attention(normals @ query)
+                    hops.append(graph.reflect(hops[-1], normals, shares).tanh_())
+        return hops
+
+    def _embed(self, hops: list[Tensor], nodes: Tensor) -> Tensor:
+        return self.proxies(torch.cat([hop.index_select(0, nodes) for hop in hops], 1))
+
+    def forward(self, nodes: Tensor) -> Tensor:
+        hops = self.hops()
+        return torch.cat(
+            [functional.normalize(self._embed(hops, part)) for part in nodes.split(ROWS)]
+        )
+
+    def score(self, source: Tensor, target: Tensor) -> Tensor:
+        return (source * target).sum(-1)
+
+    def loss(self, batch: Batch) -> Tensor:
+        """For a pair (a, b), logsumexp over k of s u_k / std(u), in both directions.
+
+        u_k = margin + |a - b|^2 - |a - k|^2 for the nodes k of b's graph, and u_b = 0. The paper
+        also subtracts the mean of u, which has no gradient and so is left out. With s = 30 all but
+        the few nearest k vanish from the sum, so those alone are embedded with a gradient.
+        """
+        options, hops = self.options, self.hops()
+        ends = torch.cat([batch.pairs, batch.pairs.flip(1)])  # (2 B, 2)
+        rivals, spread = self._search(hops, batch)
+        nodes = torch.cat([batch.pairs.T.flatten(), rivals.flatten()])
+        vectors = self._embed(hops, nodes)
+        if self.training and options.dropout:
+            kept = batch.shared_random(MASKS, vectors.shape[1]) >= options.dropout
+            vectors = vectors * (kept / (1 - options.dropout)).index_select(0, nodes % MASKS)
+        own, others = vectors.split([len(ends), rivals.numel()])
+        sources, targets = own.chunk(2)
+        apart = (sources - targets).square().sum(1).repeat(2)
+        away = (others.unflatten(0, rivals.shape) - own[:, None]).square().sum(2)
+        violations = functional.pad(options.margin + apart[:, None] - away, (0, 1))
+        losses = (options.sharpness / spread[:, None] * violations).logsumexp(1)
+        return losses.unflatten(0, (2, -1)).mean(0)
+
+    @torch.no_grad()
+    def _search(self, hops: list[Tensor], batch: Batch) -> tuple[Tensor, Tensor]:
+        """The nearest nodes (2 B, k) and the spreads (2 B,), for the sources and then the targets.
+
+        The hops are added up with random signs, which keeps squared distances in expectation (a
+        count sketch) at a sixth of the width.
+        """
+        signs = (batch.shared_random(len(hops), self.options.dim) < 0.5) * 2.0 - 1
+        sketch = torch.zeros_like(hops[0])
+        for hop, sign in zip(hops, signs, strict=True):
+            sketch.addcmul_(hop, sign)
+        sizes, found = self.problem.shape, []
+        count = min(self.options.negatives, min(*sizes, self.options.pool) - 2)
+        for ends, first, size in (
+            (batch.pairs, sizes[0], sizes[1]),
+            (batch.pairs.flip(1), 0, sizes[0]),
+        ):
+            pool = torch.arange(size, device=sketch.device)
+            if size > self.options.pool:
+                pool = batch.shared_random(size).topk(self.options.pool).indices
+            with torch.autocast(sketch.device.type, enabled=False):
+                found.append(nearest(sketch, ends, first + pool, count))
+        rivals, spread = (torch.cat(both) for both in zip(*found, strict=True))
+        return rivals, spread.clamp(min=1e-6)
