@@ -14,7 +14,7 @@ def command(
         typer.Argument(help="A node of the second graph. By default the source's match."),
     ] = None,
 ) -> None:
-    """Print a node's candidates, and the evidence for one of them."""
+    """Print a node's candidates and, for one of them, both records and the model's reasons."""
     from alignkit.pipeline.alignment import open_run
 
     typer.echo(open_run(run).explain(source_id, target_id))

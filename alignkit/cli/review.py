@@ -1,5 +1,6 @@
 """`alignkit review`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -17,8 +18,8 @@ def command(
     """Write a sheet of the pairs whose answers would help most."""
     from alignkit.pipeline.alignment import open_run
 
-    path = open_run(run).review(budget, out)
+    path, earlier = open_run(run).review(budget, out), run / "answers.tsv"
+    sheets = [earlier, path] if earlier.is_file() else [path]
     typer.echo(f"Wrote {path}")
-    typer.echo(
-        "Type yes or no in its answer column, then repeat the run with --answers and that file."
-    )
+    typer.echo("Type yes or no in its answer column, then repeat the run with")
+    typer.echo("".join(f"  --answers {shlex.quote(str(sheet))}" for sheet in sheets))

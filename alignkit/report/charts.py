@@ -1,50 +1,59 @@
 """The numbers behind each chart. assets/charts.js draws them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among
-from alignkit.evaluation.metrics import PROTOCOLS
-from alignkit.review.findings import Findings
+from alignkit.evaluation import metrics
+from alignkit.report.header import PROTOCOLS
+from alignkit.review.index import ResultIndex
 
 Chart = dict[str, Any]
+Series = dict[str, tuple[Iterable[Any], Iterable[float]]]
 MOST_POINTS = 200
+CUTOFFS = (1, 2, 3, 5, 10, 20, 30)
+#: Bands, by their lower ends.
 DEGREES = {"0-1": 0, "2": 2, "3-4": 3, "5-8": 5, "9-16": 9, "17-32": 17, "33+": 33}
+MATCH_BANDS = {
+    "<.5": 0,
+    ".5-.7": 0.5,
+    ".7-.9": 0.7,
+    ".9-.99": 0.9,
+    ".99-.999": 0.99,
+    ".999+": 0.999,
+}
+SEED_BANDS = {"<.01": 0, ".01-.1": 0.01, ".1-.5": 0.1, ".5-.9": 0.5, ".9-.99": 0.9, ".99+": 0.99}
 
 
-def charts(findings: Findings) -> list[Chart]:
-    run = findings.run
+def charts(index: ResultIndex) -> list[Chart]:
+    run = index.run
+    found = index.confidence[run.problem.free(0)[index.matches[:, 0]]]
+    judged = run.seeds["confidence"].filter(run.seeds["verdict"] != "trusted").to_numpy()
     drawn = [
         _histogram(
-            "Confidence of the matches",
-            "How many fall in each band, trusted pairs aside.",
-            findings.confidence[run.problem.free(0)[findings.matches[:, 0]]],
+            "matches", "Trusted pairs aside. The doubtful are on the left.", found, MATCH_BANDS
         ),
         _histogram(
-            "Confidence of the seeds",
-            "Two peaks mean that right and wrong were told apart.",
-            run.seeds["confidence"].filter(run.seeds["verdict"] != "trusted").to_numpy(),
+            "seeds", "Two peaks mean that right and wrong were told apart.", judged, SEED_BANDS
         ),
         *_training(run.history),
     ]
     if len(run.truth.test):
-        drawn += [_hits(run.ranks), _by_degree(findings), _calibration(findings)]
+        drawn += [_hits(run.ranks), _by_degree(index), _calibration(index)]
     return [chart for chart in drawn if chart["series"]]
 
 
-def _chart(
-    title: str, note: str, x_label: str, x: list[Any], series: dict[str, Any], **style: bool
-) -> Chart:
-    """A series with no finite value is left out."""
-    values = {name: np.array(numbers, float).round(6) for name, numbers in series.items()}
-    shown = {
-        name: [number if np.isfinite(number) else None for number in numbers.tolist()]
-        for name, numbers in values.items()
-        if np.isfinite(numbers).any()
+def _chart(title: str, note: str, axes: tuple[str, str], series: Series, **style: Any) -> Chart:
+    """Points that are not finite are left out, and so is a series with none."""
+    points = {
+        name: [(x, round(float(y), 6)) for x, y in zip(*columns, strict=True) if np.isfinite(y)]
+        for name, columns in series.items()
     }
-    return {"title": title, "note": note, "x_label": x_label, "x": x, "series": shown, **style}
+    shown = {name: own for name, own in points.items() if own}
+    return {"title": title, "note": note, "axes": axes, "series": shown, **style}
 
 
 def _means(groups: Ints, values: Floats, size: int) -> Floats:
@@ -52,10 +61,11 @@ def _means(groups: Ints, values: Floats, size: int) -> Floats:
     return np.bincount(groups, values, size) / np.where(counts, counts, np.nan)
 
 
-def _histogram(title: str, note: str, confidence: Floats) -> Chart:
-    counts, edges = np.histogram(confidence, 20, (0, 1))
-    series = {"pairs": counts} if len(confidence) else {}
-    return _chart(title, note, "confidence", (edges[1:] - 0.025).tolist(), series, bars=True)
+def _histogram(what: str, note: str, confidence: Floats, bands: dict[str, float]) -> Chart:
+    counts, _ = np.histogram(confidence, [*bands.values(), 1])
+    series: Series = {what: (bands, counts)} if len(confidence) else {}
+    axes = "confidence", f"{what} (log scale)"
+    return _chart(f"Confidence of the {what}", note, axes, series, bars=True, scale="log")
 
 
 def _training(history: list[dict[str, float]]) -> list[Chart]:
@@ -63,46 +73,51 @@ def _training(history: list[dict[str, float]]) -> list[Chart]:
         return []
     rounds = np.unique(np.linspace(0, len(history) - 1, MOST_POINTS).astype(int)).tolist()
 
-    def curves(title: str, note: str, *keys: str) -> Chart:
-        series = {key: [history[i].get(key, np.nan) for i in rounds] for key in keys}
-        return _chart(title, note, "round", [i + 1 for i in rounds], series)
+    def curve(title: str, note: str, key: str, unit: str) -> Chart:
+        points = [i + 1 for i in rounds], [history[i].get(key, np.nan) for i in rounds]
+        return _chart(title, note, ("round", unit), {key: points})
 
     return [
-        curves("Training loss", "The encoder's mean loss in each round.", "loss"),
-        curves("Curriculum: threshold", "The noise handler's bar for a seed.", "threshold"),
-        curves("Curriculum: prior", "The estimated share of right seeds.", "prior"),
-        curves("Seeds admitted", "Untrusted seeds believed after each round.", "admitted"),
+        curve("Training loss", "The encoder's mean loss in each round.", "loss", "loss"),
+        curve(
+            "Curriculum: threshold", "The noise handler's bar for a seed.", "threshold", "threshold"
+        ),
+        curve("Curriculum: prior", "The estimated share of right seeds.", "prior", "share"),
+        curve("Seeds admitted", "Untrusted seeds believed after each round.", "admitted", "seeds"),
     ]
 
 
 def _hits(ranks: Floats) -> Chart:
-    cutoffs = list(range(1, 31))
-    series = {
-        protocol: [np.mean(both <= k) for k in cutoffs]
-        for protocol, both in zip(PROTOCOLS, ranks, strict=True)
+    series: Series = {
+        PROTOCOLS[protocol]: (map(str, CUTOFFS), [np.mean(both <= k) for k in CUTOFFS])
+        for protocol, both in zip(metrics.PROTOCOLS, ranks, strict=True)
     }
-    note = "Test pairs ranked among the best k, in both directions."
-    return _chart("Hits@k", note, "k", cutoffs, series, shares=True)
+    note = "How often a test pair's partner is among the best k. The axis is zoomed in."
+    return _chart("Hits@k", note, ("k", "share of test pairs"), series, scale="zoomed")
 
 
-def _by_degree(findings: Findings) -> Chart:
-    run = findings.run
-    degrees = findings.neighbourhoods.links[0].degrees[run.truth.test[:, 0]]
+def _by_degree(index: ResultIndex) -> Chart:
+    degrees = index.neighbourhoods.adjacency[0].degrees[index.run.truth.test[:, 0]]
     bands = np.digitize(degrees, list(DEGREES.values())) - 1
-    series = {"Hits@1": _means(bands, (run.ranks[0] <= 1).mean(0), len(DEGREES))}
-    note = "Hits@1 on the test pairs, among all nodes."
-    x_label = "neighbours of the source node"
-    return _chart(
-        "Accuracy by degree", note, x_label, list(DEGREES), series, bars=True, shares=True
-    )
+    hits = _means(bands, (index.run.ranks[0] <= 1).mean(0), len(DEGREES))
+    series: Series = {"Hits@1": (DEGREES, hits)} if np.ptp(bands) else {}
+    note, axes = "Test pairs, ranked among all nodes.", ("neighbours of the source node", "Hits@1")
+    return _chart("Accuracy by degree", note, axes, series, bars=True, scale="share")
 
 
-def _calibration(findings: Findings) -> Chart:
-    test = findings.run.truth.test
-    judged = np.isin(findings.matches[:, 0], test[:, 0])
-    confidence, right = findings.confidence[judged], among(findings.matches[judged], test)
-    used, bands = np.unique(np.minimum(confidence * 10, 9).astype(int), return_inverse=True)
-    x = _means(bands, confidence, len(used)).tolist()
-    series = {"share right": _means(bands, right.astype(float), len(used))}
-    note = "The share of test matches that are right. Ideal is dashed."
-    return _chart("Calibration", note, "confidence", x, series, shares=True, diagonal=True)
+def _calibration(index: ResultIndex) -> Chart:
+    truth, matches = index.run.truth, index.matches
+    right = among(matches, truth.known).astype(float)
+    judged = {
+        "all matches but seeds; an unlisted one counts as wrong": ~among(matches, index.seeds),
+        "only matches whose source has a test pair": np.isin(matches[:, 0], truth.test[:, 0]),
+    }
+    series: Series = {}
+    for name, rows in judged.items():
+        confidence = index.confidence[rows]
+        used, bands = np.unique(np.minimum(confidence * 10, 9).astype(int), return_inverse=True)
+        x, y = (_means(bands, values, len(used)) for values in (confidence, right[rows]))
+        series[name] = x.tolist(), y
+    note = "A true confidence lies on the grey diagonal."
+    axes = "confidence", "share that is right"
+    return _chart("Calibration", note, axes, series, scale="share", diagonal=True)

@@ -1,1 +1,1 @@
-"""Look into a finished run: explain a pair, choose questions, read answers, score."""
+"""Look into a finished run: explain a pair, choose questions, and read their answers."""

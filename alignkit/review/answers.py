@@ -10,8 +10,8 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
-from alignkit.core.pairs import among
-from alignkit.core.problem import Inputs, Problem, Seeds
+from alignkit.core.pairs import among, distinct
+from alignkit.core.problem import SIDES, Inputs, Problem, Seeds
 from alignkit.core.registry import Registry
 from alignkit.io.readers.columns import PAIRS, plain
 from alignkit.io.readers.load import Loader
@@ -39,8 +39,8 @@ def apply_answers(
     if isinstance(given, list | tuple) and not given:
         return inputs
     problem, answers = inputs.problem, read_answers(given, data, registry)
-    ends = _nodes(problem.source, answers, "source"), _nodes(problem.target, answers, "target")
-    pairs, said_yes = np.column_stack(ends), answers["answer"].to_numpy()
+    pairs, answers, warnings = _resolved(problem, answers)
+    said_yes = answers["answer"].to_numpy()
     _refuse_contradictions(problem, pairs, answers)
     yes, no = np.unique(pairs[said_yes], axis=0), np.unique(pairs[~said_yes], axis=0)
 
@@ -52,7 +52,14 @@ def apply_answers(
     prior = np.r_[old.prior[stays], np.full(len(yes), np.nan, old.prior.dtype)]
     seeds = Seeds(joined[order], trusted[order], prior[order])
 
-    test, warnings = inputs.truth.test, list(inputs.warnings)
+    overruled = among(problem.forbidden, yes)
+    if overruled.any():
+        warnings.append(f"A yes overrules {overruled.sum():,} of the known non-matches.")
+    forbidden = distinct(np.r_[problem.forbidden[~overruled], no])
+    # A yes to a pair that is trusted anyway cannot be taken back, so it is not offered again.
+    answered = distinct(np.r_[problem.answered, yes[~among(yes, old.pairs[old.trusted])], no])
+
+    test = inputs.truth.test
     given_away = np.isin(test[:, 0], yes[:, 0]) | np.isin(test[:, 1], yes[:, 1])
     if given_away.any():
         warnings.append(
@@ -63,11 +70,22 @@ def apply_answers(
     digest = hashlib.sha256(yes.tobytes() + b"no" + no.tobytes()).hexdigest()
     return replace(
         inputs,
-        problem=replace(problem, seeds=seeds, forbidden=np.r_[problem.forbidden, no]),
+        problem=replace(problem, seeds=seeds, forbidden=forbidden, answered=answered),
         truth=replace(inputs.truth, test=test[~given_away]),
         hashes={**inputs.hashes, "answers": digest},
-        warnings=warnings,
+        warnings=[*inputs.warnings, *warnings],
     )
+
+
+def answers_of(problem: Problem) -> pl.DataFrame:
+    """The answers that a problem was given, as the rows of a review sheet."""
+    pairs = problem.answered
+    ends = {
+        name: pl.Series(graph.ids, dtype=pl.String).gather(nodes)
+        for name, graph, nodes in zip(SIDES, problem.graphs, pairs.T, strict=True)
+    }
+    words = pl.Series(np.where(among(pairs, problem.forbidden), "no", "yes"), dtype=pl.String)
+    return pl.DataFrame(ends | {"answer": words}).sort(SIDES)
 
 
 def _answered(table: Table) -> pl.DataFrame:
@@ -81,24 +99,41 @@ def _answered(table: Table) -> pl.DataFrame:
     source, target, typed = (table.text(names.index(column)) for column in COLUMNS)
     words = typed.str.to_lowercase()
     table.refuse(~words.is_in(YES + NO), typed, "is no answer. Type yes or no, or leave it blank")
+    table.refuse(source.is_null() | target.is_null(), typed, "needs a source and a target")
     columns = {"source": source, "target": target, "answer": words.is_in(YES)}
     place = f"{table.file.name}, line " + table.lines.cast(pl.String)
-    return pl.DataFrame(columns | {"place": place}).fill_null("")
+    return pl.DataFrame(columns | {"place": place})
 
 
-def _nodes(graph: Graph, answers: pl.DataFrame, side: str) -> Ints:
-    nodes = []
-    for name, place in answers.select(side, "place").iter_rows():
+def _resolved(problem: Problem, answers: pl.DataFrame) -> tuple[Ints, pl.DataFrame, list[str]]:
+    """The pairs and rows whose nodes still exist, and a warning about the other rows."""
+    pairs = np.c_[
+        _nodes(problem.source, answers["source"]), _nodes(problem.target, answers["target"])
+    ]
+    known = (pairs >= 0).all(1)
+    if known.all():
+        return pairs, answers, []
+    row, side = np.argwhere(pairs < 0)[0].tolist()
+    cause = (
+        f"{answers['place'][row]}: {answers[SIDES[side]][row]!r} is not a node of the "
+        f"{SIDES[side]} graph."
+    )
+    hint = "If a spreadsheet changed the id, review in an xlsx sheet, which keeps it."
+    if not known.any():
+        raise InputError(f"{cause} No answer can be used: check the sheet and the graphs. {hint}")
+    lost = f"Left out {(~known).sum():,} of {len(known):,} answers for an unknown node."
+    return pairs[known], answers.filter(known), [f"{lost} {cause} {hint}"]
+
+
+def _nodes(graph: Graph, ids: pl.Series) -> Ints:
+    """Each id's node, or -1."""
+
+    def node(name: str) -> int:
         # Spreadsheets put quotes around a cell with a comma or a quote, even between tabs.
         unquoted = name[1:-1].replace('""', '"') if name[:1] == name[-1:] == '"' else name
-        node = graph.index.get(name, graph.index.get(unquoted))
-        if node is None:
-            raise InputError(
-                f"{place}: {name!r} is not a node of the {side} graph. Correct the id or clear the "
-                "answer. If a spreadsheet changed the id, review in an xlsx sheet, which keeps it."
-            )
-        nodes.append(node)
-    return np.array(nodes, np.int64)
+        return graph.index.get(name, graph.index.get(unquoted, -1))
+
+    return np.fromiter(map(node, ids), np.int64)
 
 
 def _refuse_contradictions(problem: Problem, pairs: Ints, answers: pl.DataFrame) -> None:
@@ -118,7 +153,8 @@ def _refuse_contradictions(problem: Problem, pairs: Ints, answers: pl.DataFrame)
             if other and (other == pair) != yes:
                 raise InputError(
                     f"{place}: {'yes' if yes else 'no'} to {spelled(pair)} contradicts "
-                    f"{spelled(other)} in {where}. Change or remove one of them."
+                    f"{spelled(other)} in {where}. Change or remove one of them. A sheet saved "
+                    "from a report holds the earlier answers too, so it needs no other."
                 )
             if yes:
                 settled.setdefault(node, (pair, place))

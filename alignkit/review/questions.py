@@ -12,32 +12,32 @@ doubtful node with few neighbours. The outer root is there because a hub tells f
 import heapq
 
 import numpy as np
-import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import distinct, rows_of
-from alignkit.review.findings import Findings
+from alignkit.review.index import ResultIndex
 
 CANDIDATES = 2  # of each source, that may be asked about
 UNRATED = 0.05  # the chance of a best candidate, where scores are not probabilities
 SEEDED = 10  # even a wrong seed shows that one of its nodes has a partner, so a yes is likelier
 RELIEF = 0.9  # the share of its need that a node loses by a yes next to it
+LEAST_REACH = 1e-6  # so that nodes with no edges, such as records, are ordered by their doubt
 POOL = 20  # times the budget: the pairs that compete in the greedy choice
 
 
-def choose_questions(findings: Findings, budget: int) -> Ints:
+def choose_questions(index: ResultIndex, budget: int) -> Ints:
     """(N, 2) up to `budget` open pairs, the most useful first."""
-    pairs, chance = _open_pairs(findings)
-    links = findings.neighbourhoods.links
+    pairs, chance = _open_pairs(index)
+    adjacency = index.neighbourhoods.adjacency
     needs, reach, seeded = [], [], np.zeros(len(pairs), bool)
     for side, nodes in enumerate(pairs.T):
-        best = (~findings.problem.free(side)).astype(float)
+        best = (~index.problem.free(side)).astype(float)
         np.maximum.at(best, nodes, chance)
-        needs.append((1 - best) / np.sqrt(links[side].degrees.clip(1)))
-        reach.append((links[side].matrix @ needs[side])[nodes])
-        seeded |= np.isin(nodes, findings.seeds[:, side])
+        needs.append((1 - best) / np.sqrt(adjacency[side].degrees.clip(1)))
+        reach.append((adjacency[side].matrix @ needs[side])[nodes])
+        seeded |= np.isin(nodes, index.seeds[:, side])
     stake = chance * (1 - chance) * np.where(seeded, SEEDED, 1)
-    worth = stake * np.sqrt(np.minimum(*reach))
+    worth = stake * np.sqrt(LEAST_REACH + np.minimum(*reach))
     pool = np.argsort(-worth, kind="stable")[: POOL * budget]
 
     # Worth only falls as questions are chosen, so a stale figure is an upper bound (lazy greedy).
@@ -51,8 +51,9 @@ def choose_questions(findings: Findings, budget: int) -> Ints:
         if asked.intersection(ends):
             rivals.append(row)
             continue
-        around = [(needs[side], links[side].of(node)) for side, node in ends]
-        entry = -stake[row] * np.sqrt(min(need[near].sum() for need, near in around)), row
+        around = [(needs[side], adjacency[side].of(node)) for side, node in ends]
+        reach_left = min(need[near].sum() for need, near in around)
+        entry = -stake[row] * np.sqrt(LEAST_REACH + reach_left), row
         if queue and entry > queue[0]:
             heapq.heappush(queue, entry)
             continue
@@ -63,15 +64,15 @@ def choose_questions(findings: Findings, budget: int) -> Ints:
     return pairs[(chosen + rivals)[:budget]]
 
 
-def _open_pairs(findings: Findings) -> tuple[Ints, Floats]:
+def _open_pairs(index: ResultIndex) -> tuple[Ints, Floats]:
     """Matches, seeds and best candidates that no answer has settled, and the chance of a yes."""
-    problem = findings.problem
-    best = findings.run.candidates.filter(pl.col("rank") <= CANDIDATES)
-    candidates = findings.run.pairs(best)
-    pairs = distinct(np.r_[findings.matches, findings.seeds, candidates])
+    problem = index.problem
+    best = index.candidates[1] <= CANDIDATES
+    candidates, ranks, scores = (column[best] for column in index.candidates)
+    pairs = distinct(np.r_[index.matches, index.seeds, candidates])
     pairs = pairs[problem.free(0)[pairs[:, 0]] & problem.free(1)[pairs[:, 1]]]
-    are_chances = findings.run.score_kind == "probability"
-    guesses = best["score"] if are_chances else UNRATED / best["rank"]
-    guessed = np.append(guesses.to_numpy(), 0)[rows_of(pairs, candidates)]
-    rated = findings.verdicts(pairs)[1]
+    are_chances = index.run.score_kind == "probability"
+    guesses = scores if are_chances else UNRATED / ranks
+    guessed = np.append(guesses, 0)[rows_of(pairs, candidates)]
+    rated = index.verdicts(pairs)[1]
     return pairs, np.where(np.isnan(rated), guessed, rated)

@@ -9,7 +9,7 @@ import polars as pl
 
 from alignkit.core.errors import AlignkitError, InputError
 from alignkit.results.result import Result
-from alignkit.review.findings import Findings
+from alignkit.review.index import ResultIndex
 from alignkit.review.questions import choose_questions
 
 log = logging.getLogger("alignkit")
@@ -34,8 +34,8 @@ def write_sheet(run: Result, budget: int, path: str | Path | None = None) -> Pat
     writer = {".tsv": _tsv, ".xlsx": _xlsx}.get(path.suffix.lower())
     if writer is None:
         raise InputError(f"A review sheet is a .tsv or an .xlsx file, which {path} is not.")
-    findings = Findings(run)
-    table = findings.describe(choose_questions(findings, budget))
+    index = ResultIndex(run)
+    table = index.describe(choose_questions(index, budget))
     if len(table) < budget:
         log.warning(f"The run has only {len(table):,} open questions.")
     _create(path, writer(table.insert_column(2, pl.lit(None, pl.String).alias("answer"))))

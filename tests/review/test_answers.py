@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -6,7 +8,7 @@ import xlsxwriter
 
 from alignkit import Graph, InputError, Problem, Seeds
 from alignkit.core.problem import Inputs, Truth
-from alignkit.review.answers import apply_answers
+from alignkit.review.answers import answers_of, apply_answers
 
 HEADER = "source\ttarget\tanswer\n"
 
@@ -20,13 +22,13 @@ def apply(tmp_path):
     seeds = Seeds(pairs, np.array([True, False, False]), np.array([np.nan, 0.3, 0.6]))
     inputs = Inputs(Problem(source, target, seeds), Truth(test=np.array([[1, 1]])))
 
-    def call(*sheets):
+    def call(*sheets, **changes):
         paths = [tmp_path / f"sheet{i}.tsv" for i in range(len(sheets))]
         for path, sheet in zip(paths, sheets, strict=True):
             if isinstance(sheet, str):
                 path.write_bytes(sheet.encode())
         given = [p if isinstance(s, str) else s for p, s in zip(paths, sheets, strict=True)]
-        return apply_answers(inputs, given)
+        return apply_answers(replace(inputs, problem=replace(inputs.problem, **changes)), given)
 
     return call
 
@@ -76,7 +78,7 @@ def test_xlsx_with_text_and_boolean_answers(apply, tmp_path):
         (HEADER + "a\tw\tyes\nd\tz\tmaybe\n", "line 3: 'maybe' is no answer"),
         ("source\ttarget\na\tw\n", "source, target and answer"),
         (HEADER + "7\t=1+1\tyes\n", "line 2: '7' is not a node of the source"),
-        (HEADER + "d\t\tyes\n", "line 2: '' is not a node of the target"),
+        (HEADER + "d\t\tyes\n", "line 2: 'yes' needs a source and a target"),
         (HEADER + "d\tz\tno\nd\tz\tyes\n", "line 2: no to 'd' = 'z' contradicts .* line 3"),
         (HEADER + "d\tz\tyes\n007\tz\tyes\n", "line 3: yes to '007' = 'z' contradicts"),
         (HEADER + "a\tw\tno\n", "contradicts 'a' = 'w' in the trusted pairs"),
@@ -92,3 +94,23 @@ def test_an_unfilled_sheet_changes_nothing_and_says_so(apply, rows):
     inputs = apply(HEADER + rows)
     assert len(inputs.problem.seeds) == 3
     assert "no answers" in inputs.warnings[0]
+
+
+def test_a_row_with_a_deleted_node_is_left_out_with_a_warning(apply):
+    inputs = apply(HEADER + "007\t=1+1\tyes\nd\tgone\tyes\nParis, Texas\ty\tno\n")
+    check(inputs)
+    assert "1 of 3 answers" in inputs.warnings[0]
+    assert "line 3: 'gone' is not a node of the target" in inputs.warnings[0]
+
+
+def test_the_problem_remembers_the_answers_and_no_other_settled_pair(apply):
+    sheet = HEADER + "a\tw\tyes\n007\t=1+1\tyes\nParis, Texas\ty\tno\n"
+    carried = answers_of(apply(sheet, forbidden=np.array([[3, 1]])).problem)
+    assert carried.rows() == [("007", "=1+1", "yes"), ("Paris, Texas", "y", "no")]
+    check(apply(carried))
+
+
+def test_a_yes_overrules_a_known_non_match(apply):
+    inputs = apply(HEADER + "d\ty\tyes\n", forbidden=np.array([[3, 1], [3, 2]]))
+    assert inputs.problem.forbidden.tolist() == [[3, 1]]
+    assert "overrules 1" in inputs.warnings[0]

@@ -7,7 +7,6 @@ import pytest
 import alignkit
 from alignkit import InputError
 from alignkit.core.pairs import among
-from alignkit.review.findings import Findings
 
 pytestmark = pytest.mark.xdist_group("review")
 
@@ -24,35 +23,10 @@ def write_known(run, path):
     return path
 
 
-def test_explain_shows_the_match_and_its_neighbours(run, cli):
-    source, target, _ = run.matches.row(200)
-    explanation = run.explain(source)
-    assert explanation.target == target
-    agreeing = explanation.neighbours.filter(status="agreeing")
-    assert len(agreeing) == explanation.candidates.filter(target=target)["agreeing"].item() > 0
-    assert len(agreeing.join(run.matches, ["source", "target"])) == len(agreeing)
-    printed = cli("explain", run.folder, source).stdout
-    assert all(name in printed for name in [target, *agreeing["source"][:3]])
-
-
-def test_explain_a_rejected_seed_and_a_trusted_one(run):
-    for verdict, shown in ("rejected", "rejected seed"), ("trusted", "trusted"):
-        source, target, *_ = run.seeds.filter(verdict=verdict).row(0)
-        assert f"): {shown}, confidence" in str(run.explain(source, target))
-
-
-def test_explain_helps_with_an_unknown_id(run):
-    source, target, _ = run.matches.row(0)
-    with pytest.raises(InputError, match=f"Did you mean '{source}"):
-        run.explain(source.rpartition("/")[2].lower())
-    with pytest.raises(InputError, match="in the other graph"):
-        run.explain(target)
-
-
 def test_answers_reach_the_next_run_and_are_not_asked_again(run, rerun, tmp_path):
     sheet = read_sheet(run.review(60, tmp_path / "sheet.tsv"))
     assert len(sheet) == sheet["source"].n_unique() == 60
-    right = among(Findings(run).pairs(sheet), run.truth.known)
+    right = among(run.pairs(sheet), run.truth.known)
     assert 0 < right.sum() < 60
     filled = sheet.with_columns(answer=pl.Series(["yes" if yes else "no" for yes in right]))
     filled.write_csv(tmp_path / "sheet.tsv", separator="\t", quote_style="never")

@@ -1,28 +1,35 @@
-from types import SimpleNamespace
-
 import numpy as np
 import polars as pl
 
-from alignkit import Graph, Problem, Seeds
+from alignkit import Alignment, Graph, Problem, Seeds
 from alignkit.core.problem import no_pairs
 from alignkit.results.tables import SCHEMAS
-from alignkit.review.findings import Findings
+from alignkit.review.index import ResultIndex
 from alignkit.review.questions import choose_questions
+
+
+def asked(size, edges, confidence):
+    """The order of the questions, where the first nodes are matched to themselves."""
+    heads, tails = np.array(edges, np.int32).reshape(-1, 2).T
+    graph = Graph([str(node) for node in range(size)], heads, tails, 0 * heads)
+    matched = graph.ids[: len(confidence)]
+    run = Alignment(
+        problem=Problem(graph, graph, Seeds(no_pairs(), np.empty(0, bool), np.empty(0))),
+        matches=pl.DataFrame({"source": matched, "target": matched, "confidence": confidence}),
+        seeds=SCHEMAS["seeds"].to_frame(),
+        candidates=SCHEMAS["candidates"].to_frame(),
+        recipe={"matcher": {"name": "nearest"}},
+        info={},
+    )
+    return choose_questions(ResultIndex(run), len(confidence))[:, 0].tolist()
 
 
 def test_doubtful_pairs_with_needy_neighbours_come_first_and_do_not_overlap():
     # 0 and 1 share eight unmatched leaves; 2 has seven; 3 has one; 4 has twenty but is sure.
     leaves = [range(5, 13), range(5, 13), range(13, 20), [20], range(21, 41)]
-    heads, tails = np.array([(hub, leaf) for hub, own in enumerate(leaves) for leaf in own]).T
-    graph = Graph([str(node) for node in range(41)], heads, tails, 0 * heads)
-    hubs = graph.ids[:5]
-    run = SimpleNamespace(
-        problem=Problem(graph, graph, Seeds(no_pairs(), np.empty(0, bool), np.empty(0))),
-        matches=pl.DataFrame(
-            {"source": hubs, "target": hubs, "confidence": [0.5, 0.55, 0.75, 0.5, 0.999]}
-        ),
-        seeds=SCHEMAS["seeds"].to_frame(),
-        candidates=SCHEMAS["candidates"].to_frame(),
-        scores=None,
-    )
-    assert choose_questions(Findings(run), 5)[:, 0].tolist() == [0, 2, 1, 3, 4]
+    edges = [(hub, leaf) for hub, own in enumerate(leaves) for leaf in own]
+    assert asked(41, edges, [0.5, 0.55, 0.75, 0.5, 0.999]) == [0, 2, 1, 3, 4]
+
+
+def test_records_with_no_edges_are_asked_about_by_their_doubt():
+    assert asked(4, [], [0.999, 0.9, 0.5, 0.7]) == [2, 3, 1, 0]

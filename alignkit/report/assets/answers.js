@@ -1,54 +1,114 @@
-// Yes and no marks, kept in the browser until they are saved as a review sheet.
+// The reviewer's answers: those that the run was given, and then a journal of steps in this page.
+// All tabs of one report share the journal through the browser's storage.
 
-const storageKey = `alignkit-answers-${data.fingerprint}`;
-let unsaved = false;
-let answers = new Map();
+const storageKey = `alignkit-review-${byId("data").dataset.fingerprint}`;
+const keyOf = (pair) => pair.join();
+const earlier = new Map(pairsIn(data.answered.pairs).map((pair, i) => [keyOf(pair), { pair, word: data.answered.no[i] ? "no" : "yes" }]));
 
-// Another tab may have the same report open, so storage is read anew before each change.
-function stored(change = () => {}) {
-  try {
-    answers = new Map(JSON.parse(localStorage.getItem(storageKey) ?? "[]"));
-  } catch {} // where storage is refused, the warning on leaving the page is the safeguard
-  change();
-  try {
-    localStorage.setItem(storageKey, JSON.stringify([...answers]));
-  } catch {}
-}
+// A step is {pair, word}, with no word to withdraw an answer. `saved` has the steps of the last sheet.
+let journal = { steps: [], saved: [] };
+let storageWorks = true;
+let review = replay(journal.steps);
 
-const answerKey = (pair) => `${pairId(0, pair)}\t${pairId(1, pair)}`;
-
-function setAnswer(pair, word) {
-  stored(() => (word ? answers.set(answerKey(pair), word) : answers.delete(answerKey(pair))));
-  unsaved = answers.size > 0;
-  showAnswers();
-}
-
-function showAnswers() {
-  for (const button of document.querySelectorAll("[data-answers]")) {
-    button.setAttribute("aria-pressed", answers.get(answerKey(button.dataset.answers)) === button.className);
+// A node has one partner, so a yes replaces any earlier yes for either of its nodes.
+function replay(steps) {
+  const answers = new Map(), accepted = [new Map(), new Map()];
+  let replaced = [];
+  const withdraw = (pair) => {
+    if (answers.get(keyOf(pair))?.word === "yes") for (const side of SIDES) accepted[side].delete(pair[side]);
+    answers.delete(keyOf(pair));
+  };
+  for (const { pair, word } of [...earlier.values(), ...steps]) {
+    withdraw(pair);
+    replaced = word === "yes" ? SIDES.map((side) => accepted[side].get(pair[side])).filter(Boolean) : [];
+    replaced.forEach(withdraw);
+    if (word) answers.set(keyOf(pair), { pair, word });
+    if (word === "yes") for (const side of SIDES) accepted[side].set(pair[side], pair);
   }
-  byId("answers").hidden = answers.size === 0;
-  byId("answered").textContent = `${count(answers.size)} ${answers.size === 1 ? "answer" : "answers"}`;
+  return { answers, accepted, replaced };
 }
 
-const answerable = (pair) => data.origins[pairs.origin[pair]] !== "trusted";
-
-function answerButtons(pair, tabindex = 0) {
-  if (!answerable(pair)) return [html("small", {}, "trusted")];
-  const pressed = (word) => answers.get(answerKey(pair)) === word;
-  return ["Yes", "No"].map((label) => {
-    const word = label.toLowerCase();
-    const onclick = () => setAnswer(pair, pressed(word) ? null : word);
-    return html("button", { class: word, "data-answers": pair, "aria-pressed": pressed(word), tabindex, onclick }, label);
-  });
+// Another tab may have written since, so storage is read anew before every change and every save.
+function synchronise(change) {
+  try {
+    if (storageWorks) journal = JSON.parse(localStorage.getItem(storageKey)) ?? journal;
+  } catch {
+    storageWorks = false;
+  }
+  change?.();
+  try {
+    if (storageWorks && change) localStorage.setItem(storageKey, JSON.stringify(journal));
+  } catch {
+    storageWorks = false;
+  }
+  review = replay(journal.steps);
 }
 
-byId("save").onclick = () => {
-  const lines = ["source\ttarget\tanswer", ...[...answers].map((entry) => entry.join("\t"))];
-  const sheet = new Blob([`${lines.join("\n")}\n`], { type: "text/tab-separated-values" });
+const answerTo = (pair) => review.answers.get(keyOf(pair))?.word;
+const answer = (pair, word) => answerTo(pair) === word || synchronise(() => journal.steps.push({ pair, word }));
+const undo = () => synchronise(() => journal.steps.pop());
+
+// The pair given as trusted, if any, that holds one of these nodes. No sheet may contradict it.
+function trustedClaim(pair) {
+  return SIDES.map((side) => pairOfNode(side, pair[side])).find((own) => rating(own).verdict === "trusted" && !earlier.has(keyOf(own)));
+}
+const answerable = (pair) => isWhole(pair) && !trustedClaim(pair);
+
+function unsavedCount() {
+  const saved = replay(journal.saved).answers;
+  const keys = new Set([...saved.keys(), ...review.answers.keys()]);
+  return [...keys].filter((key) => saved.get(key)?.word !== review.answers.get(key)?.word).length;
+}
+
+function saveSheet() {
+  synchronise(() => (journal.saved = [...journal.steps]));
+  const rows = [...review.answers.values()].map(({ pair, word }) => `${nodeId(0, pair[0])}\t${nodeId(1, pair[1])}\t${word}\n`);
+  const sheet = new Blob(["source\ttarget\tanswer\n", ...rows], { type: "text/tab-separated-values" });
   html("a", { href: URL.createObjectURL(sheet), download: "answers.tsv" }).click();
-  unsaved = false;
-};
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-stored();
-showAnswers();
+}
+
+function answerButtons(pair, place, after) {
+  if (!answerable(pair)) return null;
+  const [source, target] = pairNames(pair);
+  return ["yes", "no"].map((word) => html("button", {
+    class: word,
+    id: `${place}-${word}`,
+    title: `${source} is ${word === "no" ? "not " : ""}${target}`,
+    "aria-pressed": answerTo(pair) === word,
+    onclick: (event) => {
+      event.stopPropagation();
+      if (event.detail < 2) answer(pair, answerTo(pair) === word ? undefined : word); // a double click is one answer
+      after();
+    },
+  }, capital(word)));
+}
+
+function lastStepText() {
+  const { pair, word } = journal.steps.at(-1);
+  const replaced = review.replaced.map(spelled).join(" and to ");
+  return [
+    html("b", {}, word ? `${capital(word)}: ` : "Withdrawn: "),
+    pairNames(pair).join(word === "no" ? " ≠ " : " = "),
+    replaced && html("mark", {}, `This replaces your yes to ${replaced}.`),
+  ];
+}
+
+function savedText(unsaved) {
+  const total = counted(review.answers.size, "answer");
+  const missing = data.totals.answered - earlier.size;
+  const state = unsaved ? `${total}, ${counted(unsaved, "change")} not saved` : `${total}, all saved`;
+  return [
+    html("b", { class: unsaved ? "unsaved" : "" }, state),
+    !unsaved && journal.saved.length > 0 && html("small", {}, "Repeat the run with --answers and the newest sheet."),
+    unsaved > 0 && !storageWorks && html("small", {}, "This browser will forget them when the page closes."),
+    missing > 0 && html("small", {}, `${count(missing)} earlier answers did not fit on this page: give their sheets again too.`),
+  ];
+}
+
+function drawFooter() {
+  const unsaved = unsavedCount(), stepped = journal.steps.length > 0;
+  document.querySelector("footer").hidden = !stepped && !unsaved && !data.totals.answered;
+  fill(byId("last"), {}, stepped ? lastStepText() : []);
+  fill(byId("saved"), {}, savedText(unsaved));
+  byId("undo").hidden = !stepped;
+}

@@ -1,10 +1,12 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from alignkit import Graph, Problem, Seeds
 from alignkit.core.problem import no_pairs
-from alignkit.review.evidence import Neighbourhoods, corresponding_relations
-from alignkit.review.findings import name_similarity
+from alignkit.review.index import name_similarity
+from alignkit.review.neighbours import Neighbourhoods
+from alignkit.review.relations import corresponding_relations
 
 NO_SEEDS = Seeds(no_pairs(), np.empty(0, bool), np.empty(0))
 
@@ -20,7 +22,7 @@ def neighbours(graph, node):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_counts_and_examples_agree_with_sets(seed):
+def test_counts_and_classes_agree_with_sets(seed):
     rng = np.random.default_rng(seed)
     graphs = []
     for size in 20, 14:
@@ -30,18 +32,18 @@ def test_counts_and_examples_agree_with_sets(seed):
     partners = dict(matches.tolist()), dict(matches[:, ::-1].tolist())
     pairs = rng.integers([20, 14], size=(40, 2))
     hoods = Neighbourhoods(Problem(*graphs, NO_SEEDS), matches)
-    counts, examples = hoods.counts(pairs), hoods.examples(pairs)
+    counts = hoods.counts(pairs)
 
     for row, pair in enumerate(pairs):
-        for side, found in enumerate(examples):
+        for side in 0, 1:
+            entries, _, statuses = hoods.classify(side, pair[None])
+            found = hoods.adjacency[side].nodes[entries]
             here, there = (neighbours(graphs[s], pair[s]) for s in (side, 1 - side))
             agreeing = {node for node in here if partners[side].get(node) in there}
             unmatched = here - partners[side].keys()
             for status, expected in enumerate([agreeing, here - agreeing - unmatched, unmatched]):
                 assert counts[side, status, row] == len(expected)
-                assert set(found.node[(found.pair == row) & (found.status == status)]) == expected
-    left, right = (found.node[found.status == 0].tolist() for found in examples)
-    assert [partners[0][node] for node in left] == right
+                assert set(found[statuses == status]) == expected
 
 
 def test_a_hub_in_many_pairs_is_counted_whole_but_not_expanded():
@@ -52,7 +54,6 @@ def test_a_hub_in_many_pairs_is_counted_whole_but_not_expanded():
     counts = hoods.counts(pairs)
     assert counts[0, :, 0].tolist() == [100_000, 0, 0]
     assert counts[0, :, 1].tolist() == [0, 100_000, 0]
-    assert len(hoods.examples(pairs, (6, 3, 2))[0].node) == 6 + 3 * 4999
 
 
 def test_relations_correspond_in_either_direction():
@@ -65,7 +66,7 @@ def test_relations_correspond_in_either_direction():
     ]
 
 
-def test_name_similarity_is_the_dice_of_letter_triples():
-    assert name_similarity("Paris", "paris") == 1
-    assert name_similarity("Rome", "Roma") == 0.5
-    assert np.isnan(name_similarity("Rome", None))
+def test_name_similarity_ignores_case_accents_and_the_order_of_words():
+    ours = pl.Series(["Zoé Martin", "Rome", "Rome"])
+    theirs = pl.Series(["MARTIN, Zoe", "Roma", None])
+    assert name_similarity(ours, theirs) == pytest.approx([1, 0.75, np.nan], nan_ok=True)

@@ -8,21 +8,20 @@ import polars as pl
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among, rows_of
 from alignkit.results.result import Result
-from alignkit.review.evidence import AGREEING, CONFLICTING, Neighbourhoods
-from alignkit.similarity.names import names_of
+from alignkit.review.neighbours import AGREEING, CONFLICTING, Neighbourhoods
+from alignkit.similarity.names import folded, names_of
 
 VERDICTS = ("candidate", "match", "kept seed", "rejected seed", "trusted", "answered no")
 NAME_LENGTH = 120
+CANDIDATES = 3  # of each source
 
 
-class Findings:
+class ResultIndex:
     """`matches` (K, 2) and `seeds` (M, 2) are in the order of the run's tables."""
 
     def __init__(self, run: Result) -> None:
         self.run, self.problem = run, run.problem
-        self.ids = [
-            pl.Series(g.ids, dtype=pl.String) for g in (run.problem.source, run.problem.target)
-        ]
+        self.ids = [pl.Series(graph.ids, dtype=pl.String) for graph in run.problem.graphs]
         self.matches, self.seeds = run.pairs(run.matches), run.pairs(run.seeds)
         self.confidence = run.matches["confidence"].to_numpy()
         self.rejected = (run.seeds["verdict"] == "rejected").to_numpy()
@@ -31,21 +30,21 @@ class Findings:
     def neighbourhoods(self) -> Neighbourhoods:
         return Neighbourhoods(self.problem, self.matches)
 
-    def names(self, side: int, nodes: Ints) -> pl.Series:
-        """What a person would call each node; null if it has only a serial number or a hash."""
-        return self._names[side].gather(nodes)
+    @cached_property
+    def candidates(self) -> tuple[Ints, Ints, Floats]:
+        """Each source's best few: their pairs (C, 2), ranks and scores."""
+        best = self.run.candidates.filter(pl.col("rank") <= CANDIDATES)
+        return self.run.pairs(best), best["rank"].to_numpy(), best["score"].to_numpy()
 
     @cached_property
-    def _names(self) -> list[pl.Series]:
+    def names(self) -> list[pl.Series]:
+        """What a person would call each node; null if it has only a serial number or a hash."""
         sides = []
-        for graph in self.problem.source, self.problem.target:
+        for graph in self.problem.graphs:
             main = names_of(graph).unique("node", keep="first")
             texts = main["text"].str.replace_all(r"[_\s]", " ").str.slice(0, NAME_LENGTH)
-            sides.append(
-                pl.repeat(None, graph.size, dtype=pl.String, eager=True).scatter(
-                    main["node"], texts
-                )
-            )
+            nameless = pl.repeat(None, graph.size, dtype=pl.String, eager=True)
+            sides.append(nameless.scatter(main["node"], texts))
         return sides
 
     def verdicts(self, pairs: Ints) -> tuple[Ints, Floats]:
@@ -62,7 +61,7 @@ class Findings:
         """A row for each pair: its ids and names, what the run made of it, and its evidence."""
         verdicts, confidence = self.verdicts(pairs)
         counts = self.neighbourhoods.counts(pairs)
-        names = [self.names(side, pairs[:, side]) for side in (0, 1)]
+        names = [self.names[side].gather(pairs[:, side]) for side in (0, 1)]
         columns = {
             "source": self.ids[0].gather(pairs[:, 0]),
             "target": self.ids[1].gather(pairs[:, 1]),
@@ -72,15 +71,15 @@ class Findings:
             "confidence": confidence,
             "agreeing": counts[0, AGREEING],
             "conflicting": counts[:, CONFLICTING].sum(0),
-            "name_similarity": np.array(list(map(name_similarity, *names)), float),
+            "name_similarity": name_similarity(*names),
         }
         return pl.DataFrame(columns, nan_to_null=True)
 
 
-def name_similarity(one: str | None, other: str | None) -> float:
-    """The share of letter triples that two names have in common (Dice), as in assets/why.js."""
-    if one is None or other is None:
-        return np.nan
-    padded = (f" {name.lower()} " for name in (one, other))
-    a, b = ({name[i : i + 3] for i in range(len(name) - 2)} for name in padded)
-    return 2 * len(a & b) / (len(a) + len(b))
+def name_similarity(ours: pl.Series, theirs: pl.Series) -> Floats:
+    """A sheet's column to sort by, which any pair has under any recipe. NaN without two names."""
+    from rapidfuzz import fuzz, process
+
+    texts = (pl.select(folded(pl.lit(names))).to_series().to_list() for names in (ours, theirs))
+    ratios = process.cpdist(*texts, scorer=fuzz.token_sort_ratio, dtype=np.float64)
+    return np.where(ours.is_null() | theirs.is_null(), np.nan, ratios / 100)
