@@ -87,19 +87,22 @@ class Graph:
         keyed = labels.join(keys, ["node", "value"], "left", maintain_order="left")
         return keyed.select("node", pl.col("key").fill_null("name"), "value")
 
-    @cached_property
-    def values(self) -> pl.DataFrame:
-        """All labels, literals and features as text: `node`, `key` and `value`, sorted by node."""
-        numbers = self.written.filter(pl.col("key").is_in(self.feature_names))
-        tables = [self.keyed_labels, self.literals.cast(LITERALS), numbers]
-        spelled = set(numbers["key"].unique())
+    @property
+    def numbers(self) -> pl.DataFrame:
+        """The named features as text: `node`, `key` and `value`."""
+        tables = [self.written.filter(pl.col("key").is_in(self.feature_names))]
+        spelled = set(tables[0]["key"].unique())
         for at, key in enumerate(self.feature_names):
             if key not in spelled and self.features is not None:
                 nodes = np.flatnonzero(np.isfinite(self.features[:, at]))
                 text = pl.Series(self.features[nodes, at]).cast(pl.String).str.strip_suffix(".0")
-                tables.append(
-                    pl.DataFrame({"node": nodes, "key": key, "value": text}).cast(LITERALS)
-                )
+                tables.append(pl.DataFrame({"node": nodes, "key": key, "value": text}))
+        return pl.concat([table.cast(LITERALS) for table in tables])
+
+    @cached_property
+    def values(self) -> pl.DataFrame:
+        """All labels, literals and features as text: `node`, `key` and `value`, sorted by node."""
+        tables = self.keyed_labels, self.literals.cast(LITERALS), self.numbers
         return pl.concat(tables).sort("node", maintain_order=True)
 
 

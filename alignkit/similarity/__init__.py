@@ -1,45 +1,45 @@
-"""Similarities that ignore edges: of names, of literals and of numeric features."""
+"""Evidence that ignores edges: comparators of names and fields, and the model that weighs them."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from alignkit.core.graph import Graph
 from alignkit.core.problem import Problem
 from alignkit.core.registry import Registry
-from alignkit.scores import Similarity
+from alignkit.similarity.builtin import COMPARATORS
+from alignkit.similarity.contract import Comparator
 from alignkit.similarity.names import names_of
+from alignkit.similarity.released import OnDemand, build
 
 if TYPE_CHECKING:
     from alignkit.recipe import Recipe
 
-__all__ = ["build", "names_of", "with_similarities"]
+__all__ = ["build", "comparators_of", "names_of", "with_similarities"]
 
 
 def with_similarities(problem: Problem, recipe: "Recipe", registry: Registry) -> Problem:
-    """The problem with the similarities that the recipe asks for."""
-    if recipe.names == "none" or problem.similarities:
+    """The problem with its `fields` fitted and its `similarities` on demand, as the recipe asks."""
+    if recipe.names == "none" or problem.fields is not None:
         return problem
-    return replace(problem, likeness=build(problem.source, problem.target, recipe.names))
-
-
-def build(
-    source: Graph, target: Graph, names: Literal["text", "semantic"]
-) -> dict[str, Similarity]:
-    """Similarities in [0, 1], each under its key if both graphs have something to compare.
-
-    The keys are `names`, `meaning` (with `semantic`), `literals` and `features`.
-    """
     # Numba is slow to import, and callers of `names_of` alone need none of it.
-    from alignkit.similarity.attributes import feature_likeness, literal_likeness
-    from alignkit.similarity.meaning import meaning_likeness
-    from alignkit.similarity.spelling import spelling_likeness
+    from alignkit.similarity.fitting import fit_fields
+    from alignkit.similarity.survey import Survey
 
-    tables = names_of(source), names_of(target)
-    shape = source.size, target.size
-    found = {
-        "names": spelling_likeness(shape, *tables),
-        "meaning": meaning_likeness(shape, *tables) if names == "semantic" else None,
-        "literals": literal_likeness(source, target),
-        "features": feature_likeness(source, target),
-    }
-    return {key: similarity for key, similarity in found.items() if similarity is not None}
+    survey = Survey(problem, comparators_of(recipe, registry), recipe.fields)
+    overlap = problem.overlap if recipe.overlap is None else recipe.overlap
+    fields = fit_fields(survey, overlap) if survey.comparisons else None
+    if isinstance(problem.likeness, OnDemand) or not problem.likeness:
+        problem = replace(problem, likeness=OnDemand(problem.source, problem.target, recipe.names))
+    return replace(problem, fields=fields)
+
+
+def comparators_of(recipe: "Recipe", registry: Registry) -> dict[str, Comparator]:
+    """Those that the recipe lists, or else the built-in ones."""
+    chosen: dict[str, dict] = {}
+    if recipe.comparators is not None:
+        chosen = {choice.name: choice.options for choice in recipe.comparators}
+    elif recipe.names != "none":
+        chosen = {name: {} for name in COMPARATORS if name != "meaning"}
+    if recipe.names == "semantic":
+        chosen.setdefault("meaning", {})
+    classes = {name: registry.load("comparator", name) for name in chosen}
+    return {name: one(one.Options(**chosen[name])) for name, one in classes.items()}

@@ -1,12 +1,14 @@
 """The TF-IDF cosine of bags of tokens, with an inverted index for search."""
 
 import numpy as np
+import polars as pl
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.threads import in_slices, workers
 from alignkit.scores import Similarity, SparseScores
 from alignkit.similarity import kernels
+from alignkit.similarity.pairwise import Pairwise
 from alignkit.similarity.tfidf import Side, vectors
 
 POSTINGS = 1500  # index entries that a search reads for one bag
@@ -14,7 +16,11 @@ SPARE = 10  # candidates beyond twice those asked for, whose cosine is then comp
 
 
 class Bags(Similarity):
-    """Two nodes are as alike as the most alike of their bags."""
+    """Two nodes are as alike as the most alike of their bags.
+
+    So that time is linear in a node's bags, two that are both past the leading ones count only if
+    they are equal.
+    """
 
     def __init__(self, source: Side, target: Side) -> None:
         sides = source, target
@@ -22,6 +28,16 @@ class Bags(Similarity):
         self.owners = target.owners.astype(np.int32)
         self.starts = [np.searchsorted(side.owners, np.arange(side.size + 1)) for side in sides]
         self.source, self.target = vectors(source, target)
+        self.later: Pairwise | None = None
+        if source.keys is not None and target.keys is not None:
+            tables = [
+                pl.DataFrame(
+                    {"node": side.owners, "value": side.keys, "weight": side.weights}
+                ).filter(pl.int_range(pl.len()).over("node") >= kernels.LEADING)
+                for side in sides
+            ]
+            if all(table.height for table in tables):
+                self.later = Pairwise(self.shape, tables)
 
     def at(self, sources: Ints, targets: Ints) -> Floats:
         values = np.empty(len(sources), np.float32)
@@ -36,10 +52,12 @@ class Bags(Similarity):
             kernels.cosines(source, target, rows[part], columns[part], scratch, values[part])
 
         in_slices(look_up, len(values), _step(len(values)))
+        if self.later:
+            values = np.maximum(values, self.later.at(rows, columns))
         return np.minimum(values, 1)
 
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
-        """Candidates share a rare token with the source, so a weak likeness may be missed."""
+        """Candidates share a rare token with the source, so a weak similarity may be missed."""
         rows = np.arange(self.shape[0]) if sources is None else np.flatnonzero(sources)
         allowed = self.target
         if targets is not None and not targets.all():

@@ -1,4 +1,4 @@
-"""Likeness as a falling function of the distance between vectors."""
+"""Similarity as a falling function of the distance between vectors."""
 
 from collections.abc import Callable, Iterator
 

@@ -9,6 +9,9 @@ from alignkit.scores.kernels import kernel, push
 #: A compressed sparse matrix (pointers, indices, values) after an array that links bags and nodes.
 Rows = tuple[Ints, Ints, Ints, Floats]
 
+#: A node's first bags, which meet all of another node's. The others meet only its first.
+LEADING = 4
+
 
 @njit(cache=True, nogil=True)  # vector gathers are slower here than a plain loop
 def cosines(
@@ -31,7 +34,10 @@ def cosines(
             for entry in range(pointers[bag], pointers[bag + 1]):
                 scratch[tokens[entry]] = weights[entry]
             for pair in range(start, stop):
-                for other in range(other_first[columns[pair]], other_first[columns[pair] + 1]):
+                low, high = other_first[columns[pair]], other_first[columns[pair] + 1]
+                if bag - first[node] >= LEADING:
+                    high = min(high, low + LEADING)
+                for other in range(low, high):
                     total = np.float32(0)
                     for entry in range(other_pointers[other], other_pointers[other + 1]):
                         at = np.uint64(entry)  # unsigned, which spares the check for negatives

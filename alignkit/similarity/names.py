@@ -6,25 +6,37 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Mask
-from alignkit.core.graph import Graph
+from alignkit.core.graph import LABELS, Graph
 
 LONGEST = 300  # characters of a name or literal that are compared
-MOST_NAMES = 32  # of one node; comparing two nodes takes the product of their counts
 SERIAL_SHARE, SERIAL_COUNT = 0.2, 1000
+SIGN = r"[\w(]\++|\pL#|\(-\)|\w-(?:[)/]|\s|$)|\d['\u2032]"
 IRI = r"^(?:[a-zA-Z][\w+.-]*://|urn:)"
 HASH = r"^(?:_:.*|(?:\w+[:_-]|0x)?[[:xdigit:]]{8}(?:-?[[:xdigit:]]{4})*[[:xdigit:]]{0,3})$"
 
 
 def names_of(graph: Graph) -> pl.DataFrame:
     """Columns `node` and `text`, sorted by node: the labels, else the id if it says something."""
-    labels = graph.labels.filter(pl.int_range(pl.len()).over("node") < MOST_NAMES)
-    unlabelled = np.ones(graph.size, bool)
-    unlabelled[labels["node"].to_numpy()] = False
-    local = _local_names(pl.Series(graph.ids, dtype=pl.String))
-    own = pl.DataFrame({"node": np.arange(graph.size, dtype=np.int32), "text": local})
-    table = pl.concat([labels, own.filter(unlabelled & ~_opaque(local))], how="vertical_relaxed")
+    table = pl.concat([graph.labels, id_names(graph)], how="vertical_relaxed")
     table = table.with_columns(pl.col("text").str.slice(0, LONGEST))
     return table.filter(pl.col("text").str.contains(r"[\pL\pN]")).sort("node", maintain_order=True)
+
+
+def id_names(graph: Graph) -> pl.DataFrame:
+    """Columns `node` and `text` for the nodes without a label whose id says something."""
+    unlabelled = np.ones(graph.size, bool)
+    unlabelled[graph.labels["node"].to_numpy()] = False
+    if not unlabelled.any():
+        return LABELS.to_frame()
+    local = local_names(pl.Series(graph.ids, dtype=pl.String))
+    own = pl.DataFrame({"node": np.arange(graph.size, dtype=np.int32), "text": local})
+    return own.filter(unlabelled & ~_opaque(local))
+
+
+def signs(text: pl.Expr) -> pl.Expr:
+    """The marks that folding drops although they tell things apart: CD4+, (-)-, C#, 3'."""
+    marks = text.str.replace_all("\u2212", "-").str.extract_all(SIGN)
+    return marks.list.join("").str.replace_all(r"[^-+#'\u2032]", "").str.replace_all("\u2032", "'")
 
 
 def spaced(text: pl.Expr) -> pl.Expr:
@@ -42,7 +54,7 @@ def folded(text: pl.Expr) -> pl.Expr:
     return plain.str.to_lowercase().str.replace_all(r"[^\pL\pM\pN]+", " ").str.strip_chars()
 
 
-def _local_names(ids: pl.Series) -> pl.Series:
+def local_names(ids: pl.Series) -> pl.Series:
     """The decoded end of each IRI. Other ids stay as they are."""
     is_iri = ids.str.contains(IRI)
     if not is_iri.any():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.threads import in_slices
@@ -22,6 +23,7 @@ class Side:
         weights: (B,) in [0, 1], a factor on each bag's cosines.
         characters: the length of all the text, which bounds the number of distinct tokens.
         tokens: those of a slice of the bags, whose rows count from its start.
+        keys: (B,) equal for bags that are equal, if a node may have many.
     """
 
     size: int
@@ -29,6 +31,7 @@ class Side:
     weights: Floats
     characters: int
     tokens: Callable[[slice], list[Tokens]]
+    keys: NDArray[np.uint64] | None = None
 
 
 def vectors(source: Side, target: Side) -> list[sp.csr_array]:

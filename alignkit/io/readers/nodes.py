@@ -58,7 +58,7 @@ def with_columns(
 ) -> Graph:
     """Give the node of each row its labels, numbers and categories."""
     labels, literals, written = [graph.labels], [graph.literals], [LITERALS.to_frame()]
-    for at in sorted(columns.get("label", []), key=lambda at: _is_synonym(table.title(at))):
+    for at in sorted(columns.get("label", []), key=lambda at: is_synonym(table.title(at))):
         texts = pl.DataFrame({"node": nodes, "text": _texts(table, at)}).explode("text")
         labels.append(texts.filter(~pl.col("text").is_in(["", "-"])).cast(LABELS))
         written.append(labels[-1].select("node", key=pl.lit(table.title(at)), value="text"))
@@ -200,7 +200,7 @@ def _is_numeric(table: Table, column: int) -> bool:
     return numbers > 0.9 * len(values) and not values.str.contains(r"^0\d").any()
 
 
-def _is_synonym(name: str) -> bool:
+def is_synonym(name: str) -> bool:
     return plain(name).startswith(("synonym", "alias", "alt"))
 
 
@@ -209,6 +209,6 @@ def _texts(table: Table, column: int) -> pl.Series:
     values = table.cells.to_series(column)
     if values.dtype == pl.List:
         return values.cast(pl.List(pl.String))
-    if _is_synonym(table.title(column)):
+    if is_synonym(table.title(column)):
         return table.text(column).str.split("|").list.eval(pl.element().str.strip_chars())
     return table.text(column).reshape((-1, 1)).arr.to_list()

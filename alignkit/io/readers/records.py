@@ -43,19 +43,22 @@ def holds_records(table: Table) -> bool:
         if has_name and "id" in of_nodes and ends != {"source", "target"}:
             raise _ask(table)
         return False
+    if "weight" in of_edges and {"source", "target"} & set(map(plain, names)):
+        raise _ask(table)
 
     sample = table.head(SAMPLED)
     columns = [sample.text(at) for at in range(min(table.width, 50)) if _is_flat(table, at)]
     if len(columns) < min(table.width, 50):
         return bool(of_nodes)
     key = (of_nodes.get("id") or [int(not names[0] and table.width > 2)])[0]
-    ids = sample.text(key)
-    unique = ids.n_unique() > 0.9 * len(ids)
-    linked = any(
-        4 * column.is_in(ids.implode()).sum() > len(ids)
-        for at, column in enumerate(columns)
-        if at != key
-    )
+    # The first rows of a long list of edges share few nodes, so they are looked up in all rows.
+    ids, others = sample.raw(key), [sample.raw(at) for at in range(len(columns)) if at != key]
+    if table.names is None and table.width == 2 and "id" not in of_nodes and not has_name:
+        return False
+    all_ids = table.raw(key)
+    seen = all_ids.filter(all_ids.is_in(pl.concat([ids, *others]).implode())).implode()
+    unique = seen[0].is_in(ids.implode()).sum() < 1.1 * len(ids)
+    linked = any(4 * column.is_in(seen).sum() > len(ids) for column in others)
     if has_name and ("id" in of_nodes or not linked):
         if table.width == 2 and not unique:
             raise _ask(table)

@@ -9,30 +9,41 @@ import polars as pl
 from alignkit.arrays import Floats
 from alignkit.core.errors import AlignkitError, InputError
 from alignkit.scores import Similarity
+from alignkit.similarity.contract import Comparator, Field
 from alignkit.similarity.dense import Dense
 from alignkit.similarity.names import spaced
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BATCH_TOKENS = 1024
 PRIOR_NAMES = 1000
+MOST_NAMES = 8  # of one node; comparing two nodes takes the product of their counts
 
 
-def meaning_likeness(
-    shape: tuple[int, int], source: pl.DataFrame, target: pl.DataFrame
-) -> Similarity | None:
-    """The cosine of sentence embeddings, or 0 if negative, for the best two of two nodes' names."""
-    if find_spec("sentence_transformers") is None:
-        raise InputError(
-            "names=semantic needs the package sentence-transformers. Install it, or "
-            "alignkit's extra `semantic`, or set names=text."
-        )
-    if source.is_empty() or target.is_empty():
-        return None
-    texts = pl.concat([source, target]).select(spaced(pl.col("text"))).to_series()
-    vectors = embed(texts.unique().sort().to_list())[texts.rank("dense").to_numpy() - 1]
-    sides = [_whitened(side) for side in np.split(vectors, [len(source)])]
-    owners = [table["node"].to_numpy() for table in (source, target)]
-    return Dense(shape, owners, sides, lambda gap: np.maximum(1 - gap / 2, 0))
+class Meaning(Comparator):
+    """Labels across languages: the cosine of sentence embeddings, or 0, for the best two."""
+
+    kinds = ("name",)
+    proposes = True
+
+    def accepts(self, field: Field) -> bool:
+        return field.is_label and field.kind in self.kinds
+
+    def compare(self, field: Field) -> Similarity | None:
+        if find_spec("sentence_transformers") is None:
+            raise InputError(
+                "names=semantic needs the package sentence-transformers. Install it, or "
+                "alignkit's extra `semantic`, or set names=text."
+            )
+        if field.source.is_empty() or field.target.is_empty():
+            return None
+        leading = pl.int_range(pl.len()).over("node") < MOST_NAMES
+        tables = [table.filter(leading) for table in (field.source, field.target)]
+        texts = pl.concat(tables).select(spaced(pl.col("text"))).to_series()
+        vectors = embed(texts.unique().sort().to_list())[texts.rank("dense").to_numpy() - 1]
+        ours, theirs = np.split(vectors, [len(tables[0])])
+        sides = [_whitened(ours), _whitened(theirs)]
+        owners = [table["node"].to_numpy() for table in tables]
+        return Dense(field.shape, owners, sides, lambda gap: np.maximum(1 - gap / 2, 0))
 
 
 def _whitened(vectors: Floats) -> Floats:

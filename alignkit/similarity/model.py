@@ -1,0 +1,88 @@
+"""The fitted model of names and fields, as matchers see it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.scores import SparseScores
+from alignkit.similarity.comparisons import agreement
+from alignkit.similarity.mixture import Fit
+from alignkit.similarity.survey import Survey
+from alignkit.similarity.weights import KNOTS
+
+
+@dataclass(frozen=True, eq=False)
+class FieldModel:
+    """What names and fields say about pairs, in F comparisons.
+
+    Attributes:
+        pairs: candidates and seeds, with their probabilities from the fields and the seeds. No
+            node's sum to more than 1, unless the source is the target.
+        votes: what being a seed added to the log-odds of each of `pairs`.
+    """
+
+    pairs: SparseScores
+    votes: Floats
+    _survey: Survey
+    _fits: list[Fit]
+    _fit_of_row: Ints
+
+    @property
+    def names(self) -> list[str]:
+        return [one.name for one in self._survey.comparisons]
+
+    @property
+    def true_pairs(self) -> float:
+        """The estimated number of true pairs."""
+        return sum(fit.true_pairs for fit in self._fits)
+
+    def compare(self, sources: Ints, targets: Ints) -> tuple[Floats, Floats]:
+        """(P, F) similarities in [0, 1] with NaN where a value is missing, and `log_ratios`."""
+        rows, columns = (sources, targets)[self._survey.layout.order]
+        found = agreement(self._survey.comparisons, rows, columns)
+        if len(self._fits) == 1:
+            return found.similarity, self._fits[0].weights.log_ratios(found)
+        ratios = np.zeros_like(found.similarity)
+        for group, fit in enumerate(self._fits):
+            ours = self._fit_of_row[rows] == group
+            ratios[ours] = fit.weights.log_ratios(found.select(ours))
+        return found.similarity, ratios
+
+    def log_ratios(self, sources: Ints, targets: Ints) -> Floats:
+        """(P, F) log Bayes factors for a match, which add up; 0 where a value is missing."""
+        return self.compare(sources, targets)[1]
+
+    def prior(self, sources: Ints, targets: Ints) -> Floats:
+        """(P,) the log-odds against no match before the fields are compared."""
+        rows = (sources, targets)[self._survey.layout.turned]
+        return np.array([fit.constant + fit.room for fit in self._fits])[self._fit_of_row[rows]]
+
+    def allowed(self, sources: Ints, targets: Ints) -> Mask:
+        """(P,) whether the two nodes' types can match."""
+        return self._survey.types.allowed(sources, targets)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Sentences for the user."""
+        return tuple(self._survey.discovery.warnings)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What was found and fitted, as JSON values. Log ratios are given at `similarities`."""
+        fits = [
+            {
+                "log_ratios": (fit.weights.curves * fit.weights.factors[:, None]).round(2).tolist(),
+                "prior_log_odds": round(fit.constant + fit.room, 2),
+                "true_pairs": round(fit.true_pairs, 1),
+            }
+            for fit in self._fits
+        ]
+        return {
+            "comparisons": [one.description for one in self._survey.comparisons],
+            "left_out": self._survey.discovery.left_out,
+            "types": self._survey.types.corresponding(),
+            "similarities": KNOTS.astype(float).round(2).tolist(),
+            "fits": fits,
+        }
