@@ -60,6 +60,7 @@ class Problem:
         likeness: the `similarities`, under the name that the constructor takes.
         overlap: the share of the smaller graph's nodes that have a partner, if the user knows it.
         answered: (A, 2) those of the trusted and forbidden pairs that came from review sheets.
+        validation: (V, 2) right pairs, none of them a seed, by which training is monitored.
         outside: another tool's similarity scores for some pairs, on any scale, higher being better.
         fields: the fitted model of names and attributes; None if there is nothing to compare.
     """
@@ -74,6 +75,7 @@ class Problem:
     outside: SparseScores | None = None
     fields: "FieldModel | None" = None
     warm_start: WarmStart | None = None
+    validation: Ints = field(default_factory=no_pairs)
 
     @property
     def similarities(self) -> Mapping[str, Similarity]:

@@ -15,7 +15,7 @@ from alignkit.scores import Scores, SparseScores, VectorScores
 
 _TEXTS = ("ids", "relations", "feature_names")
 _LATER_TABLES = ("written", "types")  # which runs of the first format lack
-_PAIRS = ("forbidden", "answered")
+_PAIRS = ("forbidden", "answered", "validation")
 _ARRAYS = ("heads", "tails", "kinds", "weights", "directed", "features", "input_order")
 
 

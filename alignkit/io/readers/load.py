@@ -16,7 +16,6 @@ from alignkit.core.pairs import among
 from alignkit.core.problem import Inputs, Problem, Seeds, Truth
 from alignkit.core.registry import Registry
 from alignkit.io.readers.columns import ATTRIBUTES, EDGES, NODES, Vocabulary
-from alignkit.io.readers.edges import graph_of_table
 from alignkit.io.readers.files import open_file, reader_for
 from alignkit.io.readers.ids import check_ids
 from alignkit.io.readers.nodes import with_attributes, with_node_table
@@ -29,7 +28,7 @@ from alignkit.io.readers.reader import InputFile, Reader
 from alignkit.io.readers.records import asks_for_records, graph_of_records, holds_records, no_nodes
 from alignkit.io.readers.resolve import no_pairs_error, resolve
 from alignkit.io.readers.table import Table
-from alignkit.io.readers.tabular import TableReader
+from alignkit.io.readers.tabular import TableReader, graph_of, is_whole_graph
 from alignkit.scores import SparseScores
 
 _NO_PAIRS = pl.DataFrame(schema={**SCHEMA, "u": pl.UInt32, "v": pl.UInt32})
@@ -79,7 +78,7 @@ class Loader:
             if self.given(role) is None:
                 raise InputError(f"There is no {role} graph. Set data.{role}, or data.dataset.")
         source, target = map(self.graph, GRAPH_ROLES)
-        seeds, trusted, test = map(self.pairs, PAIR_ROLES)
+        seeds, trusted, test, validation = map(self.pairs, PAIR_ROLES)
         table = pl.concat([trusted.with_columns(trusted=True), seeds.with_columns(trusted=False)])
         table = table.unique(["u", "v"], keep="first").sort("u", "v")
         table, forbidden = settle_non_matches(self.files, table, source, target)
@@ -90,10 +89,15 @@ class Loader:
         if seen.any():
             what = "test pairs that are also seeds, left out of the scores"
             self.files["test"].note(what, test["line"].filter(seen).sort())
+        monitored = _node_pairs(validation.sort("u", "v"))
+        if (reused := among(monitored, np.r_[pairs, known])).any():
+            what = "validation pairs that are also seeds or test pairs, left out"
+            self.files["validation"].note(what, validation.sort("u", "v")["line"].filter(reused))
         prior = table["confidence"].cast(pl.Float32).to_numpy(writable=True)
         listed = Seeds(pairs, table["trusted"].to_numpy(), prior)
+        problem = Problem(source, target, listed, forbidden, outside=self.scores())
         return Inputs(
-            Problem(source, target, listed, forbidden, outside=self.scores()),
+            replace(problem, validation=monitored[~reused]),
             Truth(test=known[~seen], known=known),
             hashes={role: digest.result() for role, digest in self._hashes.items()},
             dropped={role: file.notes for role, file in self.files.items()},
@@ -127,11 +131,11 @@ class Loader:
             return reader.graph(file)
         records = asks_for_records(file.options)
         table = reader.table(file, NODES if records else EDGES)
-        if records or holds_records(table):
+        if records or (not is_whole_graph(table) and holds_records(table)):
             return graph_of_records(table)
         if table.cells.is_empty() and self.given(f"{file.role}_nodes") is not None:
             return no_nodes()
-        return graph_of_table(table)
+        return graph_of(table)
 
     def scores(self) -> SparseScores | None:
         if self._scores is None and self.given("scores") is not None:

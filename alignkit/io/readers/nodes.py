@@ -10,7 +10,7 @@ import polars as pl
 from alignkit.core.graph import LABELS, LITERALS, Graph
 from alignkit.io.readers.columns import ATTRIBUTES, NODES, chosen_columns, plain, recognised
 from alignkit.io.readers.edges import missing_field
-from alignkit.io.readers.ids import comparable, look_up, unwritable
+from alignkit.io.readers.ids import comparable, look_up, note_respelled_numbers, unwritable
 from alignkit.io.readers.neo4j import in_id_space
 from alignkit.io.readers.reader import shown
 from alignkit.io.readers.table import MISSING, NUMBER, Table
@@ -181,6 +181,7 @@ def _with_nodes(graph: Graph, table: Table, column: int) -> tuple[Graph, pl.Seri
     new = ids.filter(nodes.is_null() & comparable(ids).is_first_distinct())
     if len(new):
         file.facts["nodes without edges"] = len(new)
+        note_respelled_numbers(file, pl.concat([old, new]))
         nodes = nodes.fill_null(look_up(ids, new) + graph.size)
         features = graph.features
         if features is not None:

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 GRAPH_ROLES = ("source", "target")
-PAIR_ROLES = ("seeds", "trusted", "test")
+PAIR_ROLES = ("seeds", "trusted", "test", "validation")
 NODE_ROLES = ("source_nodes", "target_nodes", "source_attributes", "target_attributes")
 ROLES = (*GRAPH_ROLES, *PAIR_ROLES, *NODE_ROLES, "scores", "answers")
 
@@ -87,6 +87,8 @@ class _Files(BaseModel):
     """Pairs known to be right."""
     test: _Path | None = None
     """Pairs to score the result on."""
+    validation: _Path | None = None
+    """Right pairs that are never trained on, for Hits@k in each round and early stopping."""
     answers: _Path | list[_Path] | None = None
     """A filled review sheet, or those of several rounds."""
     source_nodes: _Path | None = None
