@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from alignkit import InputError
-from alignkit.similarity import build, meaning
+from alignkit.similarity import build
+from alignkit.similarity.comparators import meaning
 
 
 def test_a_missing_extra_is_named(nodes, monkeypatch):
