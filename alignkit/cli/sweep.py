@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from alignkit.cli.train import RECIPE_HELP
+from alignkit.cli.train import RECIPE_HELP, Cluster, Jobs
 
 
 def command(
@@ -15,7 +15,8 @@ def command(
         typer.Argument(metavar="[KEY=a,b,c]...", help="Values to try. One value fixes a key."),
     ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Runs for each combination.")] = 1,
-    jobs: Annotated[int, typer.Option(metavar="N", help="Runs at once.")] = 1,
+    jobs: Jobs = 1,
+    cluster: Cluster = None,
     metric: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A figure to show, as test_nodes.mrr. May be repeated."),
@@ -28,6 +29,6 @@ def command(
     from alignkit.sweeps.running import sweep, sweep_folder
 
     out = sweep_folder(recipe, out)
-    sweep(recipe, grid or (), seeds=seeds, jobs=jobs, metrics=metric or (), out=out)
+    sweep(recipe, grid or (), seeds=seeds, jobs=jobs, metrics=metric or (), out=out, cluster=cluster)
     typer.echo((out / "summary.md").read_text("utf-8"))
     typer.echo(f"In {out}: summary.md, summary.tsv, runs.tsv, plot.png and the runs.")

@@ -15,17 +15,19 @@ from alignkit.core.registry import Registry
 from alignkit.io.readers.options import ROLES
 from alignkit.recipe import Overrides, load_recipe
 from alignkit.recipe.resolve import parse_overrides
+from alignkit.sweeps.code import packages, source_hash
 
 MAX_RUNS = 10_000
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One run: the varied keys' values as text, its resolved recipe, and its files' hashes."""
+    """One run: the varied keys' values as text, its resolved recipe, and hashes of all else."""
 
     point: dict[str, str]
     recipe: dict[str, Any]
     inputs: list[str]
+    code: list[str]
 
     @property
     def label(self) -> str:
@@ -34,13 +36,17 @@ class Trial:
 
     @property
     def digest(self) -> str:
-        identity = json.dumps([self.recipe, self.inputs], sort_keys=True)
-        return hashlib.sha256(identity.encode()).hexdigest()[:10]
+        return _digest([self.recipe, self.inputs])
 
     def folder(self, parent: Path) -> Path:
         """Found by its digest, so that a run is shared by every grid that holds it."""
         name = re.sub(r"[^\w.=]+", "_", self.label, flags=re.ASCII)[-120:]
-        return next(parent.glob(f"*-{self.digest}"), parent / f"{name}-{self.digest}")
+        ending = f"{self.digest}-{_digest(self.code)}"
+        return next(parent.glob(f"*-{ending}"), parent / f"{name}-{ending}")
+
+    def outdated(self, parent: Path) -> bool:
+        """Whether only other code has made this run."""
+        return not self.folder(parent).exists() and any(parent.glob(f"*-{self.digest}*"))
 
 
 def plan(recipe: str | Path | Mapping[str, Any], grid: Overrides, seeds: int) -> list[Trial]:
@@ -55,13 +61,14 @@ def plan(recipe: str | Path | Mapping[str, Any], grid: Overrides, seeds: int) ->
     if len(axes.get("seed", ())) > 1:
         raise InputError("To vary the seed, use --seeds N. `seed=` sets the first of them.")
 
-    registry, hashed = Registry(), cache(_hashed)
+    registry, hashed, source = Registry(), cache(_hashed), cache(source_hash)
     firsts: dict[str, Trial] = {}
     for combination in product(*axes.values()):
         changes = dict(zip(axes, combination, strict=True))
         point = {key: _text(value) for key, value in changes.items() if len(axes[key]) > 1}
         resolved = load_recipe(recipe, changes, registry).model_dump(mode="json")
-        trial = Trial(point, resolved, [hashed(path) for path in _files(resolved["data"])])
+        inputs = [hashed(path) for path in _files(resolved["data"])]
+        trial = Trial(point, resolved, inputs, list(map(source, packages(resolved, registry))))
         if (twin := firsts.setdefault(trial.digest, trial)) is not trial:
             raise InputError(f"{twin.label} and {trial.label} are the same run. Leave one out.")
     return [
@@ -69,6 +76,10 @@ def plan(recipe: str | Path | Mapping[str, Any], grid: Overrides, seeds: int) ->
         for step in range(seeds)
         for first in firsts.values()
     ]
+
+
+def _digest(identity: object) -> str:
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:10]
 
 
 def _files(data: dict[str, Any]) -> list[str]:

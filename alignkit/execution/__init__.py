@@ -1,0 +1,1 @@
+"""Runs independent jobs, on this machine or on a Dask cluster."""
