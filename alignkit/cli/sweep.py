@@ -29,6 +29,8 @@ def command(
     from alignkit.sweeps.running import sweep, sweep_folder
 
     out = sweep_folder(recipe, out)
-    sweep(recipe, grid or (), seeds=seeds, jobs=jobs, metrics=metric or (), out=out, cluster=cluster)
+    sweep(
+        recipe, grid or (), seeds=seeds, jobs=jobs, metrics=metric or (), out=out, cluster=cluster
+    )
     typer.echo((out / "summary.md").read_text("utf-8"))
     typer.echo(f"In {out}: summary.md, summary.tsv, runs.tsv, plot.png and the runs.")

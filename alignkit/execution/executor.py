@@ -84,6 +84,7 @@ def _error(failures: list[tuple[Job, int]], total: int) -> AlignkitError:
     lines = [f"{len(failures)} of {total} runs failed."]
     for job, code in failures:
         last = job.log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
-        lines.append(f"{job.label} (exit {code}, see {job.log}): {last}")
+        details = "" if code == InputError.exit_code else f" (exit {code}, see {job.log})"
+        lines.append(f"{job.label}{details}: {last}")
     bad_input = all(code == InputError.exit_code for _, code in failures)
     return (InputError if bad_input else AlignkitError)("\n".join(lines))

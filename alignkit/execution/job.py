@@ -1,6 +1,7 @@
 """A job, and the process of its own that keeps its failure and its memory from the others."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Protocol
 
 POLL_SECONDS = 0.2
+#: A worker that srun or torchrun started is one of its ranks, but the job that it runs is not.
+RANK_VARIABLES = re.compile(r"(SLURM|TORCHELASTIC)_.*|(LOCAL_|NODE_|GROUP_)?(RANK|WORLD_SIZE)")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ def run_in_process(
     """Run a pickled call and return its exit code. `defaults` are environment variables."""
     if stop.is_set():
         return 1
+    inherited = {k: v for k, v in os.environ.items() if not RANK_VARIABLES.fullmatch(k)}
     with (
+        suppress(BrokenPipeError),  # it died at once, and its log says why
         log.open("ab") as output,
         subprocess.Popen(
             [sys.executable, "-m", "alignkit.execution.child", str(log.with_suffix(".lock"))],
@@ -41,13 +46,12 @@ def run_in_process(
             stdout=output,
             stderr=output,
             cwd=directory,
-            env={**defaults, **os.environ},
-            bufsize=0,
+            env={**defaults, **inherited},
         ) as child,
     ):
         assert child.stdin is not None
-        with suppress(BrokenPipeError):  # it died at once, and its log says why
-            child.stdin.write(call)
+        child.stdin.write(call)
+        child.stdin.flush()
         while child.poll() is None and not stop.is_set():
             with suppress(subprocess.TimeoutExpired):
                 child.wait(POLL_SECONDS)

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
 from alignkit.recipe.model import COMPONENTS
 
@@ -14,7 +15,7 @@ SUFFIXES = (".py", ".so", ".pyd")
 
 def packages(recipe: Mapping[str, Any], registry: Registry) -> list[str]:
     """The top-level packages of the core and of every plugin that a resolved recipe may call."""
-    chosen = {kind: [recipe[kind]["name"]] for kind in COMPONENTS if recipe[kind]}
+    chosen = {kind: [recipe[kind]["name"]] for kind in COMPONENTS if recipe.get(kind)}
     if not recipe["data"]["dataset"]:
         chosen["reader"] = registry.names("reader")
     if recipe["comparators"] is not None:
@@ -23,6 +24,7 @@ def packages(recipe: Mapping[str, Any], registry: Registry) -> list[str]:
         chosen["comparator"] = registry.names("comparator")
     modules = {"alignkit"}
     for kind, names in chosen.items():
+        modules |= {name for name in names if ":" in name}  # a class given as module:Class
         for entry in registry.entries(kind):
             if entry.name in names:
                 target = entry.target
@@ -32,8 +34,12 @@ def packages(recipe: Mapping[str, Any], registry: Registry) -> list[str]:
 
 def source_hash(package: str) -> str:
     """A SHA-256 of the code in a package or a lone module."""
-    spec, digest = find_spec(package), hashlib.sha256()
-    assert spec is not None  # the registry has imported it
+    digest = hashlib.sha256()
+    if package == "__main__" or (spec := find_spec(package)) is None:
+        raise InputError(
+            "A sweep's runs are processes of their own, which cannot import a class that a script "
+            "or notebook defines. Move it to a module."
+        )
     folders = spec.submodule_search_locations
     files = [path for folder in folders or () for path in Path(folder).rglob("*")]
     for path in sorted(files) if folders else [Path(str(spec.origin))]:

@@ -49,9 +49,11 @@ def project(tmp_path, monkeypatch):
     (tmp_path / "quick.yaml").write_text("data: {dataset: demo}\nencoder: neighbours\n")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "sweep_probe", raising=False)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
 
 
+@pytest.mark.slow
 def test_a_sweep_outlives_a_failure_and_then_does_only_what_is_missing(tmp_path):
     out = tmp_path / "runs/sweep-quick"
     (tmp_path / "fail").touch()
@@ -76,6 +78,17 @@ def test_a_sweep_outlives_a_failure_and_then_does_only_what_is_missing(tmp_path)
         alignkit.sweep("quick.yaml", GRID, metrics=["seed.f1"])
 
 
+def test_a_run_is_repeated_once_its_plugin_has_changed(tmp_path, caplog):
+    before = alignkit.sweep("quick.yaml")["all_nodes.hits@10"][0]
+    assert alignkit.sweep("quick.yaml")["all_nodes.hits@10"][0] == before
+    assert len(list(tmp_path.glob("runs/*/runs/*"))) == 1
+
+    (tmp_path / "sweep_probe.py").write_text(PLUGIN.replace("* anchors", "* anchors * 0 + 1"))
+    assert alignkit.sweep("quick.yaml")["all_nodes.hits@10"][0] < before
+    assert "code or alignkit's has changed" in caplog.text
+
+
+@pytest.mark.slow
 def test_sigterm_stops_the_sweep_and_its_runs(tmp_path):
     (tmp_path / "wait").touch()
     command = [sys.executable, "-m", "alignkit", "sweep", "quick.yaml", "benchmark.noise=0.4"]

@@ -1,0 +1,1 @@
+"""Several graphs side by side, and the one graph that their entities make of them."""

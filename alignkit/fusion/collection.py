@@ -1,0 +1,85 @@
+"""Named graphs whose nodes are numbered through, one graph after another."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Ints
+from alignkit.core.graph import Graph
+
+
+def graph_name(path: str | PurePath) -> str:
+    """A file's name without its suffixes: `fr` for data/fr.tsv.gz."""
+    return PurePath(path).name.lstrip(".").partition(".")[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """K graphs with N nodes in all."""
+
+    graphs: dict[str, Graph]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.graphs)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """(K + 1,) the number of each graph's first node."""
+        return np.cumsum([0, *(graph.size for graph in self.graphs.values())])
+
+    @property
+    def size(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def owner(self) -> Ints:
+        """(N,) each node's graph."""
+        return np.repeat(np.arange(len(self.graphs)), np.diff(self.starts))
+
+    @cached_property
+    def nodes(self) -> pl.DataFrame:
+        """N rows of `graph` and `node`, the id."""
+        ids = pl.concat(pl.Series(graph.ids, dtype=pl.String) for graph in self.graphs.values())
+        return pl.DataFrame({"graph": pl.Series(self.names).gather(self.owner), "node": ids})
+
+    @cached_property
+    def ids(self) -> pl.Series:
+        """(N,) ids that tell all nodes apart: their own or, if graphs share any, GRAPH:ID."""
+        return self._qualified if self.nodes["node"].is_duplicated().any() else self.nodes["node"]
+
+    @cached_property
+    def labels(self) -> pl.Series:
+        """(N,) each node's main label, or null."""
+        labels = pl.repeat(None, self.size, dtype=pl.String, eager=True)
+        for start, graph in zip(self.starts, self.graphs.values(), strict=False):
+            main = graph.labels.unique("node", keep="first")
+            labels.scatter(main["node"].cast(pl.Int64) + int(start), main["text"])
+        return labels
+
+    def numbers(self, table: pl.DataFrame) -> Ints:
+        """The node that each row's `graph` and `node` name, or -1."""
+        known = self.nodes.with_row_index("number")
+        keys = ["graph", "node"]
+        found = table.select(keys).join(known, keys, "left", maintain_order="left")
+        return found["number"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+    def find(self, text: str) -> list[int]:
+        """The nodes that an id may mean, with or without its graph's name in front."""
+        spellings = [(name, text.removeprefix(f"{name}:")) for name in self.names]
+        qualified = [(name, rest) for name, rest in spellings if rest != text]
+        for options in qualified, [(name, text) for name in self.names]:
+            if found := [
+                int(self.starts[self.names.index(name)]) + self.graphs[name].index[node]
+                for name, node in options
+                if node in self.graphs[name].index
+            ]:
+                return found
+        return []
+
+    @property
+    def _qualified(self) -> pl.Series:
+        return self.nodes["graph"] + ":" + self.nodes["node"]
