@@ -25,7 +25,7 @@ class ComponentFactory:
         self.trainable = trains(recipe, registry)
         self._registry, self._parts = registry, {}
         trained = ["sampler", "pseudo_labeler"] if self.trainable else []
-        for kind in ["encoder", "noise_handler", "matcher"] + trained:
+        for kind in ["encoder", "noise_handler", "matcher", *trained]:
             if choice := getattr(recipe, kind):
                 component = registry.load(kind, choice.name)
                 self._parts[kind] = component, component.Options(**choice.options)

@@ -37,4 +37,6 @@ def unused_settings(
 
 
 def _changed(options: Options) -> list[str]:
-    return list(options.model_dump(exclude_defaults=True))
+    fields = type(options).model_fields.items()
+    defaults = {key: field.get_default(call_default_factory=True) for key, field in fields}
+    return [key for key, default in defaults.items() if vars(options)[key] != default]

@@ -50,7 +50,13 @@ class AlignmentModule(LightningModule):
 
     def configure_optimizers(self) -> Any:
         self.encoder.planned_steps = self.steps
-        return self.encoder.configure_optimizers()
+        chosen = self.encoder.configure_optimizers()
+        if (count := _count_optimizers(chosen)) != 1:
+            raise AlignkitError(
+                f"{type(self.encoder).__name__}.configure_optimizers returned {count} optimisers. "
+                "Return one, with a parameter group for each rate."
+            )
+        return chosen
 
     def configure_gradient_clipping(self, optimizer: Any, *_: Any, **__: Any) -> None:
         if limit := self.options.gradient_clip_val:
@@ -61,11 +67,6 @@ class AlignmentModule(LightningModule):
             torch.nn.utils.clip_grad_norm_(self.encoder.parameters(), limit)
 
     def on_fit_start(self) -> None:
-        if (count := len(self.trainer.optimizers)) != 1:
-            raise AlignkitError(
-                f"{type(self.encoder).__name__}.configure_optimizers returned {count} optimisers. "
-                "Return one, with a parameter group for each rate."
-            )
         self.sampler.to(self.device)
         self.batches = Batches(
             self.encoder, self.sampler, self.seed, self.global_rank, self.trainer.world_size
@@ -217,3 +218,10 @@ class AlignmentModule(LightningModule):
             raise
         broadcast(result)
         return result
+
+
+def _count_optimizers(chosen: Any) -> int:
+    """Lightning takes one, a sequence of them, or a list of them and a list of schedulers."""
+    if not isinstance(chosen, tuple | list):
+        return int(chosen is not None)
+    return len(chosen[0] if chosen and isinstance(chosen[0], list) else chosen)
