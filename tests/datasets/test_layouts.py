@@ -121,6 +121,11 @@ def test_openea_folds(tmp_path):
         load(tmp_path, fold=3)
 
 
+def test_openea_valid_links_are_the_validation_pairs(tmp_path):
+    inputs = load(tmp_path, OPENEA | {"721_5fold/1/valid_links": "c\tz\na\tx\n"})
+    assert named(inputs, inputs.problem.validation) == {("c", "z")}
+
+
 def test_openea_attributes_become_literals(tmp_path):
     problem = load(tmp_path, OPENEA).problem
     found = [

@@ -12,6 +12,7 @@ import polars as pl
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import InputError
 from alignkit.core.graph import LITERALS, Graph
+from alignkit.core.problem import no_pairs
 from alignkit.io.datasets.folder import Folder, Table, read_bytes
 from alignkit.io.datasets.protocol import Dataset
 
@@ -70,14 +71,17 @@ def _openea(folder: Folder, fold: int) -> Dataset:
     def pairs(name: str) -> Ints:
         return _pairs(folder.table(f"721_5fold/{fold}/{name}", "source", "target"), keys)
 
-    own = None
+    own, validation = None, no_pairs()
     if folder.has("721_5fold"):
         if not folder.has(f"721_5fold/{fold}"):
             folds = ", ".join(sorted(path.name for path in folder.path.glob("721_5fold/[0-9]*")))
             raise InputError(f"{folder.path} has no fold {fold}. Set benchmark.fold to: {folds}.")
         own = pairs("train_links"), pairs("test_links")
+        if folder.has(name := f"721_5fold/{fold}/valid_links"):
+            validation = pairs("valid_links")
+            del folder.hashes[name]  # released runs have none for it, and must still resume
     known = np.concatenate([_pairs(links, keys), *(own or ())])
-    return Dataset(graphs[0], graphs[1], known, own, folder.hashes)
+    return Dataset(graphs[0], graphs[1], known, own, folder.hashes, validation=validation)
 
 
 def _literals(folder: Folder, name: str, ids: pl.Series) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph, canonical
 from alignkit.core.pairs import among, distinct
-from alignkit.core.problem import Inputs, Problem, Seeds, Truth
+from alignkit.core.problem import Inputs, Problem, Seeds, Truth, no_pairs
 from alignkit.io.datasets.options import BenchmarkOptions
 
 DEFAULT_TRAIN_FRACTION = 0.3
@@ -24,6 +24,7 @@ class Dataset:
     Attributes:
         pairs: (K, 2) all true pairs. Repeats do no harm.
         own_split: the seeds and the test pairs that come with the data, if any do.
+        validation: the validation pairs of that split.
     """
 
     source: Graph
@@ -32,6 +33,7 @@ class Dataset:
     own_split: tuple[Ints, Ints] | None = None
     hashes: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    validation: Ints = field(default_factory=no_pairs)
 
 
 def split(dataset: Dataset, benchmark: BenchmarkOptions, seed: int) -> Inputs:
@@ -41,9 +43,10 @@ def split(dataset: Dataset, benchmark: BenchmarkOptions, seed: int) -> Inputs:
     """
     dataset, dropped = _renumbered(dataset)
     rng = np.random.default_rng([seed, 1])  # `canonical` shuffles with the plain seeds 0 and 1
-    warnings = list(dataset.warnings)
+    warnings, validation = list(dataset.warnings), no_pairs()
     if benchmark.train_fraction is None and dataset.own_split is not None:
         seeds, test = rng.permutation(dataset.own_split[0]), dataset.own_split[1]
+        validation = dataset.validation[~among(dataset.validation, np.r_[seeds, test])]
     else:
         share = benchmark.train_fraction
         count = round(len(dataset.pairs) * (DEFAULT_TRAIN_FRACTION if share is None else share))
@@ -56,7 +59,7 @@ def split(dataset: Dataset, benchmark: BenchmarkOptions, seed: int) -> Inputs:
     trusted = clean[: round(len(clean) * benchmark.trusted_fraction)]
     pairs = distinct(np.r_[clean, _corrupt(spoilt, clean, dataset, rng)])
     table = Seeds(pairs, among(pairs, trusted), np.full(len(pairs), np.nan, np.float32))
-    problem = Problem(dataset.source, dataset.target, table)
+    problem = Problem(dataset.source, dataset.target, table, validation=validation)
     return Inputs(problem, Truth(distinct(test), dataset.pairs), dataset.hashes, dropped, warnings)
 
 
@@ -104,4 +107,5 @@ def _renumbered(dataset: Dataset) -> tuple[Dataset, dict[str, Any]]:
                 "A benchmark's true pairs must be one-to-one: remove the others."
             )
     own = None if own is None else (moved(own[0]), moved(own[1]))
+    dataset = replace(dataset, validation=moved(dataset.validation))
     return replace(dataset, source=graphs[0], target=graphs[1], pairs=pairs, own_split=own), dropped
