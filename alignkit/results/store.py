@@ -28,34 +28,39 @@ def load_arrays(path: Path) -> dict[str, Any]:
         return {name: array if array.ndim else array.item() for name, array in file.items()}
 
 
+def save_graph(state: Path, side: str, graph: Graph) -> None:
+    save_arrays(state / f"{side}.npz", **{name: getattr(graph, name) for name in _ARRAYS})
+    tables = {n: pl.DataFrame({"text": getattr(graph, n)}, {"text": pl.String}) for n in _TEXTS}
+    for name, table in (tables | {name: getattr(graph, name) for name in NODE_TABLES}).items():
+        table.write_parquet(state / f"{side}_{name}.parquet")
+    if graph.prefixes:
+        (state / f"{side}_prefixes.json").write_text(json.dumps(graph.prefixes), "utf-8")
+
+
 def save_problem(state: Path, problem: Problem) -> None:
-    for side in SIDES:
-        graph = getattr(problem, side)
-        save_arrays(state / f"{side}.npz", **{name: getattr(graph, name) for name in _ARRAYS})
-        tables = {n: pl.DataFrame({"text": getattr(graph, n)}, {"text": pl.String}) for n in _TEXTS}
-        for name, table in (tables | {name: getattr(graph, name) for name in NODE_TABLES}).items():
-            table.write_parquet(state / f"{side}_{name}.parquet")
-        if graph.prefixes:
-            (state / f"{side}_prefixes.json").write_text(json.dumps(graph.prefixes), "utf-8")
+    for side, graph in zip(SIDES, problem.graphs, strict=True):
+        save_graph(state, side, graph)
     pairs = {name: getattr(problem, name) for name in _PAIRS}
     save_arrays(state / "seeds.npz", **pairs, **vars(problem.seeds))
     if problem.outside is not None:
         save_scores(state / "outside.npz", problem.outside)
 
 
+def load_graph(state: Path, side: str) -> Graph:
+    parts: dict[str, Any] = load_arrays(state / f"{side}.npz")
+    for name in _TEXTS + NODE_TABLES:
+        path = state / f"{side}_{name}.parquet"
+        if name in _LATER_TABLES and not path.exists():
+            continue
+        table = pl.read_parquet(path, glob=False)
+        parts[name] = table["text"].to_list() if name in _TEXTS else table
+    if (prefixes := state / f"{side}_prefixes.json").exists():
+        parts["prefixes"] = json.loads(prefixes.read_bytes())
+    return Graph(**parts)
+
+
 def load_problem(state: Path) -> Problem:
-    graphs = []
-    for side in SIDES:
-        parts: dict[str, Any] = load_arrays(state / f"{side}.npz")
-        for name in _TEXTS + NODE_TABLES:
-            path = state / f"{side}_{name}.parquet"
-            if name in _LATER_TABLES and not path.exists():
-                continue
-            table = pl.read_parquet(path, glob=False)
-            parts[name] = table["text"].to_list() if name in _TEXTS else table
-        if (prefixes := state / f"{side}_prefixes.json").exists():
-            parts["prefixes"] = json.loads(prefixes.read_bytes())
-        graphs.append(Graph(**parts))
+    graphs = [load_graph(state, side) for side in SIDES]
     seeds = load_arrays(state / "seeds.npz")
     pairs = {name: seeds.pop(name) for name in _PAIRS if name in seeds}
     outside = load_scores(state / "outside.npz") if (state / "outside.npz").exists() else None
