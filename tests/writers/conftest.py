@@ -18,7 +18,11 @@ def run_of(tmp_path):
         graph = Graph(ids, none, none, none, labels=labels, prefixes=dict(prefixes))
         confidence = np.linspace(0.999999, 0.000001, len(ids)).round(6)
         table = {"source": ids, "target": ids[1:] + ids[:1], "confidence": confidence}
-        problem = SimpleNamespace(source=graph, target=graph)
-        return SimpleNamespace(folder=tmp_path, matches=pl.DataFrame(table), problem=problem)
+        return SimpleNamespace(
+            folder=tmp_path,
+            matches=pl.DataFrame(table),
+            seeds=pl.DataFrame(schema={"source": pl.String, "verdict": pl.String}),
+            problem=SimpleNamespace(graphs=(graph, graph)),
+        )
 
     return make

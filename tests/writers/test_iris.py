@@ -29,7 +29,8 @@ def test_sssom_keeps_the_prefixes_that_users_know(run_of):
 
 def test_the_graphs_may_use_one_prefix_for_two_namespaces(run_of):
     run = run_of(["ex:1"], prefixes={"ex": "http://a.org/"})
-    run.problem.target = run_of(["ex:1"], prefixes={"ex": "http://b.org/"}).problem.target
+    other = run_of(["ex:1"], prefixes={"ex": "http://b.org/"})
+    run.problem.graphs = run.problem.graphs[0], other.problem.graphs[1]
     assert export(run, "sameas").read_text().split()[::2] == [
         "<http://a.org/1>",
         "<http://b.org/1>",
