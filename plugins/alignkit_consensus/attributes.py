@@ -3,7 +3,7 @@
 import numpy as np
 
 from alignkit import Problem
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit_consensus.features import Feature
 
 PROPOSALS = 5  # for each source node
@@ -32,6 +32,10 @@ class Attributes:
         alike = [s.top(PROPOSALS) for key, s in self.similarities.items() if key != "features"]
         listed = (np.c_[best.sources, best.targets] for best in alike)
         self.proposals: Ints = np.concatenate([problem.seeds.pairs[:0], *listed])
+
+    def allowed(self, sources: Ints, targets: Ints) -> Mask | None:
+        """(P,) the pairs that may match at all; None if all may."""
+        return None
 
     def write(self, sources: Ints, targets: Ints, out: Floats) -> None:
         """Fill `out` (P, len(features)): each similarity s as sqrt(s), s and s^2."""

@@ -1,9 +1,12 @@
 """Brings an encoder's scores into the probabilities, as a likelihood ratio."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from alignkit import Problem, SparseScores, VectorScores
-from alignkit.arrays import Floats, Ints, Mask
+from alignkit.arrays import Mask
+from alignkit_consensus.infer import at_most_one
 
 NEAREST = 20  # further candidates from the encoder, for each node still open
 MOST_COMPARISONS = 2e9  # above this the encoder only reorders the candidates that there are
@@ -17,15 +20,13 @@ def with_prior(
 
     Seeds' nodes keep their posterior, since the encoder was given the seeds.
     """
-    sources, targets = posterior.sources, posterior.targets
+    if scores is None or not strength or not len(posterior):
+        return posterior
+    sources, targets, values = posterior.sources, posterior.targets, posterior.values.copy()
     unseeded = [
         np.bincount(problem.seeds.pairs[:, side], minlength=size) == 0
         for side, size in enumerate(problem.shape)
     ]
-    values = _at_most_one(sources, targets, posterior.values)
-    if scores is None or not strength or not len(values):
-        return SparseScores(posterior.shape, sources, targets, values)
-
     rows = np.flatnonzero(unseeded[0][sources] & unseeded[1][targets] & (values > 1e-4))
     nodes, held = sources[rows], values[rows]
     score = scores.at(nodes, targets[rows])
@@ -34,15 +35,7 @@ def with_prior(
     slope = _slope(posterior, scores, unseeded)
     tilted = held * np.exp(np.clip(strength * slope * centred, -10, 10))
     values[rows] = tilted * mass[nodes] / np.bincount(nodes, tilted)[nodes]
-    values = _at_most_one(sources, targets, values)
-    return _widened(SparseScores(posterior.shape, sources, targets, values), scores, slope)
-
-
-def _at_most_one(sources: Ints, targets: Ints, values: Floats) -> Floats:
-    excess = np.maximum(
-        np.bincount(sources, values)[sources], np.bincount(targets, values)[targets]
-    )
-    return values / np.maximum(excess * (1 + 1e-9), 1)
+    return _widened(at_most_one(replace(posterior, values=values)), scores, slope)
 
 
 def _slope(posterior: SparseScores, scores: VectorScores, unseeded: list[Mask]) -> float:

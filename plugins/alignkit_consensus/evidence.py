@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit_consensus import sketches
 from alignkit_consensus.kernels.features import DAMPED, LOG_FLOOR, WIDTH, Ends, features
 from alignkit_consensus.kernels.messages import Standing, send
 from alignkit_consensus.kernels.search import Candidates, Messages, Request, search
 from alignkit_consensus.setting import Setting
+from alignkit_consensus.slots import ranges
 
 
 class Evidence(NamedTuple):
@@ -18,6 +19,9 @@ class Evidence(NamedTuple):
     Attributes:
         masses: for each side, (n,) the probability that each node had a match in the last round.
         extras: (P, X) the features that come from sketches and attributes.
+        allowed: (P,) the pairs whose types may match; None if all may.
+        near_seeds: for each candidate (u, w) of a seed (u, v): the seed, the candidate's row, and
+            the chance that a random step from w leads to v.
     """
 
     messages: Messages
@@ -25,6 +29,8 @@ class Evidence(NamedTuple):
     ends: tuple[Ends, Ends]
     masses: tuple[Floats, Floats]
     extras: Floats
+    allowed: Mask | None
+    near_seeds: tuple[Ints, Ints, Floats]
 
     def rows(self, places: Ints) -> Ints:
         """The candidates that some proposals became."""
@@ -65,8 +71,28 @@ def gather(
             sketch = sketches.profiles(sides, sent.shared, setting.labels(setting.kinds[1], rng))
         extras[:, column] = sketches.cosines(sketch, *pairs)
     sources, targets = pairs[setting.order]
+    allowed = setting.attributes.allowed(sources, targets)
     setting.attributes.write(sources, targets, extras[:, len(setting.sketches) :])
-    return Evidence(messages, candidates, (source, target), masses, extras)
+    return Evidence(
+        messages,
+        candidates,
+        (source, target),
+        masses,
+        extras,
+        allowed,
+        _near_seeds(setting, candidates),
+    )
+
+
+def _near_seeds(setting: Setting, candidates: Candidates) -> tuple[Ints, Ints, Floats]:
+    sources, targets = setting.pairs.T
+    seed, rows = ranges(candidates.start[sources], candidates.start[sources + 1])
+    seed, rows = seed[candidates.found[rows]], rows[candidates.found[rows]]
+    if not len(rows):
+        return seed, rows, np.empty(0)
+    adjacency, others = setting.sides[1].adjacency, candidates.targets[rows]
+    degrees = adjacency.indptr[others + 1] - adjacency.indptr[others]
+    return seed, rows, adjacency[targets[seed], others] / np.maximum(degrees, 1)
 
 
 def node_ends(

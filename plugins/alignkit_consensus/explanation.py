@@ -6,16 +6,18 @@ from scipy.special import logit
 from alignkit import Contributions, SparseScores
 from alignkit_consensus.features import RIVALS, SEED
 from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit_consensus.model import Model
+from alignkit_consensus.posterior import votes
 from alignkit_consensus.rounds import Fold
 
 BLOCK = 2**18  # pairs whose features are held at once
 LIMIT = 1e-6  # a probability is written with six digits
 
 
-def contributions(fold: Fold, probabilities: SparseScores) -> Contributions:
+def contributions(fold: Fold, model: Model, probabilities: SparseScores) -> Contributions:
     """For the seeds and each source's best candidates, as the fold's last round weighed them.
 
-    The rivals' share is the rest: the competition, and the averaging over rounds and folds.
+    The rivals' share is the rest: the competition, the averaging and the calibration.
     """
     setting, evidence, standing = fold.setting, fold.evidence, fold.posterior.standing
     sources, targets = evidence.candidates.sources, evidence.candidates.targets
@@ -33,7 +35,9 @@ def contributions(fold: Fold, probabilities: SparseScores) -> Contributions:
     for first in range(0, len(rows), BLOCK):
         block = slice(first, first + BLOCK)
         values[block, :-2] = evidence.design(rows[block]) @ by_group
-    values[np.searchsorted(rows, seed_rows), -2] = np.log1p(fold.posterior.votes)
+    values[np.searchsorted(rows, seed_rows), -2] = np.log1p(
+        votes(setting, model, fold.posterior.seeds)
+    )
     final = probabilities.at(sources[rows], targets[rows]).clip(LIMIT, 1 - LIMIT)
     total = values.sum(1)
     # Past the digits that are written, more or less evidence changes nothing, and nor do rivals.

@@ -12,7 +12,7 @@ class Feature(NamedTuple):
     group: str
 
 
-BASE_RATE, SEED, RIVALS = "base rate", "given as a seed", "rival candidates"
+BASE_RATE, SEED, RIVALS = "base rate", "given as a seed", "rivals and calibration"
 SHARED, UNSHARED, DEGREES = "shared neighbours", "unshared neighbours", "degrees"
 
 #: `kernels.features.describe` computes all but the last two, which are cosines of `sketches`.

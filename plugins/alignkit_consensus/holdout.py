@@ -13,14 +13,20 @@ class Holdout(NamedTuple):
     """Attributes:
     hidden: (M,) seeds that have no vote. They show how a node with a partner fares.
     decoys: (2, M) for each side, seeds whose other end is deleted. They show one with none.
+    unanswered: whether the forbidden pairs are allowed.
     """
 
     hidden: Mask
     decoys: Mask
+    unanswered: bool = False
+
+    @classmethod
+    def hiding(cls, hidden: Mask) -> "Holdout":
+        return cls(hidden, np.zeros((2, len(hidden)), bool))
 
     @classmethod
     def nothing(cls, seeds: int) -> "Holdout":
-        return cls(np.zeros(seeds, bool), np.zeros((2, seeds), bool))
+        return cls.hiding(np.zeros(seeds, bool))
 
     @property
     def silent(self) -> Mask:
@@ -28,17 +34,24 @@ class Holdout(NamedTuple):
 
 
 def holdouts(setting: Setting) -> list[Holdout]:
-    """Few seeds take several folds, each hiding another fifth of them."""
+    """Few seeds take several folds, each hiding another fifth of them.
+
+    With too few to hide any, the folds differ only in their random numbers. Where they then reach
+    different answers, as on a symmetric graph, the mean of those is unsure.
+    """
     count = int((~setting.weak).sum())
-    if count < HYPER.least_to_hold_out:
-        return [Holdout.nothing(len(setting.weak))]
-    hidden = min(-(-count // HYPER.folds), HYPER.max_held_out)
     edges = sum(len(side.slots.held) for side in setting.sides) // 2 + 1
-    needed, affordable = -(-HYPER.enough_held_out // hidden), HYPER.fold_edges // edges
-    decoys = int(HYPER.decoys * hidden) * (count >= HYPER.few_seeds)
+    affordable = max(1, min(HYPER.folds, HYPER.fold_edges // edges))
+    if count < HYPER.least_to_hold_out:
+        return [Holdout.nothing(len(setting.weak))] * affordable
+    hidden = min(-(-count // HYPER.folds), HYPER.max_held_out)
+    needed = -(-HYPER.enough_held_out // hidden)
+    decoys = int(HYPER.decoys * hidden) * (
+        count >= HYPER.few_seeds and setting.options.uses("decoys")
+    )
     order = np.random.default_rng(setting.seed).permutation(np.flatnonzero(~setting.weak))
     folds = []
-    for number in range(max(1, min(HYPER.folds, needed, affordable))):
+    for number in range(min(needed, affordable)):
         held, turn = Holdout.nothing(len(setting.weak)), np.roll(order, -number * hidden)
         held.hidden[turn[:hidden]] = True
         held.decoys[np.arange(decoys) % 2, turn[hidden : hidden + decoys]] = True

@@ -38,6 +38,10 @@ class Hyperparameters:
     """Random pairs that show what a pair which the search does not find is like."""
     max_unfound_ratio: float = 30
     """How many such typical pairs one unfound seed can be worth."""
+    unfound_exponent: float = 0.5
+    """The power of its odds by which an unfound seed is compared with them."""
+    z: float = 0
+    y: float = -0.01
     competition_sweeps: int = 8
     """Run to convergence, belief propagation would turn a near tie into a certainty."""
 
@@ -47,9 +51,10 @@ class Hyperparameters:
     """With fewer seeds each is needed, and the weights keep their defaults."""
     max_held_out: int = 1000
     """Seeds that one fold hides."""
+    decoys: float = 0.7
+    """Seeds that a fold turns into decoys, for each one that it hides."""
     enough_held_out: int = 800
     """No more folds are run than hide this many seeds in all."""
-    decoys: float = 0.7
     fold_edges: int = 1_000_000
     """Nor more than hold this many edges in all."""
 
@@ -62,14 +67,33 @@ class Hyperparameters:
     """The growth in matches that earns another round."""
     least_overlap: float = 0.03
     """The least share of nodes that is taken to have a partner."""
-    round_decoy_weight: float = 0.2
-    sureness_exponent: float = 3
     least_unfound: float = 0.05
     """The least share of unmatched nodes that is taken to have a partner yet to be found."""
     partnerless_prior: float = 10
     """Imaginary nodes with no partner, since few seeds cannot rule such nodes out."""
+    round_decoy_weight: float = 0.2
+    """What nodes with no partner count in the weights of the rounds. At 1 the matches stop
+    spreading and rank worse. The confidence does not depend on it: calibration counts them whole."""
     weak_vote: float = 5
     """The most by which a weak seed multiplies its pair's odds."""
+
+    # Calibration
+    sureness_exponent: float = 3
+    """A node's rate of sure matches is the sum of its probabilities to this power."""
+    whole_overlap_prior: float = 0.2
+    """The prior odds that every node of the smaller graph has a partner."""
+    calibration_steps: int = 5
+    calibration_prior: tuple[float, float] = (0.0, 1.1)
+    calibration_penalty: tuple[float, float] = (0.5, 12)
+    """The means and the precisions of the Gaussian priors on the curve's intercept and slope."""
+    impostors: float = 0.7
+    """The ceiling is 1 less this factor times the squared error rate of the sure claims."""
+    answer_shift: float = 0.5
+    """How far reviewed pairs are expected to move the log-odds."""
+    answer_distrust: float = 0.05
+    """The prior odds that some matches are baseless however sure they look."""
+    answer_error: float = 0.01
+    """The chance that a reviewer's answer is a slip."""
 
     # Checks
     few_seeds: int = 20
@@ -81,8 +105,6 @@ class Hyperparameters:
 
     # The answer
     averaged_rounds: int = 3
-    sharpening_exponent: float = 1.25
-    """For the mean of several folds, which is too timid, since each saw what the others did not."""
     explained_candidates: int = 3
     """The candidates of each node whose log-odds are broken down by feature."""
 

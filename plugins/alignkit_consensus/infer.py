@@ -1,16 +1,21 @@
 """Applies a model with all the seeds, to give every likely pair its probability."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from alignkit import Contributions, SparseScores
+from alignkit.arrays import Floats
+from alignkit_consensus.calibration import with_answers
 from alignkit_consensus.explanation import contributions
 from alignkit_consensus.holdout import Holdout
 from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit_consensus.model import Model
+from alignkit_consensus.posterior import votes
 from alignkit_consensus.rounds import Fold
+from alignkit_consensus.seed_probability import calibrated_seeds
 from alignkit_consensus.setting import Setting
 
 
@@ -25,23 +30,70 @@ class Inference(NamedTuple):
 
 def infer(setting: Setting, model: Model, folds: list[Fold]) -> Inference:
     """Go on from `folds`. Where the graphs allow several answers they differ: take their mean."""
-    rounds = setting.options.final_rounds
-    total, averaged = sp.csr_array(setting.shape), min(HYPER.averaged_rounds, rounds)
+    rounds, nothing = setting.options.final_rounds, Holdout.nothing(len(setting.pairs))
+    total, seeds = sp.csr_array(setting.shape), []
     for fold in folds:
-        fold.held = Holdout.nothing(len(setting.pairs))
+        fold.held = nothing
         fold.reweigh(model)
         for left in range(rounds, 0, -1):
             fold.advance(model)
-            if left <= averaged:
+            if left <= HYPER.averaged_rounds:
                 total += fold.probabilities()
-    mean = total.tocoo()
-    values = mean.data / (averaged * len(folds))
-    if len(folds) > 1:
-        power, size = HYPER.sharpening_exponent, setting.shape[0]
-        unmatched = (1 - np.bincount(mean.row, values, size)).clip(0) ** power
-        values = values**power
-        values /= (unmatched + np.bincount(mean.row, values, size))[mean.row]
-    probabilities = SparseScores(setting.shape, mean.row, mean.col, values)
-    explained = contributions(folds[0], probabilities)
+                seeds.append(_seed_posterior(fold, model))
+    mean = (total / len(seeds)).tocoo()
+    believed = SparseScores(setting.shape, mean.row, mean.col, mean.data)
+    if len(setting.places.answered):
+        model = _answered(folds, model)
+    probabilities = _calibrated(setting, believed, model, np.mean(seeds, axis=0))
+    explained = contributions(folds[0], model, probabilities)
     turned = probabilities.transposed() if setting.turned else probabilities
     return Inference(model, turned, explained)
+
+
+def _seed_posterior(fold: Fold, model: Model) -> Floats:
+    matched = model.calibration(fold.posterior.marginals.probability).sum()
+    seeds = calibrated_seeds(fold, model, matched)
+    weight = votes(fold.setting, model, fold.posterior.seeds._replace(chances=seeds.chances))
+    posterior = seeds.probability * (1 + weight) / (1 + seeds.probability * weight)
+    return np.where(seeds.trusted, 1, posterior)
+
+
+def _answered(folds: list[Fold], model: Model) -> Model:
+    """The model recalibrated on what it would have said of the reviewed pairs, unanswered."""
+    setting, believed = folds[0].setting, []
+    answered, seeds = setting.places.answered, setting.places.seeds
+    held = Holdout.hiding(np.isin(seeds, answered))._replace(unanswered=True)
+    for fold in folds:
+        marginals = fold.under(model, held).posterior.marginals
+        believed.append(marginals.probability[fold.evidence.rows(answered)])
+    yes = ~np.isin(answered, setting.places.forbidden)
+    return replace(model, calibration=with_answers(model.calibration, np.mean(believed, 0), yes))
+
+
+def _calibrated(
+    setting: Setting, believed: SparseScores, model: Model, seeds: Floats
+) -> SparseScores:
+    """Seeds get their posterior (M,), and other pairs share what the seeds leave of their nodes."""
+    sources, targets = setting.pairs.T
+    others = believed.select(
+        np.isinf(
+            SparseScores(setting.shape, sources, targets, seeds).at(
+                believed.sources, believed.targets
+            )
+        )
+    )
+    values = model.calibration(others.values)
+    before = believed.at(sources, targets).clip(0, 1)
+    for ends, nodes, size in zip(
+        (sources, targets), (others.sources, others.targets), setting.shape, strict=True
+    ):
+        left, had = ((1 - np.bincount(ends, held, size)).clip(1e-9) for held in (seeds, before))
+        values *= np.minimum(left / had, 1)[nodes]
+    joined = np.r_[sources, others.sources], np.r_[targets, others.targets], np.r_[seeds, values]
+    return at_most_one(SparseScores(setting.shape, *joined))
+
+
+def at_most_one(scores: SparseScores) -> SparseScores:
+    """The probabilities, scaled down wherever a node's sum to more than 1."""
+    sums = (np.bincount(nodes, scores.values)[nodes] for nodes in (scores.sources, scores.targets))
+    return replace(scores, values=scores.values / np.maximum(np.maximum(*sums) * (1 + 1e-9), 1))

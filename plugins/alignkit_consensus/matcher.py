@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat
 from alignkit import Judgement, Matcher, Matching, Problem, Seeds, SparseScores, VectorScores
 from alignkit_consensus.encoder_prior import with_prior
 from alignkit_consensus.handler import ConsensusJudgement
-from alignkit_consensus.infer import Inference
+from alignkit_consensus.infer import Inference, at_most_one
 from alignkit_consensus.model import Model
 from alignkit_consensus.options import ConsensusOptions
 from alignkit_consensus.setting import memory
@@ -43,7 +43,7 @@ class ConsensusMatcher(Matcher):
             contributions=found.contributions,
             model=found.model.to_json(),
             true_pairs=None if overlap is None else overlap * min(problem.shape),
-            calibration_error=found.model.calibration_error,
+            calibration_error=found.model.calibration.error,
         )
 
     def _inference(self, judgement: Judgement) -> Inference:
@@ -55,7 +55,7 @@ class ConsensusMatcher(Matcher):
             seeds = Seeds(seeds.pairs[admitted], seeds.trusted[admitted], hints[admitted])
         elif all(getattr(options, key) == usual for key, usual in ConsensusOptions()):
             kept = judgement.inference if isinstance(judgement, ConsensusJudgement) else None
-            return kept or Inference(Model(), judgement.beliefs)
+            return kept or Inference(Model(), at_most_one(judgement.beliefs))
         return consensus(self.problem, seeds, options, self.seed)
 
     def _untied(self, scores: SparseScores) -> SparseScores:

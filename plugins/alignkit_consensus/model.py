@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from alignkit.arrays import Floats
+from alignkit_consensus.calibration import Calibration
 from alignkit_consensus.features import Feature
 from alignkit_consensus.seed_noise import SeedNoise
 
@@ -17,14 +18,13 @@ class Model:
     weights: by the name of the feature, for the rounds. One that is absent has its default.
     overlap: the share of the smaller graph's nodes that have a partner; None if it is unknown.
     signal: in nats, how much better than chance the held-out seeds were found.
-    calibration_error: the standard error of the log-odds of a doubtful match.
     """
 
     weights: Mapping[str, float] = field(default_factory=dict)
     noise: SeedNoise = field(default_factory=SeedNoise)
     overlap: float | None = None
     signal: float = 0.0
-    calibration_error: float = 1.0
+    calibration: Calibration = field(default_factory=Calibration)
 
     def vector(self, features: Mapping[str, Feature]) -> Floats:
         return np.array([self.weights.get(name, one.default) for name, one in features.items()])
@@ -35,4 +35,10 @@ class Model:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Model":
         known = {name: stored[name] for name in cls.__dataclass_fields__ if name in stored}
-        return cls(**known | {"noise": SeedNoise(**stored["noise"])})
+        return cls(
+            **known
+            | {
+                "noise": SeedNoise(**stored["noise"]),
+                "calibration": Calibration(**stored["calibration"]),
+            }
+        )

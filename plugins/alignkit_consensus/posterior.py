@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit_consensus.evidence import Evidence
 from alignkit_consensus.holdout import Holdout
 from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
@@ -17,17 +17,28 @@ from alignkit_consensus.setting import Setting
 CERTAIN = 1e12  # the greatest odds
 
 
-class Posterior(NamedTuple):
-    """Attributes:
-    chances: (M,) each, the two parts of the seed noise model's q: random and nearby.
-    votes: (M,) a seed multiplies its pair's odds by one more than this.
-    sure: (n1,) the partner of each source that needs no full search, or -1.
+class SeedStanding(NamedTuple):
+    """How M seeds stand, their own votes aside.
+
+    Attributes:
+        odds: (M,) before the competition.
+        found: (M,) whether the search arrived at the pair by itself.
+        typicality: (M,) how many typical unfound pairs the seed's is worth.
+        chances: (M, 3) as in `HeldOut`.
     """
+
+    odds: Floats
+    found: Mask
+    typicality: Floats
+    chances: Floats
+
+
+class Posterior(NamedTuple):
+    """`sure` (n1,) is the partner of each source that needs no full search, or -1."""
 
     standing: Standing
     marginals: Marginals
-    chances: tuple[Floats, Floats]
-    votes: Floats
+    seeds: SeedStanding
     sure: Ints
 
 
@@ -36,25 +47,19 @@ def weigh(setting: Setting, evidence: Evidence, model: Model, held: Holdout) -> 
     weights = model.vector(setting.features).astype(np.float32)
     pairs = candidates.sources, candidates.targets
     logits, odds = logits_and_odds(*pairs, candidates.sums, evidence.extras, evidence.ends, weights)
-
-    true_pairs = _true_pairs(setting, evidence, model)
-    unfound = _unfound_odds(setting, evidence, odds, true_pairs)
-    unvoted = np.where(candidates.found[rows], odds[rows], unfound)
+    seeds = _seed_standing(setting, evidence, model, odds)
     odds *= candidates.found
-    listed = np.diff(candidates.start)[setting.pairs[:, 0]]
-    random = np.full(len(rows), true_pairs / np.prod(setting.shape, dtype=float))
-    chances = random, candidates.found[rows] / listed
-    prior = model.noise.prior(setting.hint)
-    vote = prior / (1 - prior) / model.noise.chance(*chances)
-    vote[setting.weak] = np.minimum(vote[setting.weak], HYPER.weak_vote)
-    odds[rows] = np.minimum(unvoted * (1 + vote * ~held.silent), CERTAIN)
+    odds[rows] = np.minimum(seeds.odds * (1 + votes(setting, model, seeds) * ~held.silent), CERTAIN)
 
+    if evidence.allowed is not None:
+        odds *= evidence.allowed
     certain = rows[setting.trusted & ~held.silent]
     for side, nodes in enumerate(pairs):
         if len(gone := nodes[np.r_[certain, rows[held.decoys[1 - side]]]]):
             odds *= (np.bincount(gone, minlength=setting.shape[side]) == 0)[nodes]
     odds[certain] = CERTAIN
-    odds[evidence.rows(setting.places.forbidden)] = 0
+    if not held.unanswered:
+        odds[evidence.rows(setting.places.forbidden)] = 0
     marginals = compete(candidates.start, candidates.targets, odds, setting.shape[1])
     settled = ~candidates.found | (not setting.options.uses("cavity"))
     settled[certain] = True
@@ -64,27 +69,58 @@ def weigh(setting: Setting, evidence: Evidence, model: Model, held: Holdout) -> 
     sure = np.full(setting.shape[0], -1, np.int32)
     sure[candidates.sources[best]] = candidates.targets[best]
     sure[setting.pairs[held.silent, 0]] = -1  # the weights are fitted on all their rivals
-    return Posterior(standing, marginals, chances, vote, sure)
+    return Posterior(standing, marginals, seeds, sure)
 
 
-def _true_pairs(setting: Setting, evidence: Evidence, model: Model) -> float:
-    """K, with room for some that have not been found."""
-    matched, most = float(evidence.masses[0].sum()), min(setting.shape)
-    return max((model.overlap or 1) * most, matched + HYPER.least_unfound * (most - matched))
+def votes(setting: Setting, model: Model, seeds: SeedStanding) -> Floats:
+    full = model.noise.votes(seeds.chances, setting.hint)
+    return np.where(setting.weak, np.minimum(full, HYPER.weak_vote), full)
 
 
-def _unfound_odds(setting: Setting, evidence: Evidence, odds: Floats, true_pairs: float) -> Floats:
-    """(M,) the odds of each seed, were it among the pairs that the search did not find.
+def unfound_chance(setting: Setting, overlap: float | None, matched: float) -> tuple[float, float]:
+    """K, and the chance that two unmatched nodes are one of the true pairs still to be found."""
+    most = min(setting.shape)
+    matched = min(matched, most)
+    true_pairs = max((overlap or 1) * most, matched + HYPER.least_unfound * (most - matched))
+    unmatched = np.subtract(setting.shape, matched) + 1
+    return true_pairs, (true_pairs - matched + 1) / unmatched.prod()
 
-    The true pairs that are still unmatched lie among the pairs of unmatched nodes. A seed gets its
-    share of them by how it compares with random pairs of such nodes.
+
+def _seed_standing(
+    setting: Setting, evidence: Evidence, model: Model, odds: Floats
+) -> SeedStanding:
+    candidates, rows = evidence.candidates, evidence.rows(setting.places.seeds)
+    true_pairs, chance = unfound_chance(setting, model.overlap, float(evidence.masses[0].sum()))
+    found = candidates.found[rows]
+    typicality = _typicality(setting, evidence, odds)
+    chances = np.c_[
+        np.full(len(rows), true_pairs / np.prod(setting.shape, dtype=float)),
+        found / np.diff(candidates.start)[setting.pairs[:, 0]],
+        _next_to_partner(setting, evidence, odds),
+    ]
+    return SeedStanding(
+        np.where(found, odds[rows], typicality * chance), found, typicality, chances
+    )
+
+
+def _typicality(setting: Setting, evidence: Evidence, odds: Floats) -> Floats:
+    """(M,) each seed's odds over the mean for random pairs of unmatched nodes that were not found.
+
+    The weights were fitted on pairs that the search finds, so here their say is tempered.
     """
     candidates, rows = evidence.candidates, evidence.rows(setting.places.random)
     rows = rows[~candidates.found[rows]]
     ours, theirs = (1.01 - mass.clip(0, 1) for mass in evidence.masses)
     weights = ours[candidates.sources[rows]] * theirs[candidates.targets[rows]]
-    typical = (weights @ odds[rows] + 1e-30) / (weights.sum() + 1e-30)
-    ratio = np.minimum(odds[evidence.rows(setting.places.seeds)] / typical, HYPER.max_unfound_ratio)
-    matched = evidence.masses[0].sum()
-    unmatched = np.maximum(np.subtract(setting.shape, matched), 0) + 1
-    return ratio * (max(true_pairs - matched, 0) + 1) / unmatched.prod()
+    random, seeds = (
+        odds[r] ** HYPER.unfound_exponent for r in (rows, evidence.rows(setting.places.seeds))
+    )
+    typical = (weights @ random + 1e-30) / (weights.sum() + 1e-30)
+    return np.minimum(seeds / typical, HYPER.max_unfound_ratio)
+
+
+def _next_to_partner(setting: Setting, evidence: Evidence, odds: Floats) -> Floats:
+    """(M,) the chance of reaching a seed's target by one step from its source's partner."""
+    seed, rows, step = evidence.near_seeds
+    count = len(setting.pairs)
+    return np.bincount(seed, odds[rows] * step, count) / (1 + np.bincount(seed, odds[rows], count))

@@ -1,6 +1,6 @@
 """One run of consensus, from which some seeds may be hidden."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,6 +9,7 @@ from alignkit import SparseScores
 from alignkit.arrays import Ints
 from alignkit_consensus.evidence import Evidence, gather
 from alignkit_consensus.holdout import Holdout
+from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit_consensus.kernels.features import Ends
 from alignkit_consensus.kernels.messages import Standing
 from alignkit_consensus.kernels.search import SUMS, Candidates, Messages
@@ -20,13 +21,14 @@ from alignkit_consensus.slots import offsets
 
 @dataclass(eq=False)
 class Fold:
-    """The latest round."""
+    """The latest round, and in `recent` the likely pairs of the rounds that are to be averaged."""
 
     setting: Setting
     held: Holdout
     rng: np.random.Generator
     evidence: Evidence
     posterior: Posterior
+    recent: list[sp.csr_array] = field(default_factory=list)
 
     def advance(self, model: Model) -> None:
         last, messages = self.posterior, self.evidence.messages
@@ -36,6 +38,18 @@ class Fold:
     def reweigh(self, model: Model) -> None:
         """Decide the same round again."""
         self.posterior = weigh(self.setting, self.evidence, model, self.held)
+
+    def under(self, model: Model, held: Holdout) -> "Fold":
+        """This round as it would have been decided with other seeds held out."""
+        return replace(self, held=held, posterior=weigh(self.setting, self.evidence, model, held))
+
+    def remember(self) -> None:
+        rows = np.flatnonzero(self.posterior.marginals.probability > self.setting.floor)
+        pairs = self.evidence.candidates.sources[rows], self.evidence.candidates.targets[rows]
+        likely = sp.csr_array(
+            (self.posterior.marginals.probability[rows], pairs), self.setting.shape
+        )
+        self.recent = [*self.recent, likely][-HYPER.averaged_rounds :]
 
     @property
     def matched(self) -> float:

@@ -71,8 +71,13 @@ class Setting:
         self.weak, self.hint = weak, _hint(seeds.prior)
         self.attributes = Attributes(problem)
         random = rng.integers(problem.shape, size=(min(HYPER.random_pairs, 4 * self.shape[0]), 2))
-        answered = getattr(problem, "answered", problem.forbidden[:0])
-        groups = [seeds.pairs, problem.forbidden, answered, self.attributes.proposals, random]
+        groups = [
+            seeds.pairs,
+            problem.forbidden,
+            problem.answered,
+            self.attributes.proposals,
+            random,
+        ]
         listed = np.concatenate(groups)[:, self.order].astype(np.int64)
         keys, places = np.unique(listed[:, 0] << 32 | listed[:, 1], return_inverse=True)
         self.proposals = Proposals(offsets(keys >> 32, self.shape[0]), keys.astype(np.int32))

@@ -68,6 +68,12 @@ def offsets(groups: Ints, count: int) -> Ints:
     return np.r_[0, np.cumsum(np.bincount(groups, minlength=count))]
 
 
+def ranges(low: Ints, high: Ints) -> tuple[Ints, Ints]:
+    """For all numbers from `low[i]` up to `high[i]`: i, and the number."""
+    group = np.repeat(np.arange(len(low)), high - low)
+    return group, np.arange(len(group)) + (high - np.cumsum(high - low))[group]
+
+
 def half_edges(graph: Graph) -> tuple[Ints, Ints, Ints]:
     """Each edge from both ends: node, neighbour, and a kind for relation, weight and direction."""
     kinds = graph.kinds.astype(np.int64)

@@ -6,17 +6,18 @@ from alignkit.arrays import Floats
 from alignkit_consensus.regression import Choices
 from alignkit_consensus.rounds import Fold
 from alignkit_consensus.seed_noise import HeldOut
+from alignkit_consensus.slots import ranges
 
 
 def held_out(fold: Fold) -> HeldOut:
     setting, posterior = fold.setting, fold.posterior
     probability = posterior.marginals.probability[fold.evidence.rows(setting.places.seeds)]
-    columns = probability, *posterior.chances, setting.hint, setting.trusted
-    return HeldOut(*(column[fold.held.hidden] for column in columns))  # type: ignore[arg-type]
+    seeds = HeldOut(probability, posterior.seeds.chances, setting.hint, setting.trusted)
+    return seeds.select(fold.held.hidden)
 
 
 def choices(fold: Fold, side: int, right: Floats) -> Choices:
-    """The candidates of one end of each hidden seed, which counts by its chance of being `right`."""
+    """The candidates of one end of each hidden seed, counted by its chance of being `right`."""
     setting, candidates, marginals = (
         fold.setting,
         fold.evidence.candidates,
@@ -29,9 +30,8 @@ def choices(fold: Fold, side: int, right: Floats) -> Choices:
     rows = np.flatnonzero(np.bincount(ends, minlength=setting.shape[side]).astype(bool)[nodes])
     rows = rows[candidates.found[rows] & (marginals.claims[rows] > 0)]
     rows = rows[np.argsort(nodes[rows], kind="stable")]
-    low, high = np.searchsorted(nodes[rows], ends), np.searchsorted(nodes[rows], ends, "right")
-    group = np.repeat(np.arange(len(ends)), high - low)
-    rows = rows[np.arange(len(group)) + (high - np.cumsum(high - low))[group]]
+    group, places = ranges(*(np.searchsorted(nodes[rows], ends + past) for past in (0, 1)))
+    rows = rows[places]
     free = (marginals.target_free, marginals.source_free)[side][rows]
     chosen = rows == fold.evidence.rows(setting.places.seeds)[fold.held.hidden][group]
     counts = right / 2  # each seed has two ends

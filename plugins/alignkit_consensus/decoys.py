@@ -1,0 +1,92 @@
+"""Fits the calibration and the overlap to what became of the hidden seeds and the decoys.
+
+Hidden seeds stand for the nodes that have a partner, and decoys for those that have none. Weighed by
+the overlap, their matches are a sample of all matches in which the right ones are known. The overlap
+comes from the calibrated match rates, and which seeds are right from both, so the three alternate.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit_consensus import overlap, seed_noise
+from alignkit_consensus.calibration import LEAST, fit_curve
+from alignkit_consensus.holdout import Holdout
+from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit_consensus.model import Model
+from alignkit_consensus.rounds import Fold
+from alignkit_consensus.seed_probability import calibrated_seeds
+
+
+class Claims(NamedTuple):
+    """A fold's likely pairs, over its last rounds. `own` are those that are hidden seeds."""
+
+    nodes: tuple[Ints, Ints]
+    probability: Floats
+    own: Mask
+    voted: Mask
+
+
+def calibrate(folds: list[Fold], model: Model) -> Model:
+    setting, claims = folds[0].setting, [_claims(fold) for fold in folds]
+    # Whether a decoy's seed was right shows only once its other end is back.
+    restored = [fold.under(model, Holdout.hiding(fold.held.silent)) for fold in folds]
+    for _ in range(HYPER.calibration_steps):
+        samples = [
+            calibrated_seeds(fold, model, model.calibration(own.probability).sum())
+            for fold, own in zip(restored, claims, strict=True)
+        ]
+        hidden = [seeds.select(f.held.hidden) for seeds, f in zip(samples, folds, strict=True)]
+        noise = seed_noise.fit_noise(model.noise, seed_noise.pooled(hidden))
+        right = [noise.posterior(seeds) for seeds in samples]
+        right_seeds = noise.posterior(seed_noise.pooled(hidden)).mean() * len(setting.pairs)
+        parts = list(zip(folds, claims, right, strict=True))
+        rates = [sum(_rates(*part, side) for part in parts) for side in (0, 1)]
+        estimate = overlap.estimate(setting, np.array(rates), right_seeds)
+        sample = [_sample(*part, side, estimate.shares[side]) for part in parts for side in (0, 1)]
+        curve = fit_curve(*map(np.concatenate, zip(*sample, strict=True)))
+        curve = replace(curve, error=float(np.hypot(curve.error, estimate.error)))
+        model = replace(model, noise=noise, overlap=estimate.overlap, calibration=curve)
+    return replace(
+        model, calibration=replace(curve, intercept=curve.intercept + HYPER.z * (len(folds) > 1))
+    )
+
+
+def _claims(fold: Fold) -> Claims:
+    mean = (sum(fold.recent[1:], fold.recent[0]) / len(fold.recent)).tocoo()
+    likely = mean.data > LEAST
+    sources, targets = mean.row[likely], mean.col[likely]
+    keys, seeds = sources.astype(np.int64) << 32 | targets, fold.setting.pairs.astype(np.int64)
+    seed_keys = seeds[:, 0] << 32 | seeds[:, 1]
+    own, voted = (np.isin(keys, seed_keys[rows]) for rows in (fold.held.hidden, ~fold.held.silent))
+    return Claims((sources, targets), mean.data[likely], own, voted)
+
+
+def _rates(fold: Fold, claims: Claims, right: Floats, side: int) -> Floats:
+    sureness = claims.probability**HYPER.sureness_exponent * ~claims.voted
+    by_node = np.bincount(claims.nodes[side], sureness, fold.setting.shape[side])
+    hidden, decoys = fold.held.hidden, fold.held.decoys[side]
+    decoyed = by_node[fold.setting.pairs[decoys, side]], right[decoys]
+    return overlap.match_rates(fold, side, _nearness(fold, side), by_node, right[hidden], decoyed)
+
+
+def _nearness(fold: Fold, side: int) -> Floats:
+    """(n,) seeds within two steps. Matches would not do: they gather around nodes with a partner."""
+    graph, setting = fold.setting.sides[side].adjacency, fold.setting
+    seeded = np.bincount(setting.pairs[~fold.held.silent, side], minlength=setting.shape[side])
+    near = graph @ seeded
+    return near + graph @ (near / np.diff(graph.indptr).clip(1))
+
+
+def _sample(
+    fold: Fold, claims: Claims, right: Floats, side: int, share: float
+) -> tuple[Floats, Mask, Floats]:
+    """The probabilities of the held-out nodes' claims, which are right, and what each counts."""
+    hidden, decoys = fold.held.hidden, fold.held.decoys[side]
+    odds = (1 / share - 1) * (right[hidden].sum() + 1) / (right[decoys].sum() + 1)
+    counts = right * (hidden + odds * decoys) / 2  # a hidden seed has two ends
+    by_node = np.bincount(fold.setting.pairs[:, side], counts, fold.setting.shape[side])
+    counts = by_node[claims.nodes[side]] * ~claims.voted
+    return claims.probability[counts > 0], claims.own[counts > 0], counts[counts > 0]
