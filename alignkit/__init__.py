@@ -11,7 +11,14 @@ if TYPE_CHECKING:
     from alignkit.api import align, evaluate, load_problem, solve, train
     from alignkit.compute.kernels import compiled
     from alignkit.compute.threads import in_slices
-    from alignkit.core.contracts import Encoder, Judgement, NoiseHandler, Options, SeedEvidence
+    from alignkit.core.contracts import (
+        Encoder,
+        Judgement,
+        NoiseHandler,
+        Options,
+        PseudoLabeler,
+        SeedEvidence,
+    )
     from alignkit.core.errors import AlignkitError, InputError
     from alignkit.core.graph import Graph
     from alignkit.core.hooks import hookimpl
@@ -22,7 +29,10 @@ if TYPE_CHECKING:
     from alignkit.matching.matching import Contributions, Matching
     from alignkit.pipeline.alignment import Alignment, Run, open_run
     from alignkit.pipeline.inspection import inspect
+    from alignkit.pipeline.reuse import load_encoder
     from alignkit.scores import Scores, Similarity, SparseScores, VectorScores
+    from alignkit.similarity.contract import Comparator, Field
+    from alignkit.similarity.model import FieldModel
     from alignkit.sweeps.running import sweep
     from alignkit.training.contracts import Batch, Queries, Sampler, TrainableEncoder
     from alignkit.training.features import PairFeatures
@@ -31,7 +41,14 @@ _EXPORTS = {
     "api": ("align", "evaluate", "load_problem", "solve", "train"),
     "compute.kernels": ("compiled",),
     "compute.threads": ("in_slices",),
-    "core.contracts": ("Encoder", "Judgement", "NoiseHandler", "Options", "SeedEvidence"),
+    "core.contracts": (
+        "Encoder",
+        "Judgement",
+        "NoiseHandler",
+        "Options",
+        "PseudoLabeler",
+        "SeedEvidence",
+    ),
     "core.errors": ("AlignkitError", "InputError"),
     "core.graph": ("Graph",),
     "core.hooks": ("hookimpl",),
@@ -42,7 +59,10 @@ _EXPORTS = {
     "matching.matching": ("Contributions", "Matching"),
     "pipeline.alignment": ("Alignment", "Run", "open_run"),
     "pipeline.inspection": ("inspect",),
+    "pipeline.reuse": ("load_encoder",),
     "scores": ("Scores", "Similarity", "SparseScores", "VectorScores"),
+    "similarity.contract": ("Comparator", "Field"),
+    "similarity.model": ("FieldModel",),
     "sweeps.running": ("sweep",),
     "training.contracts": ("Batch", "Queries", "Sampler", "TrainableEncoder"),
     "training.features": ("PairFeatures",),

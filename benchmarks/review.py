@@ -16,7 +16,7 @@ import polars as pl
 
 import alignkit
 from alignkit.core.pairs import among
-from alignkit.review.findings import Findings
+from alignkit.review.index import ResultIndex
 from benchmarks.harness import print_table
 
 Row = dict[str, str | float]
@@ -36,19 +36,19 @@ def gain(folder: Path, split: int, budget: int) -> Iterator[Row]:
     for task, overrides in GAIN_TASKS.items():
         recipe = {**overrides, "names": "none", "seed": split}
         first = alignkit.train("robust", recipe, out=folder / task / "first")
-        findings = Findings(first)
-        proposals = first.matches.filter(first.problem.free(0)[findings.matches[:, 0]])
+        index = ResultIndex(first)
+        proposals = first.matches.filter(first.problem.free(0)[index.matches[:, 0]])
         sheet = first.review(budget)
         questions = {
             "chosen": pl.read_csv(sheet, separator="\t", quote_char=None, infer_schema=False),
             "random matches": proposals.sample(budget, seed=split),
             "random candidates": first.candidates.filter(rank=1).sample(budget, seed=split),
         }
-        asked = findings.pairs(pl.concat(q.select("source", "target") for q in questions.values()))
+        asked = first.pairs(pl.concat(q.select("source", "target") for q in questions.values()))
         before = hits_at_1(first, asked)
         row: Row = {"task": task, "Hits@1 before": before}
         for name, pairs in questions.items():
-            right = among(findings.pairs(pairs), first.truth.known)
+            right = among(first.pairs(pairs), first.truth.known)
             answers = pairs.select("source", "target", answer=pl.Series(right))
             second = alignkit.train("robust", recipe, answers=answers, out=folder / task / name)
             row[f"gain, {name}"] = hits_at_1(second, asked) - before
@@ -77,15 +77,15 @@ def precision(folder: Path, split: int, budget: int) -> Iterator[Row]:
 
 def precisions(run: alignkit.Run) -> Row:
     """A match is judged if the truth lists a partner for either of its nodes."""
-    findings, known = Findings(run), run.truth.known
-    matches = findings.matches
+    index, known = ResultIndex(run), run.truth.known
+    matches = index.matches
     found, right = run.problem.free(0)[matches[:, 0]], among(matches, known)
     judged = found & (np.isin(matches[:, 0], known[:, 0]) | np.isin(matches[:, 1], known[:, 1]))
     return {
         "estimated": run.info["summary"]["estimated_precision"],
         "true, of judged": right[judged].mean(),
         "share judged": judged.sum() / found.sum(),
-        "estimated, of judged": findings.confidence[judged].mean(),
+        "estimated, of judged": index.confidence[judged].mean(),
     }
 
 

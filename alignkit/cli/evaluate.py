@@ -35,10 +35,13 @@ def command(
 
 
 def _lines(metrics: dict[str, Any]) -> str:
+    from alignkit.evaluation.metrics import MEANINGS
+
     return "\n".join(
         f"{group:<18}"
         + "  ".join(
             f"{key} {value:.3f}" for key, value in scores.items() if not isinstance(value, dict)
         )
+        + (f"  ({MEANINGS[group]})" if group in MEANINGS else "")
         for group, scores in metrics.items()
     )

@@ -11,6 +11,13 @@ from alignkit.scores import Scores
 
 CUTOFFS = (1, 5, 10, 30)
 PROTOCOLS = ("all_nodes", "test_nodes")
+#: What each group of precision, recall and F1 judges.
+MEANINGS = {
+    "matches_complete": "all matches against all known pairs",
+    "matches": "only the sources of test pairs",
+    "equal_names": "what equal names alone would score",
+    "seeds": "the verdicts on untrusted seeds",
+}
 DIRECTIONS = ("source_to_target", "target_to_source")
 
 

@@ -1,6 +1,6 @@
 """A result as users hold it: an `Alignment` in memory, or a `Run` that is read from its folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -91,11 +91,12 @@ class Alignment(Result):
         min_confidence: float = 0.0,
         *,
         precision: float | None = None,
+        prefixes: Mapping[str, str] | None = None,
     ) -> Path:
         """Write the matches in a standard format: all, or as many as keep that `precision`."""
         from alignkit.results.export import export
 
-        return export(self, format, path, min_confidence, precision)
+        return export(self, format, path, min_confidence, precision, prefixes=prefixes)
 
     def save(self, folder: str | Path) -> "Run":
         """Write a run folder, with its report. It must be new or empty."""

@@ -14,6 +14,7 @@ from alignkit.results import store, tables
 from alignkit.results.folder import publishing
 from alignkit.results.result import Result
 from alignkit.results.stored import FORMAT_VERSION
+from alignkit.review.answers import answers_of
 from alignkit.scores import Scores
 
 PACKAGES = (
@@ -35,6 +36,8 @@ def write_results(folder: Path, result: Result, embeddings: Scores | None) -> No
     with publishing(folder, result.recipe) as staging:
         for name in tables.SCHEMAS:
             tables.write_table(getattr(result, name), staging / f"{name}.tsv")
+        if len(result.problem.answered):
+            tables.write_table(answers_of(result.problem), staging / "answers.tsv")
         _write_json(staging / "metrics.json", result.metrics)
         if result.model is not None:
             _write_json(staging / "model.json", result.model)

@@ -48,6 +48,7 @@ def solve(
         "summary": summarise(problem, matching, verdict),
         "warnings": list(dict.fromkeys([*outcome.judgement.warnings, *matching.warnings])),
         "score_kind": matching.score_kind,
+        "plugins": parts.origins(),
         "input_hashes": {},
         "dropped": {},
         "resumed_from_step": outcome.resumed_from_step,

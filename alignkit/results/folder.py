@@ -24,6 +24,7 @@ FREE_KEYS = {
     "logger",
     *(f"trainer.{key}" for key in ("rounds", "checkpoint_every")),
     *(f"trainer.{key}" for key in ("accelerator", "devices", "num_nodes")),
+    *(f"trainer.{key}" for key in ("callbacks", "loggers")),
     *(f"data.{key}" for key in ROLES),
 }
 

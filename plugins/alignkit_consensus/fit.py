@@ -7,6 +7,7 @@ import numpy as np
 from alignkit.arrays import Floats
 from alignkit_consensus import overlap, regression, seed_noise, training_sample
 from alignkit_consensus.decoys import calibrate
+from alignkit_consensus.degree_null import explained_by_degree
 from alignkit_consensus.holdout import holdouts
 from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit_consensus.model import Model
@@ -35,6 +36,15 @@ def fit(setting: Setting) -> tuple[Model, list[Fold]]:
             break
     if folds[0].held.decoys.any() and options.uses("fitting"):
         model = calibrate(folds, model)
+    right = (
+        setting.trusted.mean() + model.noise.prior(setting.hint).mean() if len(setting.hint) else 0
+    )
+    if (
+        right > HYPER.plainly_right
+        and not setting.attributes.features
+        and explained_by_degree(setting)
+    ):
+        model = replace(model, signal=0.0)
     return model, folds
 
 

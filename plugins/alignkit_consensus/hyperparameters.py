@@ -100,11 +100,18 @@ class Hyperparameters:
     """Fewer cannot show that they carry no signal."""
     least_signal: float = 15.0
     """In nats. Fitting the weights to random seeds alone gains about half of this."""
+    least_chance_edges: float = 10
+    degree_lift: float = 1.1
+    """Where degrees alone would make seeds share that many edges, they must share this much more."""
+    plainly_right: float = 0.3
+    """That test is for seeds of which this share looks right. Fewer could fail it by bad luck."""
     doubt: float = 0.1
     """What is left of a probability that rests on seeds with no signal."""
 
     # The answer
     averaged_rounds: int = 3
+    warm_rounds: int = 2
+    """Rounds after the first, when a run carries on from an earlier one."""
     explained_candidates: int = 3
     """The candidates of each node whose log-odds are broken down by feature."""
 

@@ -28,9 +28,11 @@ class Inference(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def infer(setting: Setting, model: Model, folds: list[Fold]) -> Inference:
+def infer(
+    setting: Setting, model: Model, folds: list[Fold], rounds: int | None = None
+) -> Inference:
     """Go on from `folds`. Where the graphs allow several answers they differ: take their mean."""
-    rounds, nothing = setting.options.final_rounds, Holdout.nothing(len(setting.pairs))
+    rounds, nothing = rounds or setting.options.final_rounds, Holdout.nothing(len(setting.pairs))
     total, seeds = sp.csr_array(setting.shape), []
     for fold in folds:
         fold.held = nothing

@@ -13,6 +13,7 @@ from alignkit_consensus.model import Model
 from alignkit_consensus.options import ConsensusOptions
 from alignkit_consensus.setting import memory
 from alignkit_consensus.start import consensus
+from alignkit_consensus.warm_start import carried_on
 
 
 class ConsensusMatcher(Matcher):
@@ -56,7 +57,8 @@ class ConsensusMatcher(Matcher):
         elif all(getattr(options, key) == usual for key, usual in ConsensusOptions()):
             kept = judgement.inference if isinstance(judgement, ConsensusJudgement) else None
             return kept or Inference(Model(), at_most_one(judgement.beliefs))
-        return consensus(self.problem, seeds, options, self.seed)
+        arguments = self.problem, seeds, options, self.seed
+        return carried_on(*arguments) or consensus(*arguments)
 
     def _untied(self, scores: SparseScores) -> SparseScores:
         """Rank twins in a random order, as whoever takes the first candidate must."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit_consensus.model import Model
 from alignkit_consensus.posterior import unfound_chance
 from alignkit_consensus.rounds import Fold
