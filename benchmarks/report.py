@@ -35,7 +35,9 @@ def invented(nodes: int) -> alignkit.Alignment:
     values = np.r_[chance, np.tile((1 - chance) / RIVALS, RIVALS)].astype(np.float32)
     scores = alignkit.SparseScores(problem.shape, *pairs.T, values)
     matching = alignkit.Matching(scores, true[chance > 0.7], chance[chance > 0.7])
-    verdict = decide(problem, alignkit.Judgement(scores.at(*problem.seeds.pairs.T).clip(0)), matching)
+    verdict = decide(
+        problem, alignkit.Judgement(scores.at(*problem.seeds.pairs.T).clip(0)), matching
+    )
     shares = rng.standard_normal((len(pairs), FEATURES), np.float32)
     info = {"warnings": [], "input_hashes": {}, "seconds": 0, "score_kind": "probability"}
     return alignkit.Alignment(

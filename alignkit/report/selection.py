@@ -5,18 +5,21 @@ one also has its fields, neighbours and candidates.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.report.nodes import VALUE_LENGTH, Labels
 from alignkit.review.index import ResultIndex
 
-#: The most of the page that may go to listing nodes for their own sake, and to earlier answers.
-LISTING_SHARE, ANSWER_SHARE = 0.5, 0.2
-HUB_NEIGHBOURS = 30  # of a detailed node, that are listed for its sake
+#: The share of the page that listing may take if it then covers every node, and otherwise.
+WHOLE_LISTING, PART_LISTING = 0.7, 0.25
+ANSWER_SHARE = 0.2
+HUB_NEIGHBOURS = 20  # of a detailed node, that are listed for its sake
 #: Bytes of the page, roughly.
-NODE_BYTES, NEIGHBOUR_BYTES, VALUE_BYTES, PAIR_BYTES, FEATURE_BYTES = 22, 5, 8, 18, 2.7
+NODE_BYTES, NEIGHBOUR_BYTES, VALUE_BYTES, PAIR_BYTES, FEATURE_BYTES = 48, 6, 8, 22, 2.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +30,22 @@ class Selection:
     detailed: list[Mask]
     answered: Ints
 
+    @cached_property
+    def numbers(self) -> list[Ints]:
+        """Each node's place among the listed ones, or -1. One more entry lets -1 stay -1."""
+        return [np.append(np.where(mask, np.cumsum(mask) - 1, -1), -1) for mask in self.listed]
+
+    def numbered(self, pairs: Ints) -> Ints:
+        return np.c_[self.numbers[0][pairs[:, 0]], self.numbers[1][pairs[:, 1]]]
+
+    def holds(self, pairs: Ints) -> Mask:
+        return (self.numbered(pairs) >= 0).all(1)
+
 
 class Selector:
     """Gives each node a depth: its best place in any list that a reviewer works down."""
 
-    def __init__(self, index: ResultIndex, lists: list[Ints]) -> None:
+    def __init__(self, index: ResultIndex, labels: list[Labels], lists: list[Ints]) -> None:
         """Each of `lists` is (P, 2), and has -1 where a node has no counterpart."""
         self.index = index
         self.depths = [np.full(size, max(map(len, lists))) for size in index.problem.shape]
@@ -40,10 +54,7 @@ class Selector:
                 np.minimum.at(depth, nodes[nodes >= 0], np.flatnonzero(nodes >= 0))
         candidates = index.candidates[0]
         np.minimum.at(self.depths[1], candidates[:, 1], self.depths[0][candidates[:, 0]])
-        self.listing_bytes = [
-            NODE_BYTES + _bytes(ids) + _bytes(names)
-            for ids, names in zip(index.ids, index.names, strict=True)
-        ]
+        self.listing_bytes = [NODE_BYTES + _bytes(own.ids) + _bytes(own.names) for own in labels]
         self.detail_bytes = [self._detail_bytes(side) for side in (0, 1)]
 
     def within(self, budget: float) -> Selection:
@@ -52,14 +63,17 @@ class Selector:
         answer_bytes = self.listing_bytes[0][answered[:, 0]] + self.listing_bytes[1][answered[:, 1]]
         answered = answered[np.cumsum(answer_bytes) <= ANSWER_SHARE * budget]
 
-        listed = self._shallowest(self.listing_bytes, LISTING_SHARE * budget)
+        all_fit = sum(map(np.sum, self.listing_bytes)) < WHOLE_LISTING * budget
+        share = WHOLE_LISTING if all_fit else PART_LISTING
+        listed = self._shallowest(self.listing_bytes, share * budget)
         costs = []
         for side, adjacency in enumerate(hoods.adjacency):
             own = self.listing_bytes[side]
             budget -= own[listed[side]].sum()
+            unlisted = own * ~listed[side]
             # Each neighbour that is not listed yet comes with its partner.
-            brought = 2 * (own * ~listed[side]).mean() * adjacency.degrees.clip(0, HUB_NEIGHBOURS)
-            costs.append(self.detail_bytes[side] + brought)
+            brought = 2 * unlisted.mean() * adjacency.degrees.clip(0, HUB_NEIGHBOURS)
+            costs.append(self.detail_bytes[side] + unlisted + brought)
         detailed = self._shallowest(costs, budget)
 
         for side, adjacency in enumerate(hoods.adjacency):
@@ -79,7 +93,7 @@ class Selector:
         graph, contributions = self.index.problem.graphs[side], self.index.run.contributions
         total = NEIGHBOUR_BYTES * self.index.neighbourhoods.adjacency[side].degrees.astype(float)
         for table, column in (graph.labels, "text"), (graph.literals, "value"):
-            sizes = VALUE_BYTES + _bytes(table[column]).clip(0, 300)
+            sizes = VALUE_BYTES + _bytes(table[column]).clip(0, VALUE_LENGTH)
             total += np.bincount(table["node"].to_numpy(), sizes, graph.size)
         if side == 0:
             features = 0 if contributions is None else len(contributions.features)

@@ -78,12 +78,14 @@ def test_threshold_and_order(demo, page, listed):
 
 def test_nodes_with_no_match_are_listed_for_both_graphs(demo, page, listed):
     page.click("#tab-unmatched")
-    assert page.inner_text("#range").endswith(f"of {len(demo.unmatched)}")
+    assert page.inner_text("#tab-unmatched") == f"No match {len(demo.unmatched)}"
+    assert len(set(listed(page))) == PAGE
     for side, graph in enumerate(["source", "target"]):
         page.select_option("#graph", str(side))
         nodes = demo.unmatched.filter(graph=graph).head(PAGE)
         ends = ["candidate", "node"] if side else ["node", "candidate"]
         assert listed(page) == nodes.select(ends).rows()
+        assert page.inner_text("#range").endswith(f"of {len(demo.unmatched.filter(graph=graph))}")
         tags = page.locator(".pair .rating small").all_inner_texts()
         assert tags == [f"no match: {reason}" for reason in nodes["reason"]]
         assert "has no match" in page.inner_text("#evidence")

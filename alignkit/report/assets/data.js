@@ -13,7 +13,7 @@ function unpack(value) {
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
     return new ARRAYS[value.type](bytes.buffer);
   }
-  if (Array.isArray(value) && typeof value[0] === "object") return value.map(unpack);
+  if (Array.isArray(value) && value[0]?.constructor === Object) return value.map(unpack);
   if (value?.constructor === Object) for (const key of Object.keys(value)) value[key] = unpack(value[key]);
   return value;
 }
@@ -34,8 +34,8 @@ const nodeId = (side, node) => sides[side].prefix + sides[side].ids[node];
 
 function nodeName(side, node) {
   if (node === NONE) return "no candidate";
-  const { named, names, ids } = sides[side];
-  if (named[node]) return names[node] || ids[node].replaceAll("_", " ");
+  const { names, ids } = sides[side];
+  if (names[node] !== null) return names[node] || ids[node].replaceAll("_", " ");
   // A node with no name goes by its id, and by its first values if those hold words.
   const id = /^\d+$/.test(ids[node]) ? `node ${ids[node]}` : clipped(ids[node], 80);
   const words = [...fieldsOf(side, node).values()].filter((value) => /\p{L}/u.test(value)).join(", ");

@@ -27,13 +27,18 @@ function matchRows() {
   return ORDERS[byId("order").value](sure).map((pair) => ({ pair }));
 }
 
-const unmatchedRow = ({ pair, side, reason }) => ({ pair, about: side, tag: `no match: ${reason}` });
+// The row of an unmatched node. Two that are each other's best candidate share one.
+function unmatchedRow(pair, listedSides) {
+  const nodes = listedSides.map((side) => unmatched[side].get(pair[side])).filter((node) => node && samePair(node.pair, pair));
+  return { pair, bold: nodes.map(({ side }) => side), tag: `no match: ${[...new Set(nodes.map(({ reason }) => reason))].join(", ")}` };
+}
+const distinctPairs = (pairs) => [...new Map(pairs.map((pair) => [keyOf(pair), pair])).values()];
 
 function unmatchedRows() {
-  const chosen = byId("graph").value;
-  const nodes = (chosen ? [unmatched[chosen]] : unmatched).flatMap((own) => [...own.values()]);
+  const chosen = byId("graph").value ? [Number(byId("graph").value)] : SIDES;
+  const pairs = distinctPairs(chosen.flatMap((side) => [...unmatched[side].values()].map(({ pair }) => pair)));
   const nearness = (pair) => (isWhole(pair) ? rating(pair).confidence || 0 : -1);
-  return nodes.map((node) => [nearness(node.pair), node]).sort(([a], [b]) => b - a).map(([, node]) => unmatchedRow(node));
+  return pairs.map((pair) => [nearness(pair), pair]).sort(([a], [b]) => b - a).map(([, pair]) => unmatchedRow(pair, chosen));
 }
 
 // Each node that is found, with its match or best candidate, and then its answers and rejected seeds.
@@ -42,7 +47,7 @@ function searchRows() {
   const others = [...pairsIn(data.rejected), ...[...review.answers.values()].map(({ pair }) => pair)];
   const othersOf = SIDES.map((side) => grouped(others, (pair) => pair[side]));
   for (const { side, node } of search(byId("search").value, SIDES)) {
-    const own = unmatched[side].has(node) ? unmatchedRow(unmatched[side].get(node)) : { pair: pairOfNode(side, node) };
+    const own = unmatched[side].has(node) ? unmatchedRow(pairOfNode(side, node), SIDES) : { pair: pairOfNode(side, node) };
     for (const row of [own, ...(othersOf[side].get(node) ?? []).map((pair) => ({ pair }))]) {
       if (!rows.has(keyOf(row.pair))) rows.set(keyOf(row.pair), row);
     }
@@ -93,7 +98,7 @@ const LISTS = [
     size: () => totals.unmatched,
     rows: unmatchedRows,
     controls: ["graph"],
-    about: `The node in bold has no match, and stands beside its best candidate. The nearest misses come first.${leftOut(unmatched[0].size + unmatched[1].size, totals.unmatched, "unmatched.tsv")}`,
+    about: `A node in bold has no match, and stands beside its best candidate. The nearest misses come first.${leftOut(unmatched[0].size + unmatched[1].size, totals.unmatched, "unmatched.tsv")}`,
   },
   ANSWERS,
 ].filter(Boolean);

@@ -11,7 +11,7 @@ function neighboursOf(side, node) {
 }
 
 function roleText(side, role) {
-  const { relations, directed } = sides[side];
+  const { relations, directed } = sides[side].neighbours;
   return [directed && (role & 1 ? "in" : "out"), relations[role >> 1]].filter(Boolean).join(": ");
 }
 
@@ -52,7 +52,7 @@ function neighbourSection(pair) {
   return html("section", { id: "neighbours" },
     html("h4", {}, "Neighbours"),
     note("Those matched to each other speak for the pair. Those matched elsewhere speak against it, though a few are normal.",
-      sides.some(({ directed }) => directed) && " An edge goes in to the pair's node, or out of it."),
+      sides.some(({ neighbours }) => neighbours.directed) && " An edge goes in to the pair's node, or out of it."),
     isWhole(pair) && html("div", { class: "agreeing" },
       html("h5", {}, `${counted(agreeing.length, "pair")} of neighbours matched to each other`),
       expandable(agreeing, (node) => html("div", { class: "two" }, button(0, node), button(1, partnerOf[0][node])))),

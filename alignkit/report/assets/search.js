@@ -2,19 +2,19 @@
 
 // Letters that Unicode does not split into a plain letter and a mark.
 const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", þ: "th", ı: "i", ς: "σ" };
-const wordsOf = (text) =>
-  text.normalize("NFKD").toLowerCase().replace(/\p{Mn}/gu, "").replace(/[ßæœøłđðþıς]/g, (letter) => PLAIN[letter]).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-const squashed = (text) => wordsOf(text).join("");
+const SEPARATORS = /[^\p{L}\p{M}\p{N}]+/gu;
+const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{Mn}/gu, "").replace(/[ßæœøłđðþıς]/g, (letter) => PLAIN[letter]);
+const wordsOf = (text) => folded(text).split(SEPARATORS).filter(Boolean);
+const squashed = (text) => folded(text).replace(SEPARATORS, "");
 
 const searchIndexes = [];
 function searchIndex(side) {
-  const { ids, fields } = sides[side];
+  const { ids, names, fields } = sides[side];
   const values = fields.values.texts.map(squashed);
-  return ids.map((id, node) => ({
-    name: squashed(nodeName(side, node)),
-    id: squashed(id),
-    rest: rowsOf(fields, node).map((row) => values[fields.values.codes[row]]).join(" "),
-  }));
+  return ids.map(squashed).map((id, node) => {
+    const name = names[node] ? squashed(names[node]) : id;
+    return { name, id, all: [name, id, ...rowsOf(fields, node).map((row) => values[fields.values.codes[row]])].join(" ") };
+  });
 }
 
 // The nodes of these sides as {side, node}: exact names and ids first, and hits in other fields last.
@@ -24,9 +24,9 @@ function search(query, searched) {
     const { prefix } = sides[side];
     const words = wordsOf(typed.startsWith(prefix) ? typed.slice(prefix.length) : typed), whole = words.join("");
     const holdsAll = (text) => words.every((word) => text.includes(word));
-    const rank = ({ name, id, rest }, node) => {
+    const rank = ({ name, id, all }, node) => {
       if (!whole) return typed && nodeName(side, node).includes(typed) ? 0 : -1;
-      if (!holdsAll(`${name} ${id} ${rest}`)) return -1;
+      if (!holdsAll(all)) return -1;
       const exact = nodeId(side, node) === typed || nodeName(side, node) === typed;
       return [exact, name === whole || id === whole, name.startsWith(whole), holdsAll(name), true].indexOf(true);
     };

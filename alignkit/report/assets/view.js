@@ -41,7 +41,7 @@ function rowNote({ pair, tag }) {
 }
 
 function drawRow(row, place, isCurrent, choose) {
-  const { pair, about, nested } = row;
+  const { pair, bold, nested } = row;
   // Folding the evidence above this row must not move the row from under the finger.
   const act = (unfolded) => {
     const top = line.getBoundingClientRect().top;
@@ -57,7 +57,7 @@ function drawRow(row, place, isCurrent, choose) {
   const onkeydown = ({ key, target }) => {
     if (key === "Enter" && target === line) onclick();
   };
-  const name = (side) => html(about === side ? "b" : "span",
+  const name = (side) => html(bold?.includes(side) ? "b" : "span",
     pair[side] === NONE ? { class: "name note" } : { class: "name", title: nodeId(side, pair[side]) }, nodeName(side, pair[side]));
   const state = { id: isCurrent ? "current" : place, tabindex: isCurrent ? 0 : -1, "aria-current": isCurrent };
   const line = html("li", { class: nested ? "pair nested" : "pair", ...state, onclick, onkeydown },
