@@ -8,13 +8,13 @@ import typer
 
 def command(
     run: Annotated[Path, typer.Argument(help="The folder of a finished run.")],
-    source_id: Annotated[str, typer.Argument(help="A node of the first graph.")],
+    source_id: Annotated[str, typer.Argument(help="A node of the first graph, or any of a merge.")],
     target_id: Annotated[
         str | None,
         typer.Argument(help="A node of the second graph. By default the source's match."),
     ] = None,
 ) -> None:
     """Print a node's candidates and, for one of them, both records and the model's reasons."""
-    from alignkit.pipeline.alignment import open_run
+    from alignkit.api import open_run
 
     typer.echo(open_run(run).explain(source_id, target_id))

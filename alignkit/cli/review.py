@@ -16,7 +16,7 @@ def command(
     ] = None,
 ) -> None:
     """Write a sheet of the pairs whose answers would help most."""
-    from alignkit.pipeline.alignment import open_run
+    from alignkit.api import open_run
 
     path, earlier = open_run(run).review(budget, out), run / "answers.tsv"
     sheets = [earlier, path] if earlier.is_file() else [path]

@@ -101,8 +101,8 @@ class PageData:
             others.append(known[rows_of(pairs, nearest[found])])
         for other in others:
             confidence = np.where(np.isnan(confidence), other, confidence)
-        verdicts = {"texts": VERDICTS, "codes": verdicts}
-        return {"verdicts": verdicts, "confidence": confidence, "scores": scores}
+        words = {"texts": VERDICTS, "codes": verdicts}
+        return {"verdicts": words, "confidence": confidence, "scores": scores}
 
     def _contributions(self, pairs: Ints, detailed: Mask) -> dict[str, Any] | None:
         if (contributions := self.index.run.contributions) is None:

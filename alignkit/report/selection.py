@@ -39,7 +39,7 @@ class Selection:
         return np.c_[self.numbers[0][pairs[:, 0]], self.numbers[1][pairs[:, 1]]]
 
     def holds(self, pairs: Ints) -> Mask:
-        return (self.numbered(pairs) >= 0).all(1)
+        return (self.numbers[0][pairs[:, 0]] >= 0) & (self.numbers[1][pairs[:, 1]] >= 0)
 
 
 class Selector:
@@ -66,7 +66,7 @@ class Selector:
         all_fit = sum(map(np.sum, self.listing_bytes)) < WHOLE_LISTING * budget
         share = WHOLE_LISTING if all_fit else PART_LISTING
         listed = self._shallowest(self.listing_bytes, share * budget)
-        costs = []
+        costs: list[Floats] = []
         for side, adjacency in enumerate(hoods.adjacency):
             own = self.listing_bytes[side]
             budget -= own[listed[side]].sum()

@@ -67,8 +67,9 @@ def choose_questions(index: ResultIndex, budget: int) -> Ints:
 def _open_pairs(index: ResultIndex) -> tuple[Ints, Floats]:
     """Matches, seeds and best candidates that no answer has settled, and the chance of a yes."""
     problem = index.problem
-    best = index.candidates[1] <= CANDIDATES
-    candidates, ranks, scores = (column[best] for column in index.candidates)
+    candidates, ranks, scores = index.candidates
+    best = ranks <= CANDIDATES
+    candidates, ranks, scores = candidates[best], ranks[best], scores[best]
     pairs = distinct(np.r_[index.matches, index.seeds, candidates])
     pairs = pairs[problem.free(0)[pairs[:, 0]] & problem.free(1)[pairs[:, 1]]]
     are_chances = index.run.score_kind == "probability"

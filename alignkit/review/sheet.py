@@ -2,6 +2,7 @@
 
 import io
 import logging
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
@@ -21,21 +22,32 @@ XLSX_ROWS, XLSX_CELL = 1_048_575, 32_767
 
 
 def write_sheet(run: Result, budget: int, path: str | Path | None = None) -> Path:
-    """Write the `budget` most useful questions to a new .tsv or .xlsx file, and return its path.
+    """Write the `budget` most useful questions to a new .tsv or .xlsx file, and return its path."""
+
+    def questions() -> pl.DataFrame:
+        index = ResultIndex(run)
+        return index.describe(choose_questions(index, budget))
+
+    return save_sheet(questions, budget, run.folder, path)
+
+
+def save_sheet(
+    questions: Callable[[], pl.DataFrame], budget: int, folder: Path | None, path: str | Path | None
+) -> Path:
+    """`questions` is called once the path is known to be a sheet's.
 
     By default that is the first free name of review.tsv, review-2.tsv, ... in the run folder.
     """
     if budget < 1:
         raise InputError(f"The budget is the number of questions, at least 1, not {budget}.")
     if path is None:
-        names = ((run.folder or Path()) / f"review{f'-{i}' if i > 1 else ''}.tsv" for i in count(1))
+        names = ((folder or Path()) / f"review{f'-{i}' if i > 1 else ''}.tsv" for i in count(1))
         path = next(name for name in names if not name.exists())
     path = Path(path)
     writer = {".tsv": _tsv, ".xlsx": _xlsx}.get(path.suffix.lower())
     if writer is None:
         raise InputError(f"A review sheet is a .tsv or an .xlsx file, which {path} is not.")
-    index = ResultIndex(run)
-    table = index.describe(choose_questions(index, budget))
+    table = questions()
     if len(table) < budget:
         log.warning(f"The run has only {len(table):,} open questions.")
     _create(path, writer(table.insert_column(2, pl.lit(None, pl.String).alias("answer"))))
