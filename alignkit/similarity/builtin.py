@@ -5,6 +5,7 @@ from alignkit.core.hooks import Offer, hookimpl
 _HOME = "alignkit.similarity.comparators"
 COMPARATORS = {
     "names": f"{_HOME}.spelling:Names",
+    "words": f"{_HOME}.spelling:Words",
     "meaning": f"{_HOME}.meaning:Meaning",
     "text": f"{_HOME}.texts:Text",
     "sets": f"{_HOME}.texts:Sets",

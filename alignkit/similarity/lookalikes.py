@@ -47,11 +47,12 @@ def _runners_up(rows: Ints, scores: Floats) -> Floats:
     return scores[is_best(rows, scores)]
 
 
-def duplicate_share(scores: Floats, counts: Floats) -> Floats:
+def duplicate_share(scores: Floats, counts: Floats, telling: float) -> Floats:
     """For pairs that count `counts` times as no match, the chance that each is a duplicate.
 
     Look-alikes grow rarer as the evidence rises. Where the pairs' number rises again, the
-    look-alikes are taken to go on thinning out, and the excess are duplicates.
+    look-alikes are taken to go on thinning out, and the excess are duplicates. Only a rise past the
+    score `telling` counts: lower down, agreeing on a category makes such bumps.
     """
     if len(scores) < FEWEST_PAIRS:
         return np.zeros(len(scores))
@@ -60,7 +61,8 @@ def duplicate_share(scores: Floats, counts: Floats) -> Floats:
     density = gaussian_filter1d(np.bincount(bins, counts, BINS + 1)[1:], 2, mode="nearest") + 1e-3
     peak = int(np.argmax(np.diff(density, append=0) < 0))
     least = np.minimum.accumulate(density[peak:])
-    rises = density[peak:] > 1.5 * least + 1
+    beyond = low + (high - low) * np.arange(peak, BINS) / BINS > telling
+    rises = beyond & (density[peak:] > 2 * least + 2) & (least < density[peak] / 4)
     if not rises.any():
         return np.zeros(len(scores))
     valley = peak + int(density[peak : peak + rises.argmax()].argmin())

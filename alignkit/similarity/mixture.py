@@ -4,7 +4,7 @@ For K matches among n x m pairs, a pair's odds in the one-to-one competition are
 
     r(x) n m / ((n - K) (m - K)),    r(x) = matches that agree like x / other pairs that do.
 
-Left alone, EM would call the best look-alikes matches. So half of the count of other pairs comes
+Left alone, EM would call the best look-alikes matches. So most of the count of other pairs comes
 from pairs within one graph, which owe nothing to the model's own verdicts.
 """
 
@@ -17,12 +17,13 @@ from scipy.special import expit
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.similarity.comparisons import Agreement
 from alignkit.similarity.competition import is_best, marginals
-from alignkit.similarity.lookalikes import Probes, as_if_across, duplicate_share
+from alignkit.similarity.lookalikes import FEWEST_RUNNERS_UP, Probes, as_if_across, duplicate_share
 from alignkit.similarity.weights import Levels, Weights, fit_curves, regress
 
 ROUNDS = 20
 SETTLED = 0.002  # the change in probabilities, for each match, at which EM stops
-FACTOR_PENALTY, SLOPE_PENALTY = 30.0, 10.0
+FACTOR_PENALTY, SLOPE_PENALTY = 10.0, 10.0
+PROBED = 0.9  # the share of the count of other pairs that comes from within one graph
 NEAR_MISSES = 0.1  # the share of wrong seeds that name a look-alike
 UNMATCHED = 0.03  # however well the rest match, this share of nodes may have no partner
 CERTAIN = 100.0
@@ -81,7 +82,8 @@ class Mixture:
         self.levels = Levels(pairs.agreement.similarity)
         self.counts = self.levels.counts(np.ones(len(pairs.rows)))
         self.counts += Levels(random.similarity).counts(np.full(drawn, self.each_random))
-        self.usual_factors = np.full(width, width**-0.25)  # more fields repeat each other more
+        self.usual_factors = np.full(width, width**-0.25, np.float32)  # many repeat each other
+        self.telling = np.log(self.total)
 
     def fit(self) -> tuple[Fit, Floats, Floats]:
         """The fit, the candidates' probabilities, and what being a seed adds to their log-odds."""
@@ -124,7 +126,7 @@ class Mixture:
         count, matches = float(right.sum()), self.levels.counts(right)
         weights = Weights(fit_curves(matches, (self.counts - matches).clip(0)), fit.weights.factors)
         near, far = weights.unscaled(self.pairs.agreement), weights.unscaled(self.random)
-        copies = duplicate_share(near @ weights.factors.astype(np.float32), 1 - right)
+        copies = duplicate_share(near @ self.usual_factors, 1 - right, self.telling)
         wrong = (1 - right) * (1 - copies)
         # A random pair that looks like a match is one that the search missed.
         missed = expit(far @ weights.factors + fit.constant + np.log(self.each_random + 1))
@@ -139,23 +141,33 @@ class Mixture:
         weights = Weights(weights.curves, np.array(factors))
         scores = near @ weights.factors.astype(np.float32)
         if self.probes is not None:
-            constant, slope = self._against_probes(weights, constant, scores, right, wrong)
+            constant, slope = self._against_probes(weights, constant, near, right, wrong)
             weights, scores = Weights(weights.curves, slope * weights.factors), slope * scores
         unmatched = [max(size - count, 0) / size + UNMATCHED + 1 / size for size in self.shape]
         room = -float(np.log(unmatched).sum()) * self.one_to_one
         return Fit(weights, float(constant), room, count, fit.right_seeds), scores, copies
 
     def _against_probes(
-        self, weights: Weights, constant: float, scores: Floats, right: Floats, wrong: Floats
+        self, weights: Weights, constant: float, near: Floats, right: Floats, wrong: Floats
     ) -> Floats:
         """The constant and the slope of log r, with the look-alikes of one graph counted in."""
         assert self.probes is not None
-        within, lost = weights.log_ratios(self.probes.agreement).sum(1), right < 0.5
+        # A field whose values agree only within a graph, as its own codes do, must not count.
+        ratios = np.minimum(weights.unscaled(self.probes.agreement), near.max(0, initial=-np.inf))
+        within, scores = (each @ weights.factors.astype(np.float32) for each in (ratios, near))
+        lost = self._unmatched(right)
         within = as_if_across(self.probes.rows, within, self.pairs.rows[lost], scores[lost])
-        counts = self.probes.weight * (1 - duplicate_share(within, np.ones(len(within))))
+        counts = self.probes.weight * (1 - duplicate_share(ratios @ self.usual_factors, np.ones(len(within)), self.telling))
         line = np.r_[constant, 1]
-        sample = np.r_[scores, within][:, None], np.r_[right, 0 * within], np.r_[wrong, counts] / 2
+        sample = np.r_[scores, within][:, None], np.r_[right, 0 * within], np.r_[(1 - PROBED) * wrong, PROBED * counts]
         return regress(*sample, start=line, prior=line, penalty=SLOPE_PENALTY)
+
+    def _unmatched(self, right: Floats) -> Mask:
+        """The pairs of nodes that have no match, or, if those are few, all pairs that are none."""
+        sure, nodes = right > 0.5, (self.pairs.rows, self.pairs.columns)
+        free = np.logical_and(*((np.bincount(side, sure) == 0)[side] for side in nodes))
+        enough = np.count_nonzero(np.bincount(self.pairs.rows[free]) > 1) >= FEWEST_RUNNERS_UP
+        return free if enough else ~sure
 
     def _votes(self, fit: Fit) -> Floats:
         """How much likelier a pair is to be given as a seed if it matches, in logs."""

@@ -44,7 +44,7 @@ def test_the_model_translates(monkeypatch):
     # In a process of its own, which stays offline and takes the model's memory with it.
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     script = (
-        "from alignkit.similarity.meaning import embed;"
+        "from alignkit.similarity.comparators.meaning import embed;"
         "v = embed(['the University of Beijing', 'dog', 'water', '北京大学', 'Hund', '水']);"
         "assert (v[:3] @ v[3:].T).argmax(1).tolist() == [0, 1, 2]"
     )

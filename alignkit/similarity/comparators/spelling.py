@@ -1,5 +1,7 @@
 """How alike names are spelled."""
 
+from dataclasses import replace
+
 import polars as pl
 from anyascii import anyascii
 
@@ -11,6 +13,8 @@ from alignkit.similarity.names import folded
 from alignkit.similarity.tfidf import Side
 
 WORD, WORD_PAIR = 0.5, 0.2  # their weights beside a character n-gram
+STOP_WORDS = r"\b(has|have|is|was|been|of|the|an|and|to|in|for)\b"
+ENDINGS = r"\b(\pL{4,}?)(?:ations?|ings?|ed|ar|al|ic|ous|um|us|ae|es|s|a|e|i|y)\b"
 
 
 class Names(Comparator):
@@ -31,6 +35,29 @@ class Names(Comparator):
         if any(2 * table["foreign"].sum() < len(table) for table in tables):
             tables = [_with_latin_spellings(table) for table in tables]
         return Bags(*map(_side, field.shape, tables))
+
+
+class Words(Comparator):
+    """Labels word by word, in any order and without endings: `hasAuthors` equals `author`."""
+
+    kinds = ("name",)
+
+    def accepts(self, field: Field) -> bool:
+        return field.is_label and field.kind in self.kinds
+
+    def compare(self, field: Field) -> Similarity | None:
+        words = folded(pl.col("text").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
+        stems = words.str.replace_all(STOP_WORDS, "").str.replace_all(ENDINGS, "$1")
+        tables = [t.with_columns(plain=stems) for t in (field.source, field.target)]
+        tables = [t.filter(pl.col("plain").str.contains(r"\S")) for t in tables]
+        if any(table.is_empty() for table in tables):
+            return None
+
+        def side(size: int, table: pl.DataFrame) -> Side:
+            whole = _side(size, table)
+            return replace(whole, tokens=lambda part: [tokens.words(table["plain"][part], 1)])
+
+        return Bags(*map(side, field.shape, tables))
 
 
 def _side(size: int, table: pl.DataFrame) -> Side:
