@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from alignkit.api import align, evaluate, load_problem, solve, train
+    from alignkit.api import align, evaluate, load_problem, open_run, solve, train
     from alignkit.compute.kernels import compiled
     from alignkit.compute.threads import in_slices
     from alignkit.core.contracts import (
@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from alignkit.io.writers.contract import Writer
     from alignkit.matching.matcher import Matcher
     from alignkit.matching.matching import Contributions, Matching
-    from alignkit.pipeline.alignment import Alignment, Run, open_run
+    from alignkit.merging.api import merge
+    from alignkit.merging.merge import Merge
+    from alignkit.pipeline.alignment import Alignment, Run
     from alignkit.pipeline.inspection import inspect
     from alignkit.pipeline.reuse import load_encoder
     from alignkit.scores import Scores, Similarity, SparseScores, VectorScores
@@ -38,7 +40,7 @@ if TYPE_CHECKING:
     from alignkit.training.features import PairFeatures
 
 _EXPORTS = {
-    "api": ("align", "evaluate", "load_problem", "solve", "train"),
+    "api": ("align", "evaluate", "load_problem", "open_run", "solve", "train"),
     "compute.kernels": ("compiled",),
     "compute.threads": ("in_slices",),
     "core.contracts": (
@@ -57,7 +59,9 @@ _EXPORTS = {
     "io.writers.contract": ("Writer",),
     "matching.matcher": ("Matcher",),
     "matching.matching": ("Contributions", "Matching"),
-    "pipeline.alignment": ("Alignment", "Run", "open_run"),
+    "merging.api": ("merge",),
+    "merging.merge": ("Merge",),
+    "pipeline.alignment": ("Alignment", "Run"),
     "pipeline.inspection": ("inspect",),
     "pipeline.reuse": ("load_encoder",),
     "scores": ("Scores", "Similarity", "SparseScores", "VectorScores"),

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
-FORMATS = "sameas, sssom, alignment, csv, xlsx, parquet, or a plugin's."
+FORMATS = (
+    "For the matches: sameas, sssom, alignment, csv, xlsx, parquet, or a plugin's. "
+    "For the merged graph: tables, graphml or rdf."
+)
 
 
 def command(
@@ -26,10 +29,9 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="A new file. By default in the run folder.")
     ] = None,
 ) -> None:
-    """Write a run's matches in a standard format."""
+    """Write a run's matches, or the merged graph, in a standard format."""
+    from alignkit.api import open_run
     from alignkit.core.errors import InputError
-    from alignkit.pipeline.alignment import open_run
-    from alignkit.results.export import export
 
     prefixes = {}
     for given in prefix or []:
@@ -39,4 +41,5 @@ def command(
                 f"--prefix takes NAME=IRI, as in ex=http://example.org/, not {given!r}."
             )
         prefixes[name.removesuffix(":")] = iri
-    typer.echo(export(open_run(run), format, out, min_confidence, precision, prefixes))
+    opened = open_run(run)
+    typer.echo(opened.export(format, out, min_confidence, precision=precision, prefixes=prefixes))

@@ -6,16 +6,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from alignkit.core.problem import Inputs
 from alignkit.core.registry import Registry
 from alignkit.evaluation.evaluate import scored
-from alignkit.pipeline.alignment import Run, open_run
+from alignkit.pipeline.alignment import Alignment, Run, open_run
 from alignkit.pipeline.loading import load
 from alignkit.pipeline.saving import write_results
 from alignkit.pipeline.solve import solve
 from alignkit.recipe import Recipe, load_recipe
 from alignkit.results.folder import CHECKPOINT, check_usable, claimed
 from alignkit.results.logs import Logs
+from alignkit.results.result import Result
+from alignkit.results.tables import SCHEMAS
 from alignkit.training.launch import detect
+from alignkit.updates.changes import counted, match_changes
+from alignkit.updates.previous import Previous, check_apart
 
 log = logging.getLogger("alignkit")
 
@@ -27,6 +32,7 @@ def run(
     name: str,
     out: Path | None,
     resume: bool,
+    previous: Path | None = None,
 ) -> Run:
     """`objects` holds what Python passed in place of files, and `name` starts a new folder's."""
     started = time.monotonic()
@@ -35,7 +41,26 @@ def run(
     for failure in registry.failures:
         log.warning("%s", failure)
     check_usable(out, resume)
-    inputs, record = load(recipe, objects, registry), recipe.recorded()
+    inputs = load(recipe, objects, registry)
+    return run_inputs(inputs, recipe, registry, name, out, resume, previous, started)
+
+
+def run_inputs(
+    inputs: Inputs,
+    recipe: Recipe,
+    registry: Registry,
+    name: str,
+    out: Path | None,
+    resume: bool,
+    previous: Path | None = None,
+    started: float | None = None,
+) -> Run:
+    """All that follows the loading, which began at the time `started`."""
+    started, record, earlier = started or time.monotonic(), recipe.recorded(), None
+    if previous is not None:
+        check_apart(previous, out)
+        earlier = Previous(open_run(previous), inputs.problem)
+        inputs = earlier.carried(inputs, record)
 
     def completed(stored: dict[str, Any]) -> dict[str, Any]:
         return load_recipe(stored, (), registry).recorded()
@@ -44,11 +69,19 @@ def run(
         claimed(out, name, resume, record, inputs.hashes, completed) as folder,
         Logs(folder, record) as logs,
     ):
-        alignment = solve(inputs.problem, recipe, registry, folder / CHECKPOINT, logs.rounds)
+        if earlier and earlier.stands(inputs.problem, record):
+            alignment = _repeated(earlier.run, inputs, record)
+        else:
+            alignment = solve(inputs.problem, recipe, registry, folder / CHECKPOINT, logs.rounds)
+        if earlier:
+            alignment.changes = match_changes(earlier, alignment)
+            origin = {"folder": str(Path(str(previous)).absolute())}
+            alignment.info["previous"] = origin | counted(alignment.changes)
         alignment.truth = inputs.truth
         alignment.metrics, alignment.ranks = scored(alignment, inputs.truth)
         alignment.info |= {
             "warnings": [*inputs.warnings, *alignment.info["warnings"]],
+            "input_warnings": len(inputs.warnings),
             "input_hashes": inputs.hashes,
             "dropped": inputs.dropped,
             "seconds": time.monotonic() - started,
@@ -56,3 +89,14 @@ def run(
         write_results(folder, alignment, alignment.encoded)
         logs.results(alignment)
     return open_run(folder)
+
+
+def _repeated(run: Result, inputs: Inputs, record: dict[str, Any]) -> Alignment:
+    """An earlier result that still stands, without what it said of the files that it read."""
+    parts = (*SCHEMAS, "history", "scores", "contributions", "model", "encoded")
+    return Alignment(
+        **{name: getattr(run, name) for name in parts},
+        problem=inputs.problem,
+        recipe=record,
+        info=run.info | {"warnings": run.info["warnings"][run.info.get("input_warnings", 0) :]},
+    )

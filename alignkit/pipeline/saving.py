@@ -38,6 +38,8 @@ def write_results(folder: Path, result: Result, embeddings: Scores | None) -> No
             tables.write_table(getattr(result, name), staging / f"{name}.tsv")
         if len(result.problem.answered):
             tables.write_table(answers_of(result.problem), staging / "answers.tsv")
+        if result.changes is not None:
+            tables.write_table(result.changes, staging / "changes.tsv")
         _write_json(staging / "metrics.json", result.metrics)
         if result.model is not None:
             _write_json(staging / "model.json", result.model)

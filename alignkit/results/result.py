@@ -27,6 +27,7 @@ class Result:
         model: what the matcher fitted, if anything.
         metrics: scores against the test pairs; empty without any.
         ranks: (protocol, direction, T) the ranks behind `metrics`, for the pairs of `truth.test`.
+        changes: how the matches differ from those of a `previous` run; None without one.
         folder: where the run is stored; None for one in memory.
     """
 
@@ -44,6 +45,7 @@ class Result:
     truth: Truth
     metrics: dict[str, Any]
     ranks: Floats
+    changes: pl.DataFrame | None = None
     folder: Path | None = None
 
     @property

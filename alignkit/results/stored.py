@@ -24,6 +24,11 @@ def _json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
+def _changes(path: Path) -> pl.DataFrame:
+    table = pl.read_csv(path.read_bytes(), separator="\t", quote_char=None, infer_schema=False)
+    return table.with_columns(pl.col("^.*confidence$").cast(pl.Float64))
+
+
 def _part(name: str, reader: Callable[[Path], Any], optional: bool = False) -> Any:
     """An attribute that is read on first use. An optional one is None if it was never written."""
 
@@ -51,6 +56,7 @@ class StoredResult(Result):
     scores = _part("state/scores.npz", store.load_scores)
     ranks = _part("state/ranks.npz", lambda path: store.load_arrays(path)["ranks"])
     model = _part("model.json", _json, optional=True)
+    changes = _part("changes.tsv", _changes, optional=True)
     contributions = _part("state/contributions.npz", store.load_contributions, optional=True)
     encoded = _part("state/embeddings.npz", store.load_scores, optional=True)
 
@@ -82,12 +88,18 @@ class StoredResult(Result):
             ) from error
 
 
+def is_merge(folder: Path) -> bool:
+    return (folder / "run.json").is_file() and StoredResult(folder).info.get("kind") == "merge"
+
+
 def check_finished(run: StoredResult) -> None:
     folder = run.folder
     if not (folder / "run.json").is_file():
         if (folder / "recipe.yaml").is_file():
             raise InputError(f"The run in {folder} has not finished. Continue it with --resume.")
         raise InputError(f"{folder} is not a run folder: it has no run.json.")
+    if is_merge(folder):
+        raise InputError(f"{folder} is a merge, not a run of two graphs.")
     version = run.info.get("format_version")
     if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(

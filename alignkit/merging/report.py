@@ -1,0 +1,115 @@
+"""The page of a merge: its figures, what the graphs share, and the entities, least sure first."""
+
+import json
+from html import escape
+from pathlib import Path
+from string import Template
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+import yaml
+
+from alignkit.merging.pairwise import pair_folder
+from alignkit.merging.result import MergeResult
+from alignkit.results.summary import percent
+
+ASSETS = Path(__file__).with_name("assets")
+MOST_DATA_BYTES = 9_000_000
+LABEL_LENGTH = 120
+
+
+def render(merge: MergeResult) -> str:
+    """The text of report.html."""
+    summary = merge.info["summary"]
+    return Template((ASSETS / "page.html").read_text("utf-8")).substitute(
+        styles=(ASSETS / "page.css").read_text("utf-8"),
+        script=(ASSETS / "page.js").read_text("utf-8"),
+        names=escape(", ".join(merge.collection.names)),
+        headline=f"{summary['nodes']:,} nodes are {summary['entities']:,} entities.",
+        figures="".join(
+            f"<div><dt>{name}</dt><dd><b>{value}</b><small>{note}</small></dd></div>"
+            for name, value, note in _figures(merge)
+        ),
+        warnings="".join(f"<li>{escape(warning)}</li>" for warning in merge.info["warnings"]),
+        overlaps=_overlaps(merge),
+        recipe=escape(yaml.safe_dump(merge.recipe, sort_keys=False, allow_unicode=True)),
+        data=_data(merge),
+    )
+
+
+def _figures(merge: MergeResult) -> list[tuple[str, str, str]]:
+    summary = merge.info["summary"]
+    precision, alone = summary["estimated_precision"], summary["nodes"] - summary["memberships"]
+    figures = [
+        (
+            "Entities of several nodes",
+            f"{summary['shared_entities']:,}",
+            f"with {summary['memberships']:,} members; {alone:,} nodes stand alone",
+        ),
+        (
+            "Estimated precision",
+            "none" if precision is None else percent(precision),
+            "of those memberships, trusted ones aside",
+        ),
+    ]
+    if judged := summary["seeds_kept"] + summary["seeds_rejected"]:
+        rejected = f"{summary['seeds_rejected']:,}"
+        figures.append(("Seed rows that look wrong", rejected, f"of {judged:,}; see seeds.tsv"))
+    if since := merge.info.get("previous"):
+        note = f"{since['added']:,} added, {since['removed']:,} removed; see changes.tsv"
+        figures.append(("Nodes in another entity than before", f"{since['changed']:,}", note))
+    if scores := merge.metrics.get("matches"):
+        note = (
+            f"where a partner is known; {merge.metrics['matches_complete']['f1']:.3f} on all pairs"
+        )
+        figures.append(("Measured F1", f"{scores['f1']:.3f}", note))
+    return figures
+
+
+def _overlaps(merge: MergeResult) -> str:
+    """A table of the entities that two graphs share, each linked to the report of their run."""
+    names, owner = merge.collection.names, merge.collection.owner
+    counts = sp.csr_array((np.ones(len(owner), int), (merge.clusters, owner)))
+    present = (counts > 0).astype(int)
+    shared = (present.T @ present).toarray()
+    np.fill_diagonal(shared, (counts > 1).sum(0))
+    rows = ["".join(f"<th>{escape(title)}</th>" for title in ("Graph", "Nodes", "Alone", *names))]
+    for row, graph in enumerate(merge.info["graphs"]):
+        cells = [f"{graph['nodes']:,}", f"{graph['nodes'] - graph['memberships']:,}"]
+        for column in range(len(names)):
+            pair, text = sorted([names[row], names[column]]), f"{shared[row, column]:,}"
+            if pair in merge.info["pairs"]:
+                page = quote(pair_folder(Path(), (pair[0], pair[1])).as_posix()) + "/report.html"
+                text = f'<a href="{page}">{text}</a>'
+            cells.append(text if row != column or graph["duplicates"] else "")
+        rows.append(f"<th>{escape(graph['name'])}</th>" + "".join(f"<td>{c}</td>" for c in cells))
+    return "".join(f"<tr>{row}</tr>" for row in rows)
+
+
+def _data(merge: MergeResult) -> str:
+    """JSON that is safe inside a script element, with as many entities as fit."""
+    collection = merge.collection
+    table = (
+        collection.nodes.with_columns(
+            entity=merge.entity,
+            graph=collection.owner,
+            label=collection.labels.str.slice(0, LABEL_LENGTH).fill_null(""),
+            thousandths=np.floor(merge.confidence * 1000).astype(int),
+        )
+        .with_columns(
+            alone=pl.len().over("entity") == 1, least=pl.min("thousandths").over("entity")
+        )
+        .sort("alone", "least", "entity", "graph", "node")
+        .drop("alone", "least")
+    )
+    while True:
+        data: dict[str, Any] = {"graphs": collection.names, "nodes": collection.size}
+        data["members"] = table.to_dict(as_series=False)
+        text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+        if (size := len(text.encode())) <= MOST_DATA_BYTES:
+            return text
+        rows = int(0.95 * len(table) * MOST_DATA_BYTES / size)
+        table = table.head(rows).filter(pl.col("entity") != table["entity"][rows])

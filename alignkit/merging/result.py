@@ -1,0 +1,118 @@
+"""A finished merge, as it is read from its folder."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import yaml
+
+from alignkit.arrays import Floats, Ints
+from alignkit.core.errors import InputError
+from alignkit.fusion.collection import Collection
+from alignkit.merging.links import Links
+from alignkit.merging.pairwise import pair_folder
+from alignkit.pipeline.alignment import Run, open_run
+from alignkit.results import store
+
+ENTITIES = pl.Schema(
+    {"entity": pl.Int64(), "graph": pl.String(), "node": pl.String(), "confidence": pl.Float64()}
+)
+
+
+class MergeResult:
+    """The parts of a merge, each read when it is first used.
+
+    Attributes:
+        entities: columns `entity`, `graph`, `node` and `confidence`, with a row for every node.
+        info: the content of run.json, with `summary` and `warnings`.
+        metrics: scores against the test entities; empty without any.
+        entity, confidence: (N,) the same as `entities`, by the node numbers of `collection`.
+        known: pairs by those numbers: `trusted`, `seeds`, `forbidden` and `answered`.
+    """
+
+    def __init__(self, folder: Path, **parts: Any) -> None:
+        self.folder = folder
+        vars(self).update(parts)
+
+    @cached_property
+    def info(self) -> dict[str, Any]:
+        return dict(self._read("run.json", lambda path: json.loads(path.read_bytes())))
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return dict(self._read("metrics.json", lambda path: json.loads(path.read_bytes())))
+
+    @cached_property
+    def recipe(self) -> dict[str, Any]:
+        return dict(self._read("recipe.yaml", lambda path: yaml.safe_load(path.read_bytes())))
+
+    @cached_property
+    def collection(self) -> Collection:
+        names = [graph["name"] for graph in self.info["graphs"]]
+
+        def graphs(state: Path) -> Collection:
+            return Collection({n: store.load_graph(state, str(at)) for at, n in enumerate(names)})
+
+        collection: Collection = self._read("state", graphs)
+        return collection
+
+    @cached_property
+    def entities(self) -> pl.DataFrame:
+        def whole(path: Path) -> pl.DataFrame:
+            content = path.read_bytes()
+            table = pl.read_csv(content, separator="\t", quote_char=None, schema=ENTITIES)
+            nodes = np.sort(self.collection.numbers(table))
+            if not content.endswith(b"\n") or not np.array_equal(
+                nodes, np.arange(self.collection.size)
+            ):
+                raise ValueError("it does not list each node once, in a whole row")
+            return table
+
+        table: pl.DataFrame = self._read("entities.tsv", whole)
+        return table
+
+    @cached_property
+    def entity(self) -> Ints:
+        return self._by_node["entity"].to_numpy()
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return self._by_node["confidence"].to_numpy()
+
+    @cached_property
+    def clusters(self) -> Ints:
+        """(N,) the entities, numbered without gaps."""
+        return np.unique(self.entity, return_inverse=True)[1]
+
+    @cached_property
+    def links(self) -> Links:
+        arrays = self._read("state/links.npz", store.load_arrays)
+        return Links(**arrays, owner=self.collection.owner)
+
+    @cached_property
+    def known(self) -> dict[str, Ints]:
+        return dict(self._read("state/known.npz", store.load_arrays))
+
+    def pair(self, source: str, target: str) -> Run:
+        """The run of two graphs, whose source is the one that comes first in the alphabet."""
+        names = min(source, target), max(source, target)
+        if list(names) not in self.info["pairs"]:
+            raise InputError(f"The merge has no run of {source} and {target}.")
+        return open_run(pair_folder(self.folder, names))
+
+    @cached_property
+    def _by_node(self) -> pl.DataFrame:
+        return self.entities[np.argsort(self.collection.numbers(self.entities))]
+
+    def _read(self, name: str, reader: Any) -> Any:
+        try:
+            return reader(self.folder / name)
+        except InputError:
+            raise
+        except Exception as error:  # each format's library has its own errors for a damaged file
+            raise InputError(
+                f"Cannot read {self.folder / name}: {error}. Restore it, or repeat the merge."
+            ) from error
