@@ -92,6 +92,8 @@ def _hits(ranks: Floats) -> Chart:
         PROTOCOLS[protocol]: (map(str, CUTOFFS), [np.mean(both <= k) for k in CUTOFFS])
         for protocol, both in zip(metrics.PROTOCOLS, ranks, strict=True)
     }
+    if (ranks <= 1).all():
+        series = {}  # a flat line at 1 adds nothing to the figure
     note = "How often a test pair's partner is among the best k. The axis is zoomed in."
     return _chart("Hits@k", note, ("k", "share of test pairs"), series, scale="zoomed")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from alignkit.core.problem import SIDES
 from alignkit.results.result import Result
 from alignkit.results.summary import percent
 
@@ -51,8 +52,8 @@ def static_parts(run: Result) -> dict[str, str]:
 
 
 def _inputs(data: dict[str, Any]) -> str:
-    names = (Path(data.get(side) or f"the {side} graph").name for side in ("source", "target"))
-    return data.get("dataset") or " (source) and ".join(names) + " (target)"
+    files = [f"{Path(data[side]).name} ({side})" for side in SIDES if data.get(side)]
+    return data.get("dataset") or " and ".join(files) or "two graphs given in Python"
 
 
 def _counts(summary: dict[str, Any]) -> list[tuple[str, str, str]]:

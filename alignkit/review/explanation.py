@@ -47,8 +47,8 @@ class Explanation:
             return "\n".join(lines)
         pair = self.candidates.row(by_predicate=pl.col("target") == self.target, named=True)
         unmatched = f", which has no match: {self.reason}" if self.reason else ""
-        sure = pair["confidence"]
-        rated = "" if sure is None else f", confidence {'100%' if sure == 1 else percent(sure)}"
+        sure = None if pair["verdict"] == "trusted" else pair["confidence"]
+        rated = "" if sure is None else f", confidence {percent(sure)}"
         lines = [
             f"Candidates for {_titled(pair, 'source')}{unmatched}",
             *_candidates(self.candidates, has_edges=len(self.neighbours) > 0),
@@ -66,7 +66,8 @@ def _candidates(candidates: pl.DataFrame, has_edges: bool) -> list[str]:
     in_id = pl.col("target").str.replace_all("_", " ").str.contains(name, literal=True)
     # Cut off, so that no probability is rounded up to 1.
     numbers = pl.col("score", "confidence").mul(1000).round(6).floor() / 1000
-    table = candidates.with_columns(numbers, name=pl.when(~in_id).then(name.str.head(VALUE_WIDTH)))
+    short = name.str.replace(f"^(.{{{VALUE_WIDTH}}}).+", "${1}…")
+    table = candidates.with_columns(numbers, name=pl.when(~in_id).then(short))
     counts = ("agreeing", "conflicting") if has_edges else ()
     return _table(table.select("rank", "target", "name", "score", "verdict", "confidence", *counts))
 

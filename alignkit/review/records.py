@@ -20,8 +20,11 @@ def records(run: Result, nodes: list[Mask]) -> tuple[list[str], list[pl.DataFram
     `field` indexes the names, and is the same on both sides for fields that correspond. A node's
     several values of one field are joined.
     """
-    values = [_values(graph, mask) for graph, mask in zip(run.problem.graphs, nodes, strict=True)]
+    graphs = list(map(_restricted, run.problem.graphs, nodes))
+    values = [graph.values for graph in graphs]
     fields = _fields(run, [sorted(table["key"].unique()) for table in values])
+    names = {key for graph in graphs for key in graph.keyed_labels["key"].unique()}
+    fields.sort(key=lambda keys: names.isdisjoint(keys[0] + keys[1]))  # names come first
     tables = []
     for side, table in enumerate(values):
         number = {key: field for field, keys in enumerate(fields) for key in keys[side]}
@@ -37,14 +40,14 @@ def local_name(key: str) -> str:
     return unquote(found[1]) if found else key
 
 
-def _values(graph: Graph, nodes: Mask) -> pl.DataFrame:
-    """`Graph.values` of some nodes, without turning all the others' into text."""
+def _restricted(graph: Graph, nodes: Mask) -> Graph:
+    """The graph with the values of some nodes only, since turning all into text is slow."""
     tables = {name: getattr(graph, name) for name in NODE_TABLES}
     parts = {name: table.filter(nodes[table["node"].to_numpy()]) for name, table in tables.items()}
     if graph.features is not None:
         parts["features"] = np.where(nodes[:, None], graph.features[:, :MOST_NUMBERS], np.nan)
         parts["feature_names"] = graph.feature_names[:MOST_NUMBERS]
-    return replace(graph, **parts).values
+    return replace(graph, **parts)
 
 
 def _fields(run: Result, keys: list[list[str]]) -> list[tuple[list[str], list[str]]]:

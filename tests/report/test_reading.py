@@ -178,3 +178,27 @@ def test_a_trained_run_has_its_curves(open_report, tmp_path):
     assert curves < chart_titles(open_report(run))
     assert len(run.explain(run.candidates["source"][0]).candidates) >= 10
     assert len(run.review(20).read_text().splitlines()) == 21
+
+
+def test_records_stand_side_by_side_and_namesakes_are_told_apart(open_report, listed, tmp_path):
+    people = [
+        "Ada King,London,1815-12-10",
+        "Ada King,Leeds,1902-03-04",
+        "Emmy Noether,Erlangen,1882-03-23",
+    ]
+    for side in "ab":
+        rows = [f"{side}{number},{person}" for number, person in enumerate(people)]
+        (tmp_path / f"{side}.csv").write_text("\n".join(["id,name,city,born", *rows]))
+    run = alignkit.align(
+        tmp_path / "a.csv", tmp_path / "b.csv", [("a2", "b2")], out=tmp_path / "run"
+    )
+    page = open_report(run)
+    page.fill("#search", "leeds")
+    assert listed(page)[0][0] == "a1"
+    page.fill("#other-targets input", "london")
+    page.click("#other-targets .partner")
+    assert page.inner_text("#question") == "Is Ada King (a1) the same as Ada King (b0)?"
+    shown = [tuple(line.split("\t")) for line in page.locator("#records tr").all_inner_texts()]
+    assert shown[1] == ("name", "Ada King", "Ada King")
+    assert ("city", "Leeds", "London") in shown
+    assert shown[1:-1] == run.explain("a1", "b0").fields.rows()

@@ -43,9 +43,9 @@ def test_the_shares_are_the_models_with_the_greatest_first(run):
 
 
 def test_explain_a_rejected_seed_and_a_trusted_one(run):
-    for verdict, shown in ("rejected", "rejected seed"), ("trusted", "trusted"):
+    for verdict, shown in ("rejected", "rejected seed, confidence"), ("trusted", "trusted\n"):
         source, target, *_ = run.seeds.filter(verdict=verdict).row(0)
-        assert f"): {shown}, confidence" in str(run.explain(source, target))
+        assert f"): {shown}" in str(run.explain(source, target))
 
 
 def test_explain_says_why_a_node_has_no_match(run):

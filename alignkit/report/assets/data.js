@@ -32,10 +32,16 @@ const isWhole = (pair) => !pair.includes(NONE);
 
 const nodeId = (side, node) => sides[side].prefix + sides[side].ids[node];
 
+const sharedNames = sides.map(({ names }) => {
+  const seen = new Set();
+  return new Set(names.filter((name) => seen.has(name) || !seen.add(name)));
+});
+
 function nodeName(side, node) {
   if (node === NONE) return "no candidate";
   const { names, ids } = sides[side];
-  if (names[node] !== null) return names[node] || ids[node].replaceAll("_", " ");
+  if (names[node] === "") return ids[node].replaceAll("_", " ");
+  if (names[node]) return sharedNames[side].has(names[node]) ? `${names[node]} (${clipped(ids[node], 40)})` : names[node];
   // A node with no name goes by its id, and by its first values if those hold words.
   const id = /^\d+$/.test(ids[node]) ? `node ${ids[node]}` : clipped(ids[node], 80);
   const words = [...fieldsOf(side, node).values()].filter((value) => /\p{L}/u.test(value)).join(", ");

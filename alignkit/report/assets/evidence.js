@@ -34,9 +34,9 @@ function claims(pair) {
   const trusted = isWhole(pair) && trustedClaim(pair);
   if (trusted) return note(`${spelled(trusted)} was given as trusted, which an answer cannot change.`);
   return SIDES.filter((side) => pair[side] !== NONE).map((side) => {
-    const node = pair[side], name = nodeName(side, node);
+    const node = pair[side];
     const accepted = review.accepted[side].get(node), reason = unmatched[side].get(node)?.reason;
-    if (reason && !accepted) return note(`The ${SIDE_NAMES[side]} ${name} has no match: ${REASONS[reason] ?? reason}.`);
+    if (reason && !accepted) return note(`The ${SIDE_NAMES[side]} has no match: ${REASONS[reason] ?? reason}.`);
     const held = accepted ?? pairOfNode(side, node);
     if (samePair(held, pair) || answerTo(held) === "no") return null;
     return html("p", { class: "claim" }, `A yes replaces ${accepted ? "your yes to" : "the match"} `,

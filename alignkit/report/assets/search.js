@@ -27,7 +27,7 @@ function search(query, searched) {
     const rank = ({ name, id, all }, node) => {
       if (!whole) return typed && nodeName(side, node).includes(typed) ? 0 : -1;
       if (!holdsAll(all)) return -1;
-      const exact = nodeId(side, node) === typed || nodeName(side, node) === typed;
+      const exact = nodeId(side, node) === typed || (sides[side].names[node] || nodeName(side, node)) === typed;
       return [exact, name === whole || id === whole, name.startsWith(whole), holdsAll(name), true].indexOf(true);
     };
     searchIndexes[side] ??= searchIndex(side);
