@@ -23,7 +23,7 @@ def write_known(run, path):
     return path
 
 
-def test_answers_reach_the_next_run_and_are_not_asked_again(run, rerun, tmp_path):
+def test_answers_reach_the_next_run_and_are_not_asked_again(run, rerun, cli, tmp_path):
     sheet = read_sheet(run.review(60, tmp_path / "sheet.tsv"))
     assert len(sheet) == sheet["source"].n_unique() == 60
     right = among(run.pairs(sheet), run.truth.known)
@@ -35,6 +35,9 @@ def test_answers_reach_the_next_run_and_are_not_asked_again(run, rerun, tmp_path
     assert second.matches.join(filled, pair)["answer"].to_list() == ["yes"] * right.sum()
     assert second.candidates.join(filled, pair).is_empty()
     assert read_sheet(second.review(10_000)).join(filled, pair).is_empty()
+    kept = second.folder / "answers.tsv"
+    assert sorted(read_sheet(kept).rows()) == sorted(filled[*pair, "answer"].rows())
+    assert f"--answers {kept}" in cli("review", second.folder).stdout
 
 
 def test_a_sheet_is_never_overwritten(run, cli):
