@@ -1,0 +1,1 @@
+"""A start from structure alone, for graphs with no seeds and no names."""
