@@ -1,6 +1,7 @@
 """changes.tsv: the matches that were added, removed or changed since an earlier run, and why."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -38,11 +39,14 @@ def match_changes(previous: Previous, now: Result) -> pl.DataFrame:
         graph.adjacency @ own[:-1] > 0 for graph, own in zip(problem.graphs, moved, strict=True)
     ]
     had_match = table["previous_target"].is_not_null().to_numpy()
+    trusted, forbidden, doubted = map(
+        partial(_differing, previous), _given(previous.run.problem), _given(problem)
+    )
     reasons = {
         "node removed": (source < 0) | (had_match & (earlier < 0)),
-        "answer or trusted pair": touched(*_nodes(problem, _new(previous, problem, settled=True))),
+        "answer or trusted pair": touched(*_nodes(problem, np.r_[trusted, forbidden])),
         "new node": touched(sources.backward < 0, targets.backward < 0),
-        "seeds changed": touched(*_nodes(problem, _new(previous, problem, settled=False))),
+        "seeds changed": touched(*_nodes(problem, doubted)),
         "values changed": touched(sources.new_values, targets.new_values),
         "edges changed": touched(sources.new_edges, targets.new_edges),
         "target taken": np.isin(earlier, target[target >= 0]),
@@ -67,14 +71,13 @@ def counted(changes: pl.DataFrame) -> dict[str, int]:
     return {kind: int((changes["change"] == kind).sum()) for kind in CHANGES}
 
 
-def _new(previous: Previous, problem: Problem, settled: bool) -> Ints:
-    """The trusted and forbidden pairs, or else the other seeds, that only one of the runs had."""
+def _given(problem: Problem) -> list[Ints]:
+    seeds = problem.seeds
+    return [seeds.pairs[seeds.trusted], problem.forbidden, seeds.pairs[~seeds.trusted]]
 
-    def listed(of: Problem) -> Ints:
-        seeds = of.seeds.pairs[of.seeds.trusted == settled]
-        return np.r_[seeds, of.forbidden] if settled else seeds
 
-    old, now = listed(previous.run.problem), listed(problem)
+def _differing(previous: Previous, old: Ints, now: Ints) -> Ints:
+    """The pairs that only one of the two runs was given."""
     old = np.column_stack([r.forward[n] for r, n in zip(previous.revisions, old.T, strict=True)])
     old = old[(old >= 0).all(1)]
     return np.r_[now[~among(now, old)], old[~among(old, now)]]
