@@ -17,33 +17,34 @@ def pairs_within(groups: Ints) -> Ints:
     return joined.select("at", "at_right").sort(pl.all()).to_numpy().astype(np.int64)
 
 
+def pair_metrics(claimed: Ints, wanted: Ints, owner: Ints, given: Ints) -> dict[str, Any]:
+    """`matches_complete` takes the `wanted` pairs to be all there are.
+
+    `matches` leaves out the `given` seeds, and judges a pair if each node has a known partner in
+    the other's graph, or as half a pair if only one has. `owner` (N,) is each node's graph.
+    """
+    right, is_new = among(claimed, wanted), ~among(claimed, given)
+    partners = np.zeros((len(owner), owner.max() + 1), bool)
+    partners[wanted, owner[wanted[:, ::-1]]] = True
+    judged = round(partners[claimed, owner[claimed[:, ::-1]]][is_new].sum() / 2)
+    found, sought = int((right & is_new).sum()), int((~among(wanted, given)).sum())
+    return {
+        "matches": precision_recall(found, judged, sought),
+        "matches_complete": precision_recall(int(right.sum()), len(claimed), len(wanted)),
+    }
+
+
 def entity_metrics(
     entity: Ints, confidence: Floats, truth: Ints, owner: Ints, given: Ints
 ) -> dict[str, Any]:
-    """`entity`, `confidence`, `truth` and `owner` are (N,).
+    """The content of a merge's metrics.json. `entity`, `confidence` and `truth` are (N,).
 
-    `matches` judges the pairs in which a node has a known partner in the other's graph, and counts
-    a pair as half if only one has. `matches_complete` takes the known entities to be all there are,
-    and so does `memberships`, where a node is right if it is the same as half or more of the
-    entity's other members.
-
-    Args:
-        truth: each node's true entity.
-        owner: each node's graph.
-        given: (M, 2) the seeds, which `matches` leaves out.
+    `memberships` judges every untrusted node that is not alone, and takes the truth to be complete.
+    A node is right if it is the same as half or more of its entity's other members.
     """
-
-    claimed, wanted = pairs_within(entity), pairs_within(truth)
-    right, is_new = among(claimed, wanted), ~among(claimed, given)
-    partners = np.zeros((len(entity), owner.max() + 1), bool)
-    partners[wanted, owner[wanted[:, ::-1]]] = True
-    judged = round(partners[claimed, owner[claimed[:, ::-1]]][is_new].sum() / 2)
-    metrics = {
-        "matches": precision_recall(
-            int((right & is_new).sum()), judged, int((~among(wanted, given)).sum())
-        ),
-        "matches_complete": precision_recall(int(right.sum()), len(claimed), len(wanted)),
-    }
+    claimed = pairs_within(entity)
+    metrics = pair_metrics(claimed, pairs_within(truth), owner, given)
+    right = truth[claimed[:, 0]] == truth[claimed[:, 1]]
     others = np.bincount(claimed.ravel(), minlength=len(entity))
     agreeing = np.bincount(claimed[right].ravel(), minlength=len(entity))
     if (found := (others > 0) & (confidence < 1)).any():
