@@ -59,6 +59,21 @@ class Links:
             totals.append(total + np.triu(total, 1).T)
         return (totals[0] + 1) / (totals[1] + 2)
 
+    def shared_among_duplicates(self) -> "Links":
+        """A one-to-one run divides a node's probability among duplicates. This adds it up."""
+        inner = self.owner[self.pairs[:, 0]] == self.owner[self.pairs[:, 1]]
+        if not inner.any():
+            return self
+        within, across = (
+            Links(self.pairs[rows], self.probability[rows], self.owner).matrix
+            for rows in (inner, ~inner)
+        )
+        pooled = across + across @ within
+        found = sp.triu(pooled.maximum(pooled.T) + within)
+        kept = found.data >= FAINT
+        pairs = np.c_[found.row, found.col].astype(np.int64)
+        return Links(pairs[kept], found.data[kept].clip(max=1), self.owner)
+
     def joint(self, rows: Ints, groups: Ints, one: Ints, other: Ints) -> Floats:
         """(G,) the probability that each of G pairs of groups is one entity.
 

@@ -90,7 +90,7 @@ def read_links(merge: Path, pairs: list[tuple[str, str]], collection: Collection
     # A pair of one graph comes in both directions, and the surer counts.
     order = np.argsort(-probability, kind="stable")
     first = order[np.unique(found[order, 0] << 32 | found[order, 1], return_index=True)[1]]
-    return Links(found[first], probability[first], collection.owner)
+    return Links(found[first], probability[first], collection.owner).shared_among_duplicates()
 
 
 def _run(pairing: Pairing, folder: Path, previous: Path | None) -> None:
