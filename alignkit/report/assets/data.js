@@ -37,15 +37,27 @@ const sharedNames = sides.map(({ names }) => {
   return new Set(names.filter((name) => seen.has(name) || !seen.add(name)));
 });
 
+// Long ids differ at their ends, and a bare number would look like a count.
+function shortId(side, node) {
+  const id = sides[side].ids[node];
+  return /^\d{1,20}$/.test(id) ? `node ${id}` : id.length > 24 ? `…${id.slice(-12)}` : id;
+}
+
+// A node with no name goes by its values that hold words, a title first.
+function description(side, node) {
+  const isTitle = ([field]) => /title|name|label/i.test(data.fields[field]);
+  const worded = [...fieldsOf(side, node)].filter(([, value]) => /\p{L}/u.test(value));
+  return clipped(worded.sort((a, b) => isTitle(b) - isTitle(a)).map(([, value]) => value).join(", "), 50);
+}
+
+// The id is added wherever the name alone would not tell which node is meant.
 function nodeName(side, node) {
   if (node === NONE) return "no candidate";
-  const { names, ids } = sides[side];
-  if (names[node] === "") return ids[node].replaceAll("_", " ");
-  if (names[node]) return sharedNames[side].has(names[node]) ? `${names[node]} (${clipped(ids[node], 40)})` : names[node];
-  // A node with no name goes by its id, and by its first values if those hold words.
-  const id = /^\d+$/.test(ids[node]) ? `node ${ids[node]}` : clipped(ids[node], 80);
-  const words = [...fieldsOf(side, node).values()].filter((value) => /\p{L}/u.test(value)).join(", ");
-  return words ? `${id} (${clipped(words, 40)})` : id;
+  const { names, ids } = sides[side], name = names[node];
+  if (name === "") return ids[node].replaceAll("_", " ");
+  if (name && !sharedNames[side].has(name)) return name;
+  const words = name ?? description(side, node);
+  return words ? `${words} (${shortId(side, node)})` : shortId(side, node);
 }
 const pairNames = (pair) => SIDES.map((side) => nodeName(side, pair[side]));
 const spelled = (pair) => pairNames(pair).join(" = ");
