@@ -44,9 +44,13 @@ def solve(
     scores, probabilities = matching.scores, matching.probabilities
     if matching.score_kind == "probability" and isinstance(scores, SparseScores):
         probabilities = scores
+    model, warnings = matching.model, [*outcome.judgement.warnings, *matching.warnings]
+    if problem.fields is not None:
+        model = {**(model or {}), "fields": problem.fields.parameters}
+        warnings += problem.fields.warnings
     info = {
         "summary": summarise(problem, matching, verdict),
-        "warnings": list(dict.fromkeys([*outcome.judgement.warnings, *matching.warnings])),
+        "warnings": list(dict.fromkeys(warnings)),
         "score_kind": matching.score_kind,
         "plugins": parts.origins(),
         "input_hashes": {},
@@ -63,14 +67,14 @@ def solve(
         history=outcome.history,
         scores=scores,
         contributions=matching.contributions,
-        model=None if matching.model is None else dict(matching.model),
+        model=None if model is None else dict(model),
         encoded=embeddings,
     )
 
 
 def _prepared(problem: Problem, recipe: Recipe, registry: Registry) -> Problem:
     problem = with_similarities(problem, recipe, registry)
-    if not len(problem.seeds) and not problem.similarities:
+    if not len(problem.seeds) and problem.fields is None and not problem.similarities:
         fix = "set names=text" if recipe.names == "none" else "give both graphs' nodes names"
         raise InputError(
             "There are no seeds and no names to start from. "

@@ -37,10 +37,9 @@ def comparators_of(recipe: "Recipe", registry: Registry) -> dict[str, Comparator
     chosen: dict[str, dict] = {}
     if recipe.comparators is not None:
         chosen = {choice.name: choice.options for choice in recipe.comparators}
-    elif recipe.names != "none":
-        chosen = {name: {} for name in registry.names("comparator") if name in COMPARATORS}
-        chosen.pop("meaning", None)
-    if recipe.names == "semantic" and "meaning" in registry.names("comparator"):
+    else:
+        chosen = {name: {} for name in COMPARATORS if name != "meaning"}
+    if recipe.names == "semantic":
         chosen.setdefault("meaning", {})
     classes = {name: registry.load("comparator", name) for name in chosen}
     return {name: one(one.Options(**chosen[name])) for name, one in classes.items()}

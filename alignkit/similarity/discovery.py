@@ -19,7 +19,7 @@ from alignkit.similarity.correspondence import Columns, Correspondence, correspo
 from alignkit.similarity.kinds import is_serial, kind_of
 from alignkit.similarity.options import FieldOptions
 from alignkit.similarity.parsing import as_code
-from alignkit.similarity.types import TYPE_KEYS
+from alignkit.similarity.types import is_type
 
 MOST_NUMBERS = 10  # more numeric columns than these are one vector
 WITH_CODES = 0.2  # the share of names with a code, such as a model number, that makes them a field
@@ -92,7 +92,7 @@ class Discovery:
         """The columns that correspond, and with `neighbours` the names along each relation."""
         given = [(self._key(0, a), self._key(1, b)) for a, b in self.options.pairs.items()]
         columns = [
-            {k: rows for k, rows in side.items() if plain(short(k)) not in TYPE_KEYS or self._flat}
+            {k: rows for k, rows in side.items() if not is_type(k) or self._flat}
             for side in self.columns
         ]
         pairs = correspond(columns, anchors, [(a, b) for a, b in given if a and b])

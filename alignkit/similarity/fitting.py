@@ -62,7 +62,7 @@ def fit_fields(survey: Survey, overlap: float | None = None) -> FieldModel:
         fits.append(fit)
     sources, targets = listed[:, layout.order].T.copy()
     scores = SparseScores(problem.shape, sources, targets, probabilities)
-    return FieldModel(scores, votes, survey, fits, row_group)
+    return FieldModel(scores, votes, among(listed, proposed), survey, fits, row_group)
 
 
 def _groups(survey: Survey, one_group: bool) -> list[Ints]:

@@ -1,12 +1,15 @@
 """The fitted model of names and fields, as matchers see it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.scores import SparseScores
+from alignkit.similarity import doubts
+from alignkit.similarity.types import is_type
 from alignkit.similarity.comparisons import agreement
 from alignkit.similarity.mixture import Fit
 from alignkit.similarity.survey import Survey
@@ -21,10 +24,12 @@ class FieldModel:
         pairs: candidates and seeds, with their probabilities from the fields and the seeds. No
             node's sum to more than 1, unless the source is the target.
         votes: what being a seed added to the log-odds of each of `pairs`.
+        proposed: which of `pairs` a comparator found, seed or not.
     """
 
     pairs: SparseScores
     votes: Floats
+    proposed: Mask
     _survey: Survey
     _fits: list[Fit]
     _fit_of_row: Ints
@@ -62,6 +67,47 @@ class FieldModel:
     def allowed(self, sources: Ints, targets: Ints) -> Mask:
         """(P,) whether the two nodes' types can match."""
         return self._survey.types.allowed(sources, targets)
+
+    def describes(self, sources: Ints, targets: Ints) -> Mask:
+        """(P,) whether both nodes have a name or another value of their own."""
+        return self._described[0][sources] & self._described[1][targets]
+
+    def ceiling(self, sources: Ints, targets: Ints) -> Floats:
+        """(P,) the most that a pair's probability may be, whatever else speaks for it.
+
+        It is 0 across types, and below 1 for opposite signs, for another identifier, and for names
+        that meet only in an acronym or a broad synonym.
+        """
+        survey, similarity = self._survey, self.compare(sources, targets)[0]
+        limits = doubts.ceiling(
+            self._signs.conflict(sources, targets),
+            similarity[:, self._identifiers],
+            self._loosely_named(sources, targets),
+        )
+        return limits * survey.types.allowed(sources, targets)
+
+    @cached_property
+    def _signs(self) -> doubts.Signs:
+        return doubts.Signs(self._survey.discovery.labels, self.pairs.shape)
+
+    @cached_property
+    def _loosely_named(self) -> doubts.LooseNames:
+        return doubts.LooseNames(self._survey.discovery.labels, self.pairs.shape)
+
+    @cached_property
+    def _identifiers(self) -> list[int]:
+        survey, sure = self._survey, self.pairs.select(self.pairs.values > 0.5)
+        kinds = [one.description["kind"] * bool(one.description["source"]) for one in survey.comparisons]
+        return doubts.identifiers(kinds, self.compare(sure.sources, sure.targets)[0])
+
+    @cached_property
+    def _described(self) -> list[Mask]:
+        discovery, masks = self._survey.discovery, [np.zeros(n, bool) for n in self.pairs.shape]
+        for mask, labels, columns in zip(masks, discovery.labels, discovery.columns, strict=True):
+            own = [rows for key, rows in columns.items() if not is_type(key)]
+            for table in (labels, *own):
+                mask[table["node"].to_numpy()] = True
+        return masks
 
     @property
     def warnings(self) -> tuple[str, ...]:

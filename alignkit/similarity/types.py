@@ -57,6 +57,10 @@ class Types:
         }
 
 
+def is_type(key: str) -> bool:
+    return plain(short(key)) in TYPE_KEYS
+
+
 def learn_types(graphs: list[Graph], anchors: Ints, wanted: list[str]) -> Types:
     """Two types are kept apart if each has another counterpart, and `anchors` hardly join them."""
     stated = [_stated(graph) for graph in graphs]
@@ -90,9 +94,9 @@ def _equal(ours: list[str], theirs: list[str]) -> Mask:
 
 def _stated(graph: Graph) -> pl.DataFrame:
     """Columns `node` and `type`, from a column of types or from edges such as rdf:type."""
-    keys = [key for key in graph.literals["key"].unique() if plain(short(key)) in TYPE_KEYS]
+    keys = [key for key in graph.literals["key"].unique() if is_type(key)]
     cells = graph.literals.filter(pl.col("key").is_in(keys)).select("node", type="value")
-    kinds = [at for at, name in enumerate(graph.relations) if plain(short(name)) in TYPE_KEYS]
+    kinds = [at for at, name in enumerate(graph.relations) if is_type(name)]
     edges = np.flatnonzero(np.isin(graph.kinds, kinds))
     classes, which = np.unique(graph.tails[edges], return_inverse=True)
     names = pl.Series([short(graph.ids[node]) for node in classes], dtype=pl.String)

@@ -1,16 +1,20 @@
 """The features and the candidates that come from names and attributes."""
 
+import os
+from dataclasses import replace
 import numpy as np
 
 from alignkit import Problem
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit_consensus.features import Feature
+from alignkit_consensus.features import BASE_RATE, Feature
 
+E = lambda k, d: float(os.environ.get(k, d))
 PROPOSALS = 5  # for each source node
 SCALE = 5  # so that one L2 penalty suits all weights
-CURVES = ("root", "linear", "square")
-DEFAULTS = {"names": (0.3, 1.0, 0.7), "meaning": (0, 0.3, 0.5)}
-OTHER_DEFAULTS = (0, 0.3, 0.3)
+TRUST = E("TRUST", 0.7)  # the weight of the field model's log ratios before any fitting
+#: Further features of a similarity, with which seeds can reshape what the fields alone suggest.
+CURVES = {"root": np.sqrt, "linear": np.positive, "square": np.square}
+RESHAPED = 3  # the comparisons that get them
 
 
 class Attributes:
@@ -22,25 +26,36 @@ class Attributes:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self.similarities = problem.similarities
-        self.features = {
-            f"{key} {curve}": Feature(default, key)
-            for key in self.similarities
-            for curve, default in zip(CURVES, DEFAULTS.get(key, OTHER_DEFAULTS), strict=True)
-        }
-        # Many nodes share a feature vector, so features rank candidates but propose none.
-        alike = [s.top(PROPOSALS) for key, s in self.similarities.items() if key != "features"]
-        listed = (np.c_[best.sources, best.targets] for best in alike)
-        self.proposals: Ints = np.concatenate([problem.seeds.pairs[:0], *listed])
+        self.fields, self.features = problem.fields, {}
+        self.proposals: Ints = problem.seeds.pairs[:0]
+        if self.fields is None:
+            return
+        names = self.fields.names
+        self.features = {f"{name}: log ratio": Feature(TRUST, name) for name in names}
+        for name in names[:RESHAPED]:
+            self.features |= {f"{name}: {curve}": Feature(0, name) for curve in CURVES}
+        self.features["fields' prior"] = Feature(TRUST, BASE_RATE)
+        self.usual_prior = -np.log(max(problem.shape)) + E("UP", 0)
+        listed = self.fields.pairs
+        sums = self.fields.log_ratios(listed.sources, listed.targets).sum(1)
+        best = replace(listed, values=sums)
+        best = best.select(self.fields.proposed).top(PROPOSALS)
+        self.proposals = np.c_[best.sources, best.targets]
 
     def allowed(self, sources: Ints, targets: Ints) -> Mask | None:
         """(P,) the pairs that may match at all; None if all may."""
-        return None
+        return None if self.fields is None else self.fields.allowed(sources, targets)
 
     def write(self, sources: Ints, targets: Ints, out: Floats) -> None:
-        """Fill `out` (P, len(features)): each similarity s as sqrt(s), s and s^2."""
-        columns = iter(out.T)
-        for similarity in self.similarities.values():
-            alike = np.maximum(similarity.at(sources, targets), 0)
-            for curve in (np.sqrt(alike), alike, np.square(alike)):
-                next(columns)[:] = SCALE * curve
+        """Fill `out` (P, len(features))."""
+        if self.fields is None:
+            return
+        alike, ratios = self.fields.compare(sources, targets)
+        out[:, : ratios.shape[1]] = ratios
+        columns = iter(out.T[ratios.shape[1] :])
+        for similarity in np.nan_to_num(alike.T[:RESHAPED]):
+            for curve in CURVES.values():
+                next(columns)[:] = SCALE * curve(similarity)
+        # Types differ in how many of their nodes have a partner. It matters where fields speak.
+        prior = np.minimum(self.fields.prior(sources, targets) - self.usual_prior, 0)
+        out[:, -1] = prior * self.fields.describes(sources, targets)

@@ -7,6 +7,7 @@ from pydantic import NonNegativeFloat
 
 from alignkit import Judgement, Matcher, Matching, Problem, Seeds, SparseScores, VectorScores
 from alignkit_consensus.encoder_prior import with_prior
+from alignkit_consensus.field_matches import capped
 from alignkit_consensus.handler import ConsensusJudgement
 from alignkit_consensus.infer import Inference, at_most_one
 from alignkit_consensus.model import Model
@@ -32,6 +33,9 @@ class ConsensusMatcher(Matcher):
     def match(self, scores: VectorScores | None, judgement: Judgement) -> Matching:
         problem, found = self.problem, self._inference(judgement)
         probabilities = with_prior(problem, found.probabilities, scores, self.options.prior)
+        if problem.fields is not None:
+            found = capped(problem, problem.fields, found._replace(probabilities=probabilities))
+            probabilities = found.probabilities
         # No node's probabilities sum to more than 1, so pairs above one half are one-to-one.
         sure, overlap = probabilities.select(probabilities.values > 0.5), found.model.overlap
         return Matching(
