@@ -44,15 +44,19 @@ def _design(probability: Floats) -> Floats:
     return np.c_[np.ones(len(squashed)), squashed]
 
 
+def false_share(probability: Floats, right: Mask, counts: Floats) -> float:
+    """How many of the claims that the rounds are sure of are wrong."""
+    sure = probability > SURE
+    return float(counts[sure] @ ~right[sure] / (counts[sure].sum() + 1))
+
+
 def fit_curve(probability: Floats, right: Mask, counts: Floats) -> Calibration:
     """Weighted logistic regression with a Gaussian prior, by Fisher scoring.
 
     No sample of seeds is large enough to show the ceiling. It follows the share of sure claims
     that are wrong, squared, as it did on graphs whose truth is known.
     """
-    sure = probability > SURE
-    wrong = counts[sure] @ ~right[sure] / (counts[sure].sum() + 1)
-    ceiling = float(1 - HYPER.impostors * wrong**2)
+    ceiling = 1 - HYPER.impostors * false_share(probability, right, counts) ** 2
     mean, penalty = np.array(HYPER.calibration_prior), np.diag(HYPER.calibration_penalty)
     design, coefficients = _design(probability), mean.copy()
     for _ in range(15):

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit_consensus import overlap, seed_noise
-from alignkit_consensus.calibration import LEAST, fit_curve
+from alignkit_consensus import overlap
+from alignkit_consensus.calibration import LEAST, false_share, fit_curve
 from alignkit_consensus.holdout import Holdout
 from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit_consensus.model import Model
+from alignkit_consensus.right_share import fit_right_share, nearness, share_of_easy_seeds
 from alignkit_consensus.rounds import Fold
 from alignkit_consensus.seed_probability import calibrated_seeds
 
@@ -33,25 +34,27 @@ def calibrate(folds: list[Fold], model: Model) -> Model:
     setting, claims = folds[0].setting, [_claims(fold) for fold in folds]
     # Whether a decoy's seed was right shows only once its other end is back.
     restored = [fold.under(model, Holdout.hiding(fold.held.silent)) for fold in folds]
+    easy = share_of_easy_seeds(restored)
     for _ in range(HYPER.calibration_steps):
-        samples = [
-            calibrated_seeds(fold, model, model.calibration(own.probability).sum())
-            for fold, own in zip(restored, claims, strict=True)
-        ]
-        hidden = [seeds.select(f.held.hidden) for seeds, f in zip(samples, folds, strict=True)]
-        noise = seed_noise.fit_noise(model.noise, seed_noise.pooled(hidden))
-        right = [noise.posterior(seeds) for seeds in samples]
-        right_seeds = noise.posterior(seed_noise.pooled(hidden)).mean() * len(setting.pairs)
+        chances = [calibrated_seeds(fold, model) for fold in restored]
+        noise, overlooked = fit_right_share(model.noise, restored, chances, easy)
+        right = [noise.posterior(seeds.at(overlooked)) for seeds in chances]
+        silent = [own[fold.held.silent] for own, fold in zip(right, folds, strict=True)]
+        right_seeds = np.concatenate(silent).mean() * len(setting.pairs)
         parts = list(zip(folds, claims, right, strict=True))
         rates = [sum(_rates(*part, side) for part in parts) for side in (0, 1)]
         estimate = overlap.estimate(setting, np.array(rates), right_seeds)
         sample = [_sample(*part, side, estimate.shares[side]) for part in parts for side in (0, 1)]
-        curve = fit_curve(*map(np.concatenate, zip(*sample, strict=True)))
+        columns = [np.concatenate(column) for column in zip(*sample, strict=True)]
+        curve = fit_curve(*columns)
         curve = replace(curve, error=float(np.hypot(curve.error, estimate.error)))
-        model = replace(model, noise=noise, overlap=estimate.overlap, calibration=curve)
-    return replace(
-        model, calibration=replace(curve, intercept=curve.intercept + HYPER.z * (len(folds) > 1))
-    )
+        model = replace(
+            model, noise=noise, overlap=estimate.overlap, overlooked=overlooked, calibration=curve
+        )
+    # With all seeds and folds the matches are better than in one fold, most where many were false.
+    # A curve that rests on few decoys is lowered instead: too high a one lets many false ones in.
+    shift = false_share(*columns) * (HYPER.final_gain - HYPER.error_margin * curve.error**2)
+    return replace(model, calibration=replace(curve, intercept=curve.intercept + shift))
 
 
 def _claims(fold: Fold) -> Claims:
@@ -69,15 +72,7 @@ def _rates(fold: Fold, claims: Claims, right: Floats, side: int) -> Floats:
     by_node = np.bincount(claims.nodes[side], sureness, fold.setting.shape[side])
     hidden, decoys = fold.held.hidden, fold.held.decoys[side]
     decoyed = by_node[fold.setting.pairs[decoys, side]], right[decoys]
-    return overlap.match_rates(fold, side, _nearness(fold, side), by_node, right[hidden], decoyed)
-
-
-def _nearness(fold: Fold, side: int) -> Floats:
-    """(n,) seeds within two steps. Matches would not do: they gather around nodes with a partner."""
-    graph, setting = fold.setting.sides[side].adjacency, fold.setting
-    seeded = np.bincount(setting.pairs[~fold.held.silent, side], minlength=setting.shape[side])
-    near = graph @ seeded
-    return near + graph @ (near / np.diff(graph.indptr).clip(1))
+    return overlap.match_rates(fold, side, nearness(fold, side), by_node, right[hidden], decoyed)
 
 
 def _sample(

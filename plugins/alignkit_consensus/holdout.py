@@ -33,8 +33,8 @@ class Holdout(NamedTuple):
         return self.hidden | self.decoys.any(0)
 
 
-def holdouts(setting: Setting) -> list[Holdout]:
-    """Few seeds take several folds, each hiding another fifth of them.
+def holdouts(setting: Setting) -> tuple[list[Holdout], int]:
+    """All the folds that are affordable, each hiding other seeds, and how many are needed.
 
     With too few to hide any, the folds differ only in their random numbers. Where they then reach
     different answers, as on a symmetric graph, the mean of those is unsure.
@@ -43,7 +43,7 @@ def holdouts(setting: Setting) -> list[Holdout]:
     edges = sum(len(side.slots.held) for side in setting.sides) // 2 + 1
     affordable = max(1, min(HYPER.folds, HYPER.fold_edges // edges))
     if count < HYPER.least_to_hold_out:
-        return [Holdout.nothing(len(setting.weak))] * affordable
+        return [Holdout.nothing(len(setting.weak))] * affordable, affordable
     hidden = min(-(-count // HYPER.folds), HYPER.max_held_out)
     needed = -(-HYPER.enough_held_out // hidden)
     decoys = int(HYPER.decoys * hidden) * (
@@ -51,9 +51,9 @@ def holdouts(setting: Setting) -> list[Holdout]:
     )
     order = np.random.default_rng(setting.seed).permutation(np.flatnonzero(~setting.weak))
     folds = []
-    for number in range(min(needed, affordable)):
+    for number in range(affordable):
         held, turn = Holdout.nothing(len(setting.weak)), np.roll(order, -number * hidden)
         held.hidden[turn[:hidden]] = True
         held.decoys[np.arange(decoys) % 2, turn[hidden : hidden + decoys]] = True
         folds.append(held)
-    return folds
+    return folds, needed

@@ -40,8 +40,6 @@ class Hyperparameters:
     """How many such typical pairs one unfound seed can be worth."""
     unfound_exponent: float = 0.5
     """The power of its odds by which an unfound seed is compared with them."""
-    z: float = 0
-    y: float = -0.01
     competition_sweeps: int = 8
     """Run to convergence, belief propagation would turn a near tie into a certainty."""
 
@@ -74,14 +72,28 @@ class Hyperparameters:
     round_decoy_weight: float = 0.2
     """What nodes with no partner count in the weights of the rounds. At 1 the matches stop
     spreading and rank worse. The confidence does not depend on it: calibration counts them whole."""
+    hopeful_quantile: float = 0.85
+    """The rounds take this quantile of the overlap, since caution without cause halts them."""
     weak_vote: float = 5
     """The most by which a weak seed multiplies its pair's odds."""
 
     # Calibration
     sureness_exponent: float = 3
     """A node's rate of sure matches is the sum of its probabilities to this power."""
-    whole_overlap_prior: float = 0.2
+    whole_overlap_prior: float = 0.3
     """The prior odds that every node of the smaller graph has a partner."""
+    easy_share: float = 0.15
+    """The best placed seeds, which would be found if they were right."""
+    found_ratio: float = 3
+    """A seed counts as found if its pair's odds are this many times those of chance."""
+    overlooked_spread: float = 2
+    """The standard deviation of the prior on the log of `Model.overlooked`."""
+    final_gain: float = 1.2
+    error_margin: float = 3
+    """The intercept rises by the sure claims' error rate times (gain - margin x its variance)."""
+    wanted_error: float = 0.3
+    lenient_ceiling: float = 0.98
+    """If the curve's error is above the first and its ceiling below the second, all folds run."""
     calibration_steps: int = 5
     calibration_prior: tuple[float, float] = (0.0, 1.1)
     calibration_penalty: tuple[float, float] = (0.5, 12)

@@ -53,8 +53,7 @@ def infer(
 
 
 def _seed_posterior(fold: Fold, model: Model) -> Floats:
-    matched = model.calibration(fold.posterior.marginals.probability).sum()
-    seeds = calibrated_seeds(fold, model, matched)
+    seeds = calibrated_seeds(fold, model).at(model.overlooked)
     weight = votes(fold.setting, model, fold.posterior.seeds._replace(chances=seeds.chances))
     posterior = seeds.probability * (1 + weight) / (1 + seeds.probability * weight)
     return np.where(seeds.trusted, 1, posterior)

@@ -17,12 +17,14 @@ class Model:
     """Attributes:
     weights: by the name of the feature, for the rounds. One that is absent has its default.
     overlap: the share of the smaller graph's nodes that have a partner; None if it is unknown.
+    overlooked: the factor on the chance of a true pair that the rounds did not favour.
     signal: in nats, how much better than chance the held-out seeds were found.
     """
 
     weights: Mapping[str, float] = field(default_factory=dict)
     noise: SeedNoise = field(default_factory=SeedNoise)
     overlap: float | None = None
+    overlooked: float = 1.0
     signal: float = 0.0
     calibration: Calibration = field(default_factory=Calibration)
 

@@ -54,8 +54,11 @@ def match_rates(
     return np.array([[weights @ values**k for k in range(3)] for values, weights in samples])
 
 
-def estimate(setting: Setting, rates: Floats, right_seeds: float) -> Overlap:
-    """The posterior mean, from both sides' `match_rates` (2, 3, 3), unless the user has said."""
+def estimate(setting: Setting, rates: Floats, right_seeds: float, hopeful: bool = False) -> Overlap:
+    """From both sides' `match_rates` (2, 3, 3), unless the user has said.
+
+    It is the posterior's geometric mean or, if `hopeful`, the most that the rates make plausible.
+    """
     others = np.maximum(np.subtract(setting.shape, right_seeds), 1)
     shares = GRID[:, None] * others.min() / others
     counts = rates[..., 0] + 1
@@ -68,8 +71,10 @@ def estimate(setting: Setting, rates: Floats, right_seeds: float) -> Overlap:
     posterior = np.exp((fit := -0.5 * (residual**2 / variance + np.log(variance))) - fit.max())
     posterior[-1] += HYPER.whole_overlap_prior * len(GRID) * posterior[-1]
     posterior /= posterior.sum()
-    share = float((posterior @ GRID**HYPER.y) ** (1 / HYPER.y))
+    share = float(np.exp(posterior @ np.log(GRID)))
     error = float(np.sqrt(posterior @ np.log(GRID / share) ** 2))
+    if hopeful:
+        share = float(GRID[np.searchsorted(posterior.cumsum(), HYPER.hopeful_quantile)])
     if setting.true_pairs is not None:
         share = float(np.clip((setting.true_pairs - right_seeds) / others.min(), GRID[0], 1))
         return Overlap(setting.true_pairs / min(setting.shape), share * others.min() / others, 0.0)

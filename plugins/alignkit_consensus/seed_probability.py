@@ -1,32 +1,45 @@
 """The calibrated probability of each seed's pair, its own vote aside."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from alignkit.arrays import Floats
 from alignkit_consensus.model import Model
 from alignkit_consensus.posterior import unfound_chance
 from alignkit_consensus.rounds import Fold
 from alignkit_consensus.seed_noise import HeldOut
 
 
-def calibrated_seeds(fold: Fold, model: Model, matched: float) -> HeldOut:
-    """`matched` is the expected number of right matches.
+class SeedChances(NamedTuple):
+    """A seed is right because the rounds say so, or because they have `overlooked` it (M,).
 
-    A seed is refuted only as far as its nodes' other matches
-    deserve belief, which is less than the rounds give them.
+    They refute it only as far as its nodes' other matches deserve belief.
     """
+
+    believed: HeldOut
+    overlooked: Floats
+
+    def at(self, scale: float) -> HeldOut:
+        """With `scale` as the factor on what was overlooked."""
+        probability = np.maximum(self.believed.probability, (scale * self.overlooked).clip(0, 0.5))
+        return self.believed._replace(probability=probability)
+
+
+def calibrated_seeds(fold: Fold, model: Model) -> SeedChances:
     setting, seeds, marginals = fold.setting, fold.posterior.seeds, fold.posterior.marginals
     rows, curve = fold.evidence.rows(setting.places.seeds), model.calibration
-    free = marginals.source_free[rows], marginals.target_free[rows]
-    true_pairs, chance = unfound_chance(setting, model.overlap, matched)
-    left = 1 - curve(1 - free[0]), 1 - curve(1 - free[1])
-    odds = seeds.odds * free[0] * free[1]
-    alone = np.maximum(
-        curve(seeds.odds / (1 + seeds.odds)) * seeds.found, seeds.typicality * chance
-    )
-    probability = np.maximum(
-        curve(odds / (1 + odds)) * seeds.found, alone.clip(0, 1) * left[0] * left[1]
-    )
-    probability *= marginals.claims[rows] > 0  # a trusted pair has taken one of the nodes
+    ours, theirs = marginals.source_free[rows], marginals.target_free[rows]
+    true_pairs, chance = unfound_chance(setting, model.overlap, curve(marginals.probability).sum())
+    possible = marginals.claims[rows] > 0  # unless a trusted pair has taken one of the nodes
+
+    def calibrated(odds: Floats) -> Floats:
+        return curve(odds / (1 + odds)) * seeds.found * possible
+
+    alone = np.maximum(calibrated(seeds.odds), seeds.typicality * chance * possible)
     chances = seeds.chances.copy()
     chances[:, 0] = true_pairs / np.prod(setting.shape, dtype=float)
-    return HeldOut(probability, chances, setting.hint, setting.trusted)
+    believed = HeldOut(
+        calibrated(seeds.odds * ours * theirs), chances, setting.hint, setting.trusted
+    )
+    return SeedChances(believed, alone * (1 - curve(1 - ours)) * (1 - curve(1 - theirs)))
