@@ -1,12 +1,11 @@
-"""What chosen answers gain beside random ones, and how near the estimated precision is.
+"""What chosen answers gain beside random ones.
 
-    python -m benchmarks.review [gain | precision] [--splits 3] [--budget 200]
+    python -m benchmarks.review [--splits 3] [--budget 200]
 
 Answers are simulated from the truth: yes if the pair is listed as true, and no otherwise.
 """
 
 import argparse
-import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -62,46 +61,16 @@ def hits_at_1(run: alignkit.Run, asked: np.ndarray) -> float:
     return float(np.mean(run.ranks[0][:, untouched] <= 1))
 
 
-def precision(folder: Path, split: int, budget: int) -> Iterator[Row]:
-    options = {"names": "none", "seed": split}
-    for language in "zh", "ja", "fr":
-        recipe = {"data.dataset": f"dbp15k/{language}_en", **NOISY, **options}
-        run = alignkit.train("robust", recipe, out=folder / language)
-        yield {"task": f"{language}_en, 40% wrong", **precisions(run)}
-    data = Path(os.environ["ALIGNKIT_DATA"], "real-noise")
-    for seeds in ("seeds_llm", "seeds_matcher") if split == 0 else ():
-        files = [data / f"{name}.tsv" for name in ("source", "target", seeds)]
-        run = alignkit.align(*files, test=data / "truth.tsv", overrides=options, out=folder / seeds)
-        yield {"task": f"real-noise, {seeds}", **precisions(run)}
-
-
-def precisions(run: alignkit.Run) -> Row:
-    """A match is judged if the truth lists a partner for either of its nodes."""
-    index, known = ResultIndex(run), run.truth.known
-    matches = index.matches
-    found, right = run.problem.free(0)[matches[:, 0]], among(matches, known)
-    judged = found & (np.isin(matches[:, 0], known[:, 0]) | np.isin(matches[:, 1], known[:, 1]))
-    return {
-        "estimated": run.info["summary"]["estimated_precision"],
-        "true, of judged": right[judged].mean(),
-        "share judged": judged.sum() / found.sum(),
-        "estimated, of judged": index.confidence[judged].mean(),
-    }
-
-
 def main() -> None:
-    tables = {"gain": gain, "precision": precision}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=tables)
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--budget", type=int, default=200)
     args = parser.parse_args()
-    for name in [args.table] if args.table else tables:
-        rows: list[Row] = []
-        for split in range(args.splits):
-            with tempfile.TemporaryDirectory() as folder:
-                rows += tables[name](Path(folder), split, args.budget)
-        print_table(rows)
+    rows: list[Row] = []
+    for split in range(args.splits):
+        with tempfile.TemporaryDirectory() as folder:
+            rows += gain(Path(folder), split, args.budget)
+    print_table(rows)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from pydantic import ValidationError, create_model
 
-from alignkit.arrays import Floats
+from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import InputError, unknown
 from alignkit.core.graph import Graph
 from alignkit.core.pairs import among
@@ -18,6 +18,7 @@ from alignkit.io.readers.load import read_pair_ids, read_pairs_for
 from alignkit.io.readers.options import DataOptions, Reading
 from alignkit.results.result import Result
 from alignkit.scores import SparseScores
+from alignkit.similarity.names import folded, names_of
 
 log = logging.getLogger("alignkit")
 ENDS = ["source", "target"]
@@ -66,7 +67,21 @@ def scored(run: Result, truth: Truth) -> tuple[dict[str, Any], Floats]:
         return {}, ranks
     kept = ~among(problem.seeds.pairs, run.pairs(run.seeds.filter(verdict="rejected")))
     matches = run.pairs(run.matches)
-    return evaluation.evaluate(problem, truth, ranks, matches, confidence, kept), ranks
+    metrics = evaluation.evaluate(problem, truth, ranks, matches, confidence, kept)
+    if run.recipe["names"] != "none" and len(truth.test) and len(named := _equal_names(problem)):
+        right = int(among(named, truth.known).sum())
+        metrics["equal_names"] = evaluation.precision_recall(right, len(named), len(truth.known))
+    return metrics, ranks
+
+
+def _equal_names(problem: Problem) -> Ints:
+    """The pairs that have a name in common which no other node has: the method to beat."""
+    sides = (
+        names_of(graph).select("node", folded(pl.col("text"))).unique().unique("text", keep="none")
+        for graph in problem.graphs
+    )
+    pairs = next(sides).join(next(sides), on="text").select("node", "node_right").unique()
+    return pairs.to_numpy().astype(np.int64)
 
 
 def _score_pairs(given: Any, test: Any, registry: Registry, data: DataOptions) -> dict[str, Any]:

@@ -24,6 +24,6 @@ class Matcher(Component, ABC):
         Adds the evidence of names and fields, keeps the believed seeds, matches the other nodes one
         to one or not at all, and estimates how likely each match is.
         """
-        from alignkit.matching.choice import choose
+        from alignkit.matching.assignment import assign
 
-        return choose(self.problem, scores, judgement)
+        return assign(self.problem, scores, judgement, self.seed)

@@ -12,6 +12,7 @@ from alignkit.matching.matching import Matching
 from alignkit.matching.verdict import Verdict
 
 STANDARD_ERRORS = 1.96  # for a 95% interval
+WIDE_INTERVAL = 0.2
 
 
 def summarise(problem: Problem, matching: Matching, verdict: Verdict) -> dict[str, Any]:
@@ -48,6 +49,18 @@ def precision_interval(confidence: Floats, calibration_error: float) -> list[flo
         shifted = expit(logit(confidence) + sign * STANDARD_ERRORS * calibration_error).mean()
         ends.append(float(np.clip(mean + sign * np.hypot(shifted - mean, chance), 0, 1)))
     return ends
+
+
+def cautions(summary: dict[str, Any], problem: Problem) -> list[str]:
+    """A warning where the estimate of precision is too loose to rely on."""
+    low, high = summary["estimated_precision_interval"] or (0, 0)
+    if high - low <= WIDE_INTERVAL:
+        return []
+    known = "" if problem.overlap else " If you know the overlap, state it, as in overlap=0.8."
+    return [
+        f"The confidences are rough: the precision could be anywhere from {percent(low)} to "
+        f"{percent(high)}. More seeds or a review would narrow that.{known}"
+    ]
 
 
 def percent(share: float) -> str:

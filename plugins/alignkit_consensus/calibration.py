@@ -44,9 +44,9 @@ def _design(probability: Floats) -> Floats:
     return np.c_[np.ones(len(squashed)), squashed]
 
 
-def false_share(probability: Floats, right: Mask, counts: Floats) -> float:
-    """How many of the claims that the rounds are sure of are wrong."""
-    sure = probability > SURE
+def false_share(probability: Floats, right: Mask, counts: Floats, least: float = SURE) -> float:
+    """How many of the claims to which the rounds give more than `least` are wrong."""
+    sure = probability > least
     return float(counts[sure] @ ~right[sure] / (counts[sure].sum() + 1))
 
 

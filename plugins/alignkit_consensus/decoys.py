@@ -52,8 +52,10 @@ def calibrate(folds: list[Fold], model: Model) -> Model:
             model, noise=noise, overlap=estimate.overlap, overlooked=overlooked, calibration=curve
         )
     # With all seeds and folds the matches are better than in one fold, most where many were false.
-    # A curve that rests on few decoys is lowered instead: too high a one lets many false ones in.
-    shift = false_share(*columns) * (HYPER.final_gain - HYPER.error_margin * curve.error**2)
+    gain = HYPER.final_gain * false_share(*columns)
+    # A curve that is too high does harm in proportion to the false claims that wait below it.
+    false = min(false_share(*columns, least=0.5), 0.9)
+    shift = gain - HYPER.error_margin * curve.error**2 * false / (1 - false)
     return replace(model, calibration=replace(curve, intercept=curve.intercept + shift))
 
 

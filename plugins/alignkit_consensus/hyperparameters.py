@@ -88,9 +88,10 @@ class Hyperparameters:
     """A seed counts as found if its pair's odds are this many times those of chance."""
     overlooked_spread: float = 2
     """The standard deviation of the prior on the log of `Model.overlooked`."""
-    final_gain: float = 1.2
-    error_margin: float = 3
-    """The intercept rises by the sure claims' error rate times (gain - margin x its variance)."""
+    final_gain: float = 1.3
+    """The intercept rises by this times the error rate of a fold's sure claims."""
+    error_margin: float = 0.6
+    """It falls by this times its variance, times the odds that a fold's claim is false."""
     wanted_error: float = 0.3
     lenient_ceiling: float = 0.98
     """If the curve's error is above the first and its ceiling below the second, all folds run."""

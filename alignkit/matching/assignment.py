@@ -1,15 +1,18 @@
 """From scores to one-to-one matches."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Ints
 from alignkit.core.contracts import Judgement
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem
 from alignkit.matching.belief import learn_belief
 from alignkit.matching.blend import blend
-from alignkit.matching.confidence import Witnesses
+from alignkit.matching.calibration import calibrated
 from alignkit.matching.matching import Matching
+from alignkit.matching.verdict import kept_seeds
 from alignkit.scores import Scores, SparseScores, VectorScores
 
 CANDIDATES = 10
@@ -20,9 +23,11 @@ TOO_FEW = (
 )
 
 
-def choose(problem: Problem, scores: SparseScores | VectorScores, judgement: Judgement) -> Matching:
+def assign(
+    problem: Problem, scores: SparseScores | VectorScores, judgement: Judgement, seed: int
+) -> Matching:
     """Keep the believed seeds, then match the other nodes to their best free candidates."""
-    seeds, seed_confidence = _kept_seeds(problem, scores, judgement)
+    seeds = _winning_seeds(problem, scores, judgement)
     if belief := learn_belief(problem, seeds):
         scores = blend(problem, scores, belief)
     sources, targets = (
@@ -31,17 +36,18 @@ def choose(problem: Problem, scores: SparseScores | VectorScores, judgement: Jud
     listed = scores.shortlist(CANDIDATES, sources, targets)
     allowed = ~among(np.c_[listed.sources, listed.targets], problem.forbidden)
     listed = listed.select(allowed & np.isfinite(listed.values))
-    if not len(listed):
-        return Matching(scores, seeds, seed_confidence)
-    pairs = np.c_[listed.sources, listed.targets]
+    pairs = np.c_[listed.sources, listed.targets].astype(np.int64)
     chosen = _one_to_one(pairs, np.argsort(-listed.values, kind="stable"))
-    confidence = Witnesses(problem, listed, chosen, seeds, belief).confidence(seed_confidence)
-    likely = confidence >= LEAST_CONFIDENCE
-    return Matching(
-        scores,
-        np.r_[seeds, pairs[chosen[likely]]],
-        np.r_[seed_confidence, confidence[likely]],
-        warnings=(TOO_FEW,) if likely.mean() < 0.05 else (),
+    matching = calibrated(problem, judgement, seed, seeds, listed, chosen)
+    likely = matching.confidence >= LEAST_CONFIDENCE
+    few = len(chosen) and likely[len(seeds) :].mean() < 0.05
+    likely[: len(seeds)] = True  # the verdict on seeds is the noise handler's
+    return replace(
+        matching,
+        scores=scores,
+        pairs=matching.pairs[likely],
+        confidence=matching.confidence[likely],
+        warnings=matching.warnings or ((TOO_FEW,) if few else ()),
     )
 
 
@@ -58,14 +64,10 @@ def _one_to_one(pairs: Ints, order: Ints) -> Ints:
     return np.array(taken, np.int64)
 
 
-def _kept_seeds(problem: Problem, scores: Scores, judgement: Judgement) -> tuple[Ints, Floats]:
-    """The kept seeds that win their nodes: by trust, then by belief, then by score."""
+def _winning_seeds(problem: Problem, scores: Scores, judgement: Judgement) -> Ints:
+    """The kept seeds that win their nodes: by trust, then by probability, then by score."""
     seeds = problem.seeds
-    belief = judgement.weights if judgement.confidence is None else judgement.confidence
-    kept = seeds.trusted | (judgement.weights > 0.5)
-    pairs, trusted = seeds.pairs[kept], seeds.trusted[kept]
-    belief = np.where(trusted, 1, belief[kept])
-    won = _one_to_one(pairs, np.lexsort((-scores.at(*pairs.T), -belief, ~trusted)))
-    # Seeds that claim one node cannot all be right, so they share its probability.
-    claims = np.maximum(*(np.bincount(nodes, belief)[nodes] for nodes in pairs.T))
-    return pairs[won], np.where(trusted, 1, belief / np.maximum(claims, 1))[won]
+    kept = kept_seeds(seeds, judgement.weights)
+    pairs, probability = seeds.pairs[kept], judgement.probabilities[kept]
+    order = np.lexsort((-scores.at(*pairs.T), -probability, ~seeds.trusted[kept]))
+    return pairs[_one_to_one(pairs, order)]
