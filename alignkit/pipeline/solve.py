@@ -12,7 +12,7 @@ from alignkit.pipeline.alignment import Alignment
 from alignkit.pipeline.encoding import encode, follow
 from alignkit.pipeline.factory import ComponentFactory, checked_matching
 from alignkit.recipe import Recipe
-from alignkit.results.summary import summarise
+from alignkit.results.summary import cautions, summarise
 from alignkit.results.tables import build_tables
 from alignkit.results.unmatched import unmatched_table
 from alignkit.scores import SparseScores
@@ -48,8 +48,10 @@ def solve(
     if problem.fields is not None:
         model = {**(model or {}), "fields": problem.fields.parameters}
         warnings += problem.fields.warnings
+    summary = summarise(problem, matching, verdict)
+    warnings += cautions(summary, problem)
     info = {
-        "summary": summarise(problem, matching, verdict),
+        "summary": summary,
         "warnings": list(dict.fromkeys(warnings)),
         "score_kind": matching.score_kind,
         "plugins": parts.origins(),
@@ -74,10 +76,12 @@ def solve(
 
 def _prepared(problem: Problem, recipe: Recipe, registry: Registry) -> Problem:
     problem = with_similarities(problem, recipe, registry)
-    if not len(problem.seeds) and problem.fields is None and not problem.similarities:
+    named = problem.fields is not None or problem.similarities
+    if recipe.encoder and not len(problem.seeds) and not named:
         fix = "set names=text" if recipe.names == "none" else "give both graphs' nodes names"
         raise InputError(
-            "There are no seeds and no names to start from. "
-            f"Give some pairs with --seeds or --trusted, or {fix}."
+            f"There are no seeds and no names for the encoder {recipe.encoder.name} to start from. "
+            f"Give some pairs with --seeds or --trusted, or {fix}. The recipe robust needs "
+            "neither, and its matches.tsv can then serve as the seeds."
         )
     return problem if recipe.overlap is None else replace(problem, overlap=recipe.overlap)

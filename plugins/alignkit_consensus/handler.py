@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from alignkit import Judgement, NoiseHandler, Problem, SeedEvidence
 from alignkit_consensus.infer import Inference
 from alignkit_consensus.options import ConsensusOptions
+from alignkit_consensus.seedless.start import from_any_start
 from alignkit_consensus.setting import memory
-from alignkit_consensus.start import consensus
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class ConsensusHandler(NoiseHandler):
         return memory(problem, options)
 
     def start(self) -> Judgement:
-        found = consensus(self.problem, self.problem.seeds, self.options, self.seed)
+        found = from_any_start(self.problem, self.problem.seeds, self.options, self.seed)
         confidence = found.probabilities.at(*self.problem.seeds.pairs.T).clip(0, 1)
         # An encoder learns nothing good from a seed that is more likely wrong than right.
         weights = confidence * (confidence > 0.5)

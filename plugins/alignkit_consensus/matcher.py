@@ -12,8 +12,8 @@ from alignkit_consensus.handler import ConsensusJudgement
 from alignkit_consensus.infer import Inference, at_most_one
 from alignkit_consensus.model import Model
 from alignkit_consensus.options import ConsensusOptions
+from alignkit_consensus.seedless.start import from_any_start
 from alignkit_consensus.setting import memory
-from alignkit_consensus.start import consensus
 from alignkit_consensus.warm_start import carried_on
 
 
@@ -33,11 +33,12 @@ class ConsensusMatcher(Matcher):
     def match(self, scores: VectorScores | None, judgement: Judgement) -> Matching:
         problem, found = self.problem, self._inference(judgement)
         probabilities = with_prior(problem, found.probabilities, scores, self.options.prior)
-        if problem.fields is not None:
+        if problem.fields is not None and not found.model.from_structure:
             found = capped(problem, problem.fields, found._replace(probabilities=probabilities))
             probabilities = found.probabilities
-        # No node's probabilities sum to more than 1, so pairs above one half are one-to-one.
-        sure, overlap = probabilities.select(probabilities.values > 0.5), found.model.overlap
+        # Pairs above one half are one-to-one, except among the duplicates of a single graph.
+        sure = probabilities.select(probabilities.values > 0.5).top(1).transposed().top(1)
+        sure, overlap = sure.transposed(), found.model.overlap
         return Matching(
             scores=self._untied(probabilities),
             pairs=np.c_[sure.sources, sure.targets].astype(np.int64),
@@ -62,7 +63,7 @@ class ConsensusMatcher(Matcher):
             kept = judgement.inference if isinstance(judgement, ConsensusJudgement) else None
             return kept or Inference(Model(), at_most_one(judgement.beliefs))
         arguments = self.problem, seeds, options, self.seed
-        return carried_on(*arguments) or consensus(*arguments)
+        return carried_on(*arguments) or from_any_start(*arguments)
 
     def _untied(self, scores: SparseScores) -> SparseScores:
         """Rank twins in a random order, as whoever takes the first candidate must."""

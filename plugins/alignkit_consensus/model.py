@@ -19,6 +19,7 @@ class Model:
     overlap: the share of the smaller graph's nodes that have a partner; None if it is unknown.
     overlooked: the factor on the chance of a true pair that the rounds did not favour.
     signal: in nats, how much better than chance the held-out seeds were found.
+    from_structure: whether it was fitted to guessed seeds, with any names put aside.
     """
 
     weights: Mapping[str, float] = field(default_factory=dict)
@@ -27,6 +28,7 @@ class Model:
     overlooked: float = 1.0
     signal: float = 0.0
     calibration: Calibration = field(default_factory=Calibration)
+    from_structure: bool = False
 
     def vector(self, features: Mapping[str, Feature]) -> Floats:
         return np.array([self.weights.get(name, one.default) for name, one in features.items()])

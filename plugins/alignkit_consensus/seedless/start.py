@@ -7,18 +7,22 @@ from scipy.special import logit
 
 from alignkit import Contributions, Problem, Seeds, SparseScores
 from alignkit.arrays import Mask
+from alignkit_consensus.field_matches import belied_by_edges
 from alignkit_consensus.fit import fit
 from alignkit_consensus.infer import Inference, infer
+from alignkit_consensus.model import Model
 from alignkit_consensus.options import ConsensusOptions
 from alignkit_consensus.seedless.guess import CORE, guess
 from alignkit_consensus.setting import Setting
+from alignkit_consensus.start import consensus
 
 SURE = 0.8  # a guess below this has only a small vote, and nothing is fitted to it
 RESEEDED, LEAST_RESEEDED = 1 / 3, 1000
 IMPOSTORS = 0.4
+STRAY = 0.05  # the share of the nodes that names may match by accident
 
 FROM_STRUCTURE = (
-    "There were no seeds and no names to go by, so the matches rest on structure alone. Seeds "
+    "There were no seeds and no names that tell nodes apart, so the matches rest on structure alone. Seeds "
     "would make the confidence firmer."
 )
 UNRELATED = (
@@ -28,7 +32,25 @@ UNRELATED = (
 )
 
 
-def from_structure(problem: Problem, options: ConsensusOptions, seed: int) -> Inference | None:
+def from_any_start(
+    problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int
+) -> Inference:
+    """`consensus`, or a start from structure if there are no seeds and names give nothing."""
+    if len(seeds):
+        return consensus(problem, seeds, options, seed)
+    if problem.fields is None:
+        nothing = SparseScores(problem.shape, *seeds.pairs.T, seeds.prior)
+        return _from_structure(problem, options, seed) or Inference(
+            Model(), nothing, warnings=(UNRELATED,)
+        )
+    by_names = consensus(problem, seeds, options, seed)
+    matches = by_names.probabilities.select(by_names.probabilities.values > 0.5)
+    if len(matches) > STRAY * min(problem.shape) and not belied_by_edges(problem, matches):
+        return by_names
+    return _from_structure(replace(problem, fields=None), options, seed) or by_names
+
+
+def _from_structure(problem: Problem, options: ConsensusOptions, seed: int) -> Inference | None:
     """None if the structure shows no correspondence."""
 
     def run(given: Problem, pairs: SparseScores, weak: Mask) -> Inference:
@@ -64,9 +86,9 @@ def _capped(found: Inference, ceiling: float) -> Inference:
         own = before.at(*shares.pairs.T).astype(float).clip(1e-9, 1 - 1e-9)
         values = np.c_[shares.values, logit(ceiling * own) - logit(own)].astype(np.float32)
         shares = Contributions([*shares.features, "no known seeds"], shares.pairs, values)
-    curve = found.model.calibration
+    curve = replace(found.model.calibration, ceiling=ceiling * found.model.calibration.ceiling)
     return Inference(
-        replace(found.model, calibration=replace(curve, ceiling=ceiling * curve.ceiling)),
+        replace(found.model, calibration=curve, from_structure=True),
         replace(before, values=ceiling * before.values),
         shares,
         (FROM_STRUCTURE,),
