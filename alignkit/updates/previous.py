@@ -20,6 +20,8 @@ from alignkit.updates.revision import Revision
 
 #: Recipe keys that say where inputs and logs are. What was read from there is compared instead.
 _PLACES = ("data", "logger")
+#: Only such matches start the next run. Doubtful ones would confirm each other, more with each run.
+SURE = 0.9
 
 
 def check_apart(previous: Path, out: Path | None) -> None:
@@ -83,7 +85,7 @@ class Previous:
         source, target = self.revisions
         ends = source.forward[scores.sources], target.forward[scores.targets]
         moved = SparseScores((source.new.size, target.new.size), *ends, scores.values)
-        return moved.select(np.minimum(*ends) >= 0)
+        return moved.select((np.minimum(*ends) >= 0) & (scores.values >= SURE))
 
     def _answers(self, problem: Problem) -> tuple[pl.DataFrame, list[str]]:
         """The earlier answers that still apply. Today's answers and trusted pairs overrule them."""
