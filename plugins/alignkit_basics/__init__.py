@@ -1,4 +1,4 @@
-"""The plain components: a graph encoder, samplers, handlers that do not learn, and matchers."""
+"""The plain components: a graph encoder, samplers, handlers, self-training and matchers."""
 
 from alignkit import hookimpl
 
@@ -22,7 +22,13 @@ def alignkit_noise_handlers() -> dict[str, str]:
     return {
         "none": "alignkit_basics.handlers:BelieveAll",
         "trusted_only": "alignkit_basics.handlers:TrustedOnly",
+        "threshold": "alignkit_basics.threshold:Threshold",
     }
+
+
+@hookimpl
+def alignkit_pseudo_labelers() -> dict[str, str]:
+    return {"mutual": "alignkit_basics.pseudo_labels:MutualNeighbours"}
 
 
 @hookimpl

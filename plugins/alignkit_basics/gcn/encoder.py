@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from alignkit import Batch, Problem, TrainableEncoder
@@ -36,6 +36,8 @@ class Gcn(TrainableEncoder):
         """Give all embeddings one length, such that unrelated ones are about 4.5 apart in L1."""
         functionality: bool = False
         """Weigh an edge by its relation's functionality, as the paper's authors do."""
+        dropout: float = Field(0.0, ge=0, lt=1)
+        """The share of the nodes whose own vectors a step leaves out."""
 
         @property
         def linear(self) -> bool:
@@ -71,9 +73,9 @@ class Gcn(TrainableEncoder):
             "batch_size": 4 * row * min(batch, nodes) + 100 * batch,
         }
 
-    def _embedder(self) -> Callable[[Tensor], Tensor]:
+    def _embedder(self, heard: Tensor | None = None) -> Callable[[Tensor], Tensor]:
         """Embeds (K,) nodes. Its calls share one pass over the graph."""
-        rows = self.propagation(self.vectors)
+        rows = self.propagation(self.vectors, heard)
         if not self.options.normalize:
             return rows
 
@@ -88,7 +90,10 @@ class Gcn(TrainableEncoder):
         return self._embedder()(nodes)
 
     def loss(self, batch: Batch) -> Tensor:
-        embed, count = self._embedder(), self.options.negatives
+        heard = None
+        if self.training and self.options.dropout:
+            heard = batch.shared_random(len(self.vectors)) >= self.options.dropout
+        embed, count = self._embedder(heard), self.options.negatives
 
         @torch.no_grad()
         def peek(nodes: Tensor) -> Tensor:

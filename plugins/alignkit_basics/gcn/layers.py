@@ -46,8 +46,10 @@ class LayeredPropagation(nn.Module):
         shares = softmax(logits + self.matrix.values.log(), receivers, num_nodes=len(hidden))
         return self.sum(hidden, self.edges, shares)
 
-    def forward(self, vectors: Tensor) -> "Table":
+    def forward(self, vectors: Tensor, heard: Tensor | None = None) -> "Table":
         hidden = functional.normalize(vectors)
+        if heard is not None:
+            hidden = hidden * heard[:, None]
         for layer in range(self.layers):
             hidden = self.aggregate(hidden, layer)
             if self.weights is not None:

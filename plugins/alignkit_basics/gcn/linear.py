@@ -28,9 +28,13 @@ class LinearPropagation(nn.Module):
         space = torch.empty(3, adjacency.shape[0], dim, device="cpu")
         self.register_buffer("scratch", space, persistent=False)
 
-    def forward(self, vectors: Tensor) -> "WholePass":
+    def forward(self, vectors: Tensor, heard: Tensor | None = None) -> "WholePass":
+        """Only the vectors of the nodes in `heard` (n,) count, if it is given."""
         # Finding the part that a batch needs would make a GPU wait for the host.
-        return (PartialPass if vectors.is_cpu else WholePass)(self, vectors)
+        started = (PartialPass if vectors.is_cpu else WholePass)(self, vectors)
+        if heard is not None:
+            started.scale *= heard
+        return started
 
 
 class WholePass:
