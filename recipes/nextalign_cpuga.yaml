@@ -16,6 +16,7 @@ encoder:
 
 noise_handler:
   name: cpuga
+  add_score: true         # these networks have too few trusted pairs for a discriminator alone
 
 sampler:
   name: consistency_disparity

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import nn
 
 from alignkit import InputError, Judgement, NoiseHandler, PairFeatures, Problem, SeedEvidence
@@ -41,8 +41,10 @@ class Cpuga(NoiseHandler):
         """Adam's step size for those. The paper's is 0.0005."""
         hidden: tuple[PositiveInt, ...] = (100, 30)
         """The widths of the discriminator's hidden layers."""
-        steps: PositiveInt = 30
-        """Steps of the discriminator in a round."""
+        add_score: bool = False
+        """Add the encoder's own score to the discriminator's logit. It helps if few are trusted."""
+        steps: NonNegativeInt = 30
+        """Steps of the discriminator in a round. 0 freezes it at its random start."""
         learning_rate: PositiveFloat = 0.005
         """Adam's step size for the discriminator."""
         weight_decay: NonNegativeFloat = 4.0
@@ -110,9 +112,12 @@ class Cpuga(NoiseHandler):
         return mixture.estimate(positive)
 
     def _train(self, features: PairFeatures, fair: Mask, selected: Mask, prior: float) -> nn.Module:
-        options, discriminator = self.options, features.network(self.options.hidden)
-        if "discriminator" in self.state:
-            discriminator.load_state_dict(self.state["discriminator"])
+        options, saved = self.options, self.state.get("discriminator")
+        # A saved network says which it is: those of the first release all add the score.
+        adds = saved["0.weight"].shape[1] == features.seeds.shape[1] if saved else options.add_score
+        discriminator = features.network(options.hidden, adds)
+        if saved:
+            discriminator.load_state_dict(saved)
         optimizer = torch.optim.Adam(
             discriminator.parameters(),
             options.learning_rate,
@@ -142,4 +147,7 @@ class Cpuga(NoiseHandler):
             b = max(0, np.quantile(scores[evidence.fair], self.options.start_quantile) - a)
         if not self.options.curriculum or evidence.rounds == 1:
             return float(a)
-        return pace(evidence.round, a, b, c or (evidence.rounds - 1) / 4)
+        # a and b follow the discriminator's scale as it learns, but the threshold never rises.
+        paced = pace(evidence.round, a, b, c or (evidence.rounds - 1) / 4)
+        self.state["threshold"] = min(paced, self.state.get("threshold", paced))
+        return self.state["threshold"]

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 import torch
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn.functional import softplus
 
@@ -23,8 +23,8 @@ class GameOptions(Options):
     """Adam's step size for both networks."""
     weight_decay: NonNegativeFloat = 0.03
     """Keeps the networks from memorising the pairs."""
-    alternations: PositiveInt = 5
-    """Turns that each network takes between two rounds."""
+    alternations: NonNegativeInt = 5
+    """Turns that each network takes between two rounds. 0 freezes both at their random start."""
     steps: PositiveInt = 5
     """Steps in a turn."""
     batch_size: PositiveInt = 128
@@ -41,10 +41,13 @@ class Game:
         options: GameOptions,
         state: dict[str, Any],
         negatives: Negatives = "generator",
+        add_score: bool = True,
     ) -> None:
         self.features, self.positives = features, positives
         self.options, self.negatives = options, negatives
-        self.discriminator = features.network([options.hidden])
+        if saved := state.get("discriminator"):  # those of the first release all add the score
+            add_score = saved["0.weight"].shape[1] == features.seeds.shape[1]
+        self.discriminator = features.network([options.hidden], add_score)
         device, width = features.seeds.device, features.seeds.shape[1] - 1
         with features.seeded():
             generator = state.get("generator") or new_generator(width, options.hidden, device)

@@ -17,6 +17,8 @@ class Rea(NoiseHandler):
         """The discriminator's probability above which a seed is kept. The paper's is 0.01."""
         negatives: Negatives = "generator"
         """Who picks a corruption. `random` is CPUGA-SNS, and `hardest` is CPUGA-NS."""
+        add_score: bool = False
+        """Add the encoder's own score to the discriminator's logit. It helps if few are trusted."""
 
     learns = True
 
@@ -39,7 +41,7 @@ class Rea(NoiseHandler):
         options, trusted = self.options, self.problem.seeds.trusted
         features = PairFeatures(evidence, self.problem, self.seed)
         positives = evidence.fair | ((evidence.weights > 0.5) & ~trusted)
-        game = Game(features, positives, options, self.state, options.negatives)
+        game = Game(features, positives, options, self.state, options.negatives, options.add_score)
         self.state |= game.play()
         belief = game.discriminator(features.seeds).detach().sigmoid().cpu().numpy()
         return Judgement(

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import alignkit
+from alignkit_basics.threshold import Threshold
 from alignkit_cpuga.handler import Cpuga
 from tests.cpuga.planted import Planted
 
@@ -23,6 +24,26 @@ def test_the_curriculum_admits_the_easy_seeds_first():
     unpaced = evidence.judged(Cpuga, rounds=3, curriculum=False)[0]
     assert first.weights.sum() + 40 < min(last.weights.sum(), unpaced.weights.sum())
     assert evidence.right[first.weights > 0].all()
+
+
+def test_the_threshold_only_falls():
+    thresholds = [j.metrics["threshold"] for j in Planted(noise=1.3).judged(Cpuga, rounds=5)]
+    assert thresholds == sorted(thresholds, reverse=True)
+    assert thresholds[-1] < thresholds[0]
+
+
+def test_a_frozen_discriminator_fails_unless_the_score_is_added():
+    evidence = Planted()
+    alone, added = (
+        evidence.f1(evidence.judged(Cpuga, steps=0, prior=0.2, add_score=add)[-1])
+        for add in (False, True)
+    )
+    assert alone < 0.8 < 0.93 < added
+
+
+def test_a_plain_threshold_separates_seeds():
+    evidence = Planted()
+    assert evidence.f1(evidence.judged(Threshold)[-1]) > 0.93
 
 
 def test_fixed_thresholds_follow_the_papers_pace():
@@ -49,7 +70,7 @@ def test_a_handful_of_seeds_is_enough_to_run(counts):
     assert ((confidence >= 0) & (confidence <= 1)).all()
 
 
-@pytest.mark.parametrize("name", ["cpuga", "rea", "trusted_only"])
+@pytest.mark.parametrize("name", ["cpuga", "rea", "threshold", "trusted_only"])
 def test_refuses_to_start_without_trusted_pairs(name, tmp_path):
     overrides = ["benchmark.trusted_fraction=0", f"noise_handler={name}"]
     with pytest.raises(alignkit.InputError, match="--trusted"):

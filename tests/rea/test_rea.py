@@ -30,6 +30,11 @@ def test_separates_seeds_with_small_features(negatives):
     assert evidence.f1(evidence.judged(Rea, negatives=negatives)[-1]) > 0.9
 
 
+def test_a_frozen_discriminator_fails():
+    evidence = Planted(noise=0.6)
+    assert evidence.f1(evidence.judged(Rea, alternations=0)[-1]) < 0.75
+
+
 def test_a_lower_threshold_keeps_more():
     evidence = Planted(noise=1.5)
     low, high = (evidence.judged(Rea, 1, threshold=value)[0].weights for value in (0.01, 0.8))
