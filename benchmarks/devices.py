@@ -2,8 +2,8 @@
 
     python -m benchmarks.devices [--dataset NAME] [--recipes cpuga ...] [KEY=VALUE ...]
 
-`step ms` is the median over rounds, with no judging. `seconds` and `hits@1` are those of the
-whole command, which repeats loading and leaves judging and matching to one process.
+`step ms` is the median over rounds, on the seeds alone. `seconds` and `hits@1` are those of the
+whole command, which repeats loading and leaves seed filtering, pseudo-labels and matching to one process.
 """
 
 import argparse
@@ -47,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("--dataset", default="dbp15k/zh_en")
-    parser.add_argument("--recipes", nargs="+", default=["cpuga", "nextalign_cpuga"])
+    parser.add_argument("--recipes", nargs="+", default=["cpuga", "nextalign_cpuga", "relational"])
     parser.add_argument("--steps-only", action="store_true", help="skip the whole commands")
     arguments = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"  # torch has not been imported yet

@@ -21,31 +21,31 @@ class Relational(TrainableEncoder):
     class Options(TrainableEncoder.Options):
         learning_rate: PositiveFloat = 0.01
         """RMSprop's step size."""
-        batch_size: PositiveInt = 1024
+        batch_size: PositiveInt = 2048
         """Pairs in a step, over all devices together."""
         negatives: PositiveInt = 2
         """The nearest nodes to each end of a pair, which stand for all nodes in the loss."""
         margin: NonNegativeFloat = 1.0
         """The lead in squared distance over every other node at which a pair's gradient ends."""
-        dim: PositiveInt = 128
+        dim: PositiveInt = 96
         """The width of a hop. A node's vector has 2 (layers + 1) hops."""
         layers: PositiveInt = 2
         """Layers of relational attention."""
-        proxies: NonNegativeInt = 64
-        """Proxy vectors. 0 leaves that layer out."""
+        proxies: NonNegativeInt = 0
+        """Proxy vectors, of which the paper has 64. 0 leaves that layer out."""
         dropout: float = Field(0.3, ge=0, lt=1)
         """The share of a vector's coordinates that a step sets to zero."""
         sharpness: PositiveFloat = 30.0
         """The factor on the standardised violations in the loss."""
-        pool: int = Field(50_000, ge=100)
-        """The most nodes of a graph that a step searches. A larger graph is sampled anew."""
+        pool: int = Field(20_000, ge=100)
+        """The most nodes that a step searches. If the graphs have more, each step samples anew."""
 
     metric = "dot"
 
     def __init__(self, problem: Problem, options: Options, seed: int) -> None:
         super().__init__(problem, options, seed)
-        if min(problem.shape) < 3:
-            raise InputError("The encoder 'relational' needs at least 3 nodes in each graph.")
+        if sum(problem.shape) < 3:
+            raise InputError("The encoder 'relational' needs a node besides the two of a seed.")
         self.graph = JointGraph(problem)
 
         def uniform(*shape: int, bound: float = 0.05) -> nn.Parameter:
@@ -99,13 +99,13 @@ class Relational(TrainableEncoder):
     def loss(self, batch: Batch) -> Tensor:
         """For a pair (a, b), logsumexp over k of s u_k / std(u), in both directions.
 
-        u_k = margin + |a - b|^2 - |a - k|^2 for the nodes k of b's graph, and u_b = 0. The paper
+        u_k = margin + |a - b|^2 - |a - k|^2 for the other nodes k of both graphs, and u_b = 0. The paper
         also subtracts the mean of u, which has no gradient and so is left out. With s = 30 all but
         the few nearest k vanish from the sum, so those alone are embedded with a gradient.
         """
         options, hops = self.options, self.hops()
         ends = torch.cat([batch.pairs, batch.pairs.flip(1)])  # (2 B, 2)
-        rivals, spread = self._search(hops, batch)
+        rivals, spread = self._search(hops, ends, batch)
         nodes = torch.cat([batch.pairs.T.flatten(), rivals.flatten()])
         vectors = self._embed(hops, nodes)
         if self.training and options.dropout:
@@ -120,8 +120,8 @@ class Relational(TrainableEncoder):
         return losses.unflatten(0, (2, -1)).mean(0)
 
     @torch.no_grad()
-    def _search(self, hops: list[Tensor], batch: Batch) -> tuple[Tensor, Tensor]:
-        """The nearest nodes (2 B, k) and the spreads (2 B,), for the sources and then the targets.
+    def _search(self, hops: list[Tensor], ends: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The nearest nodes (2 B, k) and the spreads (2 B,) of the first nodes of `ends`.
 
         The hops are added up with random signs, which keeps squared distances in expectation (a
         count sketch) at a sixth of the width.
@@ -130,16 +130,8 @@ class Relational(TrainableEncoder):
         sketch = torch.zeros_like(hops[0])
         for hop, sign in zip(hops, signs, strict=True):
             sketch.addcmul_(hop, sign)
-        sizes, found = self.problem.shape, []
-        count = min(self.options.negatives, min(*sizes, self.options.pool) - 2)
-        for ends, first, size in (
-            (batch.pairs, sizes[0], sizes[1]),
-            (batch.pairs.flip(1), 0, sizes[0]),
-        ):
-            pool = torch.arange(size, device=sketch.device)
-            if size > self.options.pool:
-                pool = batch.shared_random(size).topk(self.options.pool).indices
-            with torch.autocast(sketch.device.type, enabled=False):
-                found.append(nearest(sketch, ends, first + pool, count))
-        rivals, spread = (torch.cat(both) for both in zip(*found, strict=True))
+        nodes, size = self.graph.nodes, min(self.graph.nodes, self.options.pool)
+        pool = batch.shared_random(nodes).topk(size).indices
+        with torch.autocast(sketch.device.type, enabled=False):
+            rivals, spread = nearest(sketch, ends, pool, min(self.options.negatives, size - 2))
         return rivals, spread.clamp(min=1e-6)
