@@ -26,13 +26,16 @@ class Case(NamedTuple):
     noise_handler: str
     sampler: str = SAMPLERS[0]
     matcher: str = "nearest"
+    pseudo_labeler: str | None = None
 
     def __str__(self):
-        return "-".join(self[:3])
+        return "-".join(filter(None, [*self[:3], self.pseudo_labeler]))
 
     def recipe(self, **trainer):
         choices = {}
         for kind, name in self._asdict().items():
+            if name is None:
+                continue
             known = REGISTRY.load(kind, name).Options.model_fields
             choices[kind] = {"name": name} | {k: v for k, v in SMALL.items() if k in known}
         trainer = {"accelerator": "cpu", "rounds": 2, "steps_per_round": 6} | trainer
@@ -61,6 +64,10 @@ def covering(cases):
 
 
 PAIRWISE = covering([case for case in EVERY if case.encoder in TRAINABLE])
+SELF_TRAINING = [
+    Case(encoder, "none", "uniform", pseudo_labeler=labeler)
+    for encoder, labeler in product(TRAINABLE, REGISTRY.names("pseudo_labeler"))
+]
 
 
 @cache
@@ -81,8 +88,8 @@ def train(case, **trainer):
     options, seed = parts.recipe.trainer, parts.recipe.seed
     if not parts.trainable:
         return encoder, None, filter_seeds(encoder, handler, options.rounds, seed)
-    sampler = parts.build("sampler")
-    return encoder, sampler, fit(encoder, sampler, handler, options, seed)
+    sampler, labeler = parts.build("sampler"), parts.build("pseudo_labeler")
+    return encoder, sampler, fit(encoder, sampler, handler, options, seed, labeler=labeler)
 
 
 def hits_over_chance(encoder, record):

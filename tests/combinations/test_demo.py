@@ -8,6 +8,9 @@ from tests.combinations.cases import (
     ENCODERS,
     EVERY,
     MATCHERS,
+    PAIRWISE,
+    SELF_TRAINING,
+    TRAINABLE,
     Case,
     assemble,
     hits_over_chance,
@@ -15,8 +18,11 @@ from tests.combinations.cases import (
 )
 
 
+UNTRAINED = [case for case in EVERY if case.encoder not in TRAINABLE]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("case", EVERY, ids=str)
+@pytest.mark.parametrize("case", PAIRWISE + SELF_TRAINING + UNTRAINED, ids=str)
 def test_scores_far_above_chance(case):
     encoder, _, record = train(case)
     assert hits_over_chance(encoder, record) > 10

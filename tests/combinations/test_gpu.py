@@ -1,11 +1,14 @@
 """The components on a CUDA GPU."""
 
+import signal
 from dataclasses import replace
 from itertools import cycle, product
 
 import numpy as np
+import psutil
 import pytest
 import torch
+from pytorch_lightning import Callback
 
 import alignkit
 from alignkit.testing import checks
@@ -106,3 +109,24 @@ def test_two_gpus_give_the_losses_of_one(encoder):
     records = [train(Case(encoder, "none"), accelerator="cuda", devices=n)[2] for n in (1, 2)]
     one, two = ([row["loss"] for row in record.history] for record in records)
     assert two == pytest.approx(one, rel=0.01)
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two CUDA GPUs")
+def test_nccl_ranks_leave_together_after_a_stop_and_after_success(tmp_path):
+    backends, children = set(), psutil.Process().children()
+
+    class Interrupt(Callback):
+        def on_train_batch_end(self, trainer, *_):
+            backends.add(torch.distributed.get_backend())
+            if trainer.global_step == 3 and trainer.global_rank == 1:
+                signal.raise_signal(signal.SIGTERM)
+
+    case = Case("relational", "cpuga", pseudo_labeler="mutual")
+    recipe = case.recipe(accelerator="cuda", devices=2, callbacks=[Interrupt()])
+    with pytest.raises(alignkit.AlignkitError, match="Stopped after step 3"):
+        alignkit.train(recipe, out=tmp_path)
+    assert not torch.distributed.is_initialized()
+    run = alignkit.train(recipe, out=tmp_path, resume=True)
+    assert (backends, run.info["resumed_from_step"]) == ({"nccl"}, 3)
+    assert not torch.distributed.is_initialized()
+    assert psutil.Process().children() == children

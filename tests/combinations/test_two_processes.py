@@ -15,6 +15,7 @@ from tests.combinations.cases import (
     HANDLERS,
     PAIRWISE,
     SAMPLERS,
+    SELF_TRAINING,
     TRAINABLE,
     Case,
     assemble,
@@ -58,7 +59,7 @@ def test_the_cases_cover_every_pair():
     assert {(c.noise_handler, c.sampler) for c in PAIRWISE} == set(product(HANDLERS, SAMPLERS))
 
 
-@pytest.mark.parametrize("case", PAIRWISE, ids=str)
+@pytest.mark.parametrize("case", PAIRWISE + SELF_TRAINING, ids=str)
 def test_ranks_agree_and_give_the_result_of_one_process(case, endings):
     first, second = endings(case)
     assert first["ranks"] == second["ranks"] == 2

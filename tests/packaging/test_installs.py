@@ -7,6 +7,7 @@ import networkx as nx
 import pytest
 
 from alignkit.core.registry import KINDS
+from alignkit.recipe.model import COMPONENTS
 from alignkit.scaffold import usage
 
 pytestmark = pytest.mark.installs
@@ -59,7 +60,7 @@ def test_new_plugins_install_pass_their_tests_and_work_together(tmp_path, from_g
     from_git.install(*(from_git.work / name for name in names.values()))
     from_git.run("python", "-m", "pytest", *names.values())
 
-    swaps = [f"{kind}={names[kind]}" for kind in ("encoder", "sampler", "noise_handler", "matcher")]
+    swaps = [f"{kind}={names[kind]}" for kind in COMPONENTS]
     from_git.run("alignkit", "train", "cpuga", *swaps, *SHORT, "--out", "RUN")
     assert hits(from_git.work / "RUN") > 0.2
     from_git.run(*shlex.split(usage(names["writer"], "writer")))

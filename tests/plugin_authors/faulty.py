@@ -31,6 +31,13 @@ class Table(TrainableEncoder):
         return self.table(nodes)
 
 
+class Dropping(Table):
+    """Has no mistake either."""
+
+    def forward(self, nodes):
+        return torch.dropout(self.table(nodes), 0.3, self.training)
+
+
 class EmbedsAll(Table):
     def forward(self, nodes):
         return self.table.weight * 1

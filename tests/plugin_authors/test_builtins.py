@@ -42,6 +42,7 @@ VARIANTS = [
     ("encoder", "gcn", {"aggregation": "attention", "weights": True, "activation": "leaky_relu"}),
     ("encoder", "gcn", {"weights": True}),
     ("encoder", "nextalign", {"model": "relgcn_c", "score": "l1", "columns": 8}),
+    ("encoder", "relational", {"dim": 8, "proxies": 4, "pool": 100}),
     ("noise_handler", "rea", {"negatives": "hardest"}),
 ]
 

@@ -44,7 +44,7 @@ def test_a_mistake_is_caught(component, name, message):
         by_name[f"check_{name}"]()
 
 
-@pytest.mark.parametrize("component", [faulty.Table, faulty.Constant])
+@pytest.mark.parametrize("component", [faulty.Table, faulty.Dropping, faulty.Constant])
 def test_the_same_components_pass_without_the_mistakes(component):
     for check in checks(component):
         check()
