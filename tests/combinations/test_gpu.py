@@ -72,7 +72,7 @@ def test_mixed_precision_keeps_the_accuracy(encoder, precision):
         for encoder in ENCODERS
         for handler, matcher in zip(HANDLERS, cycle(MATCHERS))
     ],
-    ids="-".join,
+    ids=lambda case: f"{case}-{case.matcher}",
 )
 def test_a_whole_run(case, tmp_path):
     run = alignkit.train(case.recipe(accelerator="cuda"), out=tmp_path)
