@@ -1,17 +1,16 @@
 """The features and the candidates that come from names and attributes."""
 
-import os
 from dataclasses import replace
+
 import numpy as np
 
 from alignkit import Problem
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit_consensus.features import BASE_RATE, Feature
 
-E = lambda k, d: float(os.environ.get(k, d))
 PROPOSALS = 5  # for each source node
 SCALE = 5  # so that one L2 penalty suits all weights
-TRUST = E("TRUST", 0.7)  # the weight of the field model's log ratios before any fitting
+TRUST = 0.7  # the weight of the field model's log ratios before any fitting
 #: Further features of a similarity, with which seeds can reshape what the fields alone suggest.
 CURVES = {"root": np.sqrt, "linear": np.positive, "square": np.square}
 RESHAPED = 3  # the comparisons that get them
@@ -35,7 +34,7 @@ class Attributes:
         for name in names[:RESHAPED]:
             self.features |= {f"{name}: {curve}": Feature(0, name) for curve in CURVES}
         self.features["fields' prior"] = Feature(TRUST, BASE_RATE)
-        self.usual_prior = -np.log(max(problem.shape)) + E("UP", 0)
+        self.usual_prior = -np.log(max(problem.shape))
         listed = self.fields.pairs
         sums = self.fields.log_ratios(listed.sources, listed.targets).sum(1)
         best = replace(listed, values=sums)

@@ -1,7 +1,7 @@
 """Chooses what consensus starts from, and says when that cannot be believed."""
 
 from dataclasses import replace
-import os
+
 import numpy as np
 
 from alignkit import FieldModel, Problem, Seeds, SparseScores
@@ -93,9 +93,8 @@ class _Start:
             np.r_[seeds.trusted[stay], new],
             np.r_[seeds.prior[stay], added.values],
         )
-        if os.environ.get("NOFIT"): self.options = self.options.model_copy(update={"without": ("fitting",)})
         found = self.run(joined, np.r_[weak[stay], new])
-        if not os.environ.get("NOPOOL"): found = pooled(self.problem, fields, found)
+        found = pooled(self.problem, fields, found)
         return _warned(found, TOO_FEW) if len(joined) < HYPER.few_seeds else found
 
 
