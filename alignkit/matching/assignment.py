@@ -8,7 +8,6 @@ from alignkit.arrays import Ints
 from alignkit.core.contracts import Judgement
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem
-from alignkit.matching.belief import learn_belief
 from alignkit.matching.blend import blend
 from alignkit.matching.calibration import calibrated
 from alignkit.matching.matching import Matching
@@ -28,8 +27,7 @@ def assign(
 ) -> Matching:
     """Keep the believed seeds, then match the other nodes to their best free candidates."""
     seeds = _winning_seeds(problem, scores, judgement)
-    if belief := learn_belief(problem, seeds):
-        scores = blend(problem, scores, belief)
+    scores = blend(problem, scores, seeds)
     sources, targets = (
         ~np.isin(np.arange(size), seeds[:, side]) for side, size in enumerate(problem.shape)
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from alignkit.core.errors import InputError
-from alignkit.core.problem import Inputs
+from alignkit.core.problem import Inputs, Problem
 from alignkit.core.registry import Registry
 from alignkit.io.readers.files import open_file
 from alignkit.io.readers.load import Loader, graph_facts
@@ -17,6 +17,7 @@ from alignkit.io.readers.reader import InputFile, describe
 from alignkit.io.readers.resolve import distinct
 from alignkit.recipe import Overrides, Recipe, load_recipe
 from alignkit.recipe.resolve import parse_overrides
+from alignkit.similarity import comparators_of
 
 # How SSSOM, Alignment XML and a file of links begin.
 _PAIRS = rb"\bpredicate_id\b|<(\w+:)?Alignment[\s>]|\A<\S+>\s+<\S+#(sameAs|exactMatch)>"
@@ -27,7 +28,8 @@ class Inspection:
     """How each input was understood. `print` shows it as `alignkit inspect` does.
 
     Attributes:
-        files: by role, each with its `facts`, `notes` and `warnings`.
+        files: by role, each with its `facts`, `notes` and `warnings`. With two graphs, `fields`
+            says what they would be compared by.
         errors: why a run would refuse these inputs; empty if it would not.
     """
 
@@ -80,6 +82,11 @@ def inspect(
             loader.files["answers"] = _of_answers(inputs, answered)
         except InputError as error:
             errors.append(str(error))
+    if len(loader.graphs) == 2 and not errors and resolved.names != "none":
+        try:
+            loader.files["fields"] = _of_fields(loader.inputs().problem, resolved, registry)
+        except InputError as error:
+            errors.append(str(error))
     return Inspection(loader.files, errors)
 
 
@@ -116,6 +123,26 @@ def _of_answers(before: Inputs, after: Inputs) -> InputFile:
     facts = {"newly trusted": gained, "forbidden": len(after.problem.forbidden)}
     warnings = after.warnings[len(before.warnings) :]
     return InputFile("the review sheets", "answers", facts=facts, warnings=warnings)
+
+
+def _of_fields(problem: Problem, recipe: Recipe, registry: Registry) -> InputFile:
+    from alignkit.similarity.survey import Survey  # Numba is slow to import
+
+    survey = Survey(problem, comparators_of(recipe, registry), recipe.fields)
+    by_field: dict[str, list[dict[str, Any]]] = {}
+    for one in survey.comparisons:
+        name = one.name.removesuffix(f" ({one.description['comparator']})")
+        by_field.setdefault(name, []).append(one.description)
+    facts = {
+        name: f"{found[0]['kind']}, by {' and '.join(d['comparator'] or 'rank' for d in found)}"
+        for name, found in by_field.items()
+    }
+    notes = [f"{name}: {why}" for name, why in sorted(survey.discovery.left_out.items())]
+    for name, others in survey.types.corresponding().items():
+        notes.append(f"the type {name} matches {_spelled(others) or 'no other'}")
+    if facts:
+        notes.append("To correct this, set fields.kinds, fields.pairs or fields.ignore.")
+    return InputFile("what is compared", "fields", facts=facts, warnings=notes)
 
 
 def _of_dataset(recipe: Recipe) -> Inspection:

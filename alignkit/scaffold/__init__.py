@@ -14,6 +14,7 @@ def usage(name: str, kind: str) -> str:
     """A command that uses the new component."""
     commands = {
         "reader": f"alignkit align tests/sample.{name} tests/sample.{name}",
+        "comparator": f"alignkit train robust comparators=builtin,{name}",
         "writer": f"alignkit export RUN --format {name}",
     }
     return commands.get(kind, f"alignkit train cpuga {kind}={name}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from alignkit.core.problem import Problem
 from alignkit.core.registry import Registry
-from alignkit.similarity.builtin import COMPARATORS
+from alignkit.similarity.builtin import DEFAULT
 from alignkit.similarity.contract import Comparator
 from alignkit.similarity.names import names_of
 from alignkit.similarity.released import OnDemand, build
@@ -38,7 +38,7 @@ def comparators_of(recipe: "Recipe", registry: Registry) -> dict[str, Comparator
     if recipe.comparators is not None:
         chosen = {choice.name: choice.options for choice in recipe.comparators}
     else:
-        chosen = {name: {} for name in COMPARATORS if name != "meaning"}
+        chosen = {name: {} for name in DEFAULT}
     if recipe.names == "semantic":
         chosen.setdefault("meaning", {})
     classes = {name: registry.load("comparator", name) for name in chosen}

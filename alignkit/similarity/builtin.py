@@ -16,6 +16,8 @@ COMPARATORS = {
     "literals": f"{_HOME}.records:Literals",
     "features": f"{_HOME}.records:Features",
 }
+#: What `builtin` stands for in a recipe's list, and the list if a recipe has none.
+DEFAULT = [name for name in COMPARATORS if name != "meaning"]
 
 
 @hookimpl

@@ -129,7 +129,7 @@ class Discovery:
         return pl.concat([main, *self.columns[side].values()]).sort("node", maintain_order=True)
 
     def _codes_inside(self, found: list[Found]) -> Found | None:
-        """Words such as DSC-W120, wherever they stand. Look-alike products differ in little else."""
+        """Words such as DSC-W120, wherever they stand. Look-alikes differ in little else."""
         word = text.str.extract_all(r"[\pL\pN][\pL\pN./-]{3,}")
         mixed = text.str.contains(r"^.*(\d.*\pL|\pL.*\d|\d{5})") & (text.str.len_chars() >= 5)
 
@@ -218,7 +218,7 @@ class Discovery:
                     del self.columns[side][name]
 
     def _demote_labels(self) -> None:
-        """Labels are a column like any other if the other graph has none, or the user pairs them."""
+        """Labels are a plain column if the other graph has none, or the user pairs them."""
         paired = [
             [
                 any(same_key(name, k) for k in self.label_keys[side][:1])

@@ -5,8 +5,8 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.similarity.columns import SYNONYM
-from alignkit.similarity.pairwise import Pairwise
 from alignkit.similarity.names import folded, signs
+from alignkit.similarity.pairwise import Pairwise
 
 OPPOSITE_SIGNS = 0.2
 OTHER_IDENTIFIER = 0.4
@@ -22,7 +22,10 @@ class Signs:
         self.marks, self.rest = ([np.zeros(size, np.uint64) for size in shape] for _ in range(2))
         self.telling = [np.zeros(size, bool) for size in shape]
         text = pl.col("text")
-        tables = [t.filter(pl.col("node").is_first_distinct()).with_columns(marks=signs(text)) for t in labels]
+        tables = [
+            t.filter(pl.col("node").is_first_distinct()).with_columns(marks=signs(text))
+            for t in labels
+        ]
         if not any((table["marks"] != "").any() for table in tables):
             return
         for side, table in enumerate(tables):
@@ -45,7 +48,9 @@ class LooseNames:
     def __init__(self, labels: list[pl.DataFrame], shape: tuple[int, int]) -> None:
         self.equal = None
         if any((table["weight"] < SYNONYM).any() for table in labels):
-            self.equal = Pairwise(shape, [t.with_columns(value=folded(pl.col("text"))) for t in labels])
+            self.equal = Pairwise(
+                shape, [t.with_columns(value=folded(pl.col("text"))) for t in labels]
+            )
 
     def __call__(self, sources: Ints, targets: Ints) -> Mask:
         if self.equal is None:

@@ -157,9 +157,15 @@ class Mixture:
         within, scores = (each @ weights.factors.astype(np.float32) for each in (ratios, near))
         lost = self._unmatched(right)
         within = as_if_across(self.probes.rows, within, self.pairs.rows[lost], scores[lost])
-        counts = self.probes.weight * (1 - duplicate_share(ratios @ self.usual_factors, np.ones(len(within)), self.telling))
+        counts = self.probes.weight * (
+            1 - duplicate_share(ratios @ self.usual_factors, np.ones(len(within)), self.telling)
+        )
         line = np.r_[constant, 1]
-        sample = np.r_[scores, within][:, None], np.r_[right, 0 * within], np.r_[(1 - PROBED) * wrong, PROBED * counts]
+        sample = (
+            np.r_[scores, within][:, None],
+            np.r_[right, 0 * within],
+            np.r_[(1 - PROBED) * wrong, PROBED * counts],
+        )
         return regress(*sample, start=line, prior=line, penalty=SLOPE_PENALTY)
 
     def _unmatched(self, right: Floats) -> Mask:

@@ -9,10 +9,10 @@ import numpy as np
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.scores import SparseScores
 from alignkit.similarity import doubts
-from alignkit.similarity.types import is_type
 from alignkit.similarity.comparisons import agreement
 from alignkit.similarity.mixture import Fit
 from alignkit.similarity.survey import Survey
+from alignkit.similarity.types import is_type
 from alignkit.similarity.weights import KNOTS
 
 
@@ -97,7 +97,9 @@ class FieldModel:
     @cached_property
     def _identifiers(self) -> list[int]:
         survey, sure = self._survey, self.pairs.select(self.pairs.values > 0.5)
-        kinds = [one.description["kind"] * bool(one.description["source"]) for one in survey.comparisons]
+        kinds = [
+            one.description["kind"] * bool(one.description["source"]) for one in survey.comparisons
+        ]
         return doubts.identifiers(kinds, self.compare(sure.sources, sure.targets)[0])
 
     @cached_property

@@ -1,4 +1,4 @@
-"""`Problem.similarities`: four similarities of whole nodes, for plugins that weigh them themselves."""
+"""`Problem.similarities`: four similarities of whole nodes, for plugins to weigh."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property

@@ -12,6 +12,8 @@ from alignkit.core.contracts import Encoder, NoiseHandler, PseudoLabeler
 from alignkit.io.readers.reader import Reader
 from alignkit.io.writers.contract import Writer
 from alignkit.matching.matcher import Matcher
+from alignkit.similarity.contract import Comparator
+from alignkit.testing.comparators import ComparatorContract
 from alignkit.testing.encoders import EncoderContract, TrainableEncoderContract
 from alignkit.testing.formats import ReaderContract, WriterContract
 from alignkit.testing.handlers import NoiseHandlerContract
@@ -30,6 +32,7 @@ _CONTRACTS = {
     NoiseHandler: NoiseHandlerContract,
     PseudoLabeler: PseudoLabelerContract,
     Matcher: MatcherContract,
+    Comparator: ComparatorContract,
     Reader: ReaderContract,
     Writer: WriterContract,
 }
@@ -44,7 +47,8 @@ def checks(
         component: the class that the plugin registers.
         options: its recipe keys, if not the defaults.
         sample: a `Problem` to use in place of the toy ones, for a component that needs more than
-            they hold. A reader needs one: the path of a file that it reads.
+            they hold. A reader needs one: the path of a file that it reads. A comparator takes a
+            `Field`.
     """
     for base, kind in _CONTRACTS.items():
         if issubclass(component, base):

@@ -105,7 +105,9 @@ def _despite_edges(start: _Start, fields: FieldModel, borne_out: bool) -> Infere
         start.problem = replace(problem, fields=None)
         found = start.from_seeds()
         if found.model.overlap is not None or len(start.seeds) < HYPER.few_seeds:
-            return _warned(found, f"{DISAGREE} The seeds do not bear them out, so they were not used.")
+            return _warned(
+                found, f"{DISAGREE} The seeds do not bear them out, so they were not used."
+            )
     found = of_fields(problem, fields)
     # Ids are often codes that each graph hands out by itself, and labels seldom are.
     if borne_out or all(graph.labels.height or graph.literals.height for graph in problem.graphs):

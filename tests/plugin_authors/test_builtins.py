@@ -49,6 +49,7 @@ VARIANTS = [
 
 def cases():
     defaults = [(k, name, {}) for k in KINDS if k != "reader" for name in REGISTRY.names(k)]
+    defaults.remove(("comparator", "meaning", {}))  # it downloads a model
     for kind, name, options in defaults + VARIANTS:
         for check in checks(REGISTRY.load(kind, name), options):
             words = kind, name, *map(str, options.values()), check.__name__
