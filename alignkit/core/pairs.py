@@ -10,11 +10,27 @@ def among(pairs: Ints, others: Ints) -> Mask:
     return np.isin(_keys(pairs), _keys(others))
 
 
+def unshared(pairs: Ints, others: Ints) -> Ints:
+    """The pairs that only one of the two sets has."""
+    return np.r_[pairs[~among(pairs, others)], others[~among(others, pairs)]]
+
+
 def distinct(pairs: Ints) -> Ints:
     """The pairs in order, each once."""
     keys = np.sort(_keys(pairs))
     keys = keys[np.diff(keys, prepend=-1) > 0]
     return np.c_[keys >> 32, keys & 0xFFFFFFFF]
+
+
+def first_rows(pairs: Ints) -> Ints:
+    """The row at which each distinct pair first stands, in the order of the pairs."""
+    return np.unique(_keys(pairs), return_index=True)[1]
+
+
+def grouped(pairs: Ints) -> tuple[Ints, Ints]:
+    """The distinct pairs, and (P,) the place of each given one among them."""
+    keys, places = np.unique(_keys(pairs), return_inverse=True)
+    return np.c_[keys >> 32, keys & 0xFFFFFFFF], places
 
 
 def rows_of(pairs: Ints, table: Ints) -> Ints:

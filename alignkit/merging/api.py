@@ -19,7 +19,7 @@ from alignkit.pipeline.alignment import open_run
 from alignkit.recipe import Overrides, load_recipe
 from alignkit.recipe.resolve import parse_overrides
 from alignkit.results.folder import check_usable
-from alignkit.results.stored import FORMAT_VERSION, is_merge
+from alignkit.results.stored import check_version, is_merge
 from alignkit.updates.previous import check_apart
 
 
@@ -80,7 +80,5 @@ def open_merge(folder: str | Path) -> Merge:
     if not is_merge(Path(folder)):
         open_run(folder)  # which says so if it is unfinished, or no run at all
         raise InputError(f"{folder} is a run of two graphs, not a merge.")
-    opened = Merge(Path(folder))
-    if opened.info["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{folder} was written by a later alignkit. Upgrade alignkit.")
+    check_version(opened := Merge(Path(folder)))
     return opened

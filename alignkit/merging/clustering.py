@@ -5,6 +5,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.pairs import among, grouped
 from alignkit.matching.verdict import rounded
 from alignkit.merging.links import Links
 
@@ -31,11 +32,11 @@ def cluster(links: Links, trusted: Ints, forbidden: Ints, single: Mask) -> tuple
     while True:
         counts = _counts(clusters, links.owner)
         ends = np.sort(clusters[links.pairs[rows]], axis=1)
-        barred = _keys(np.sort(clusters[forbidden], axis=1))
+        barred = np.sort(clusters[forbidden], axis=1)
         clash = (counts[ends[:, 0]] * counts[ends[:, 1]])[:, single].any(1)
-        is_open = (ends[:, 0] != ends[:, 1]) & ~clash & ~np.isin(_keys(ends), barred)
+        is_open = (ends[:, 0] != ends[:, 1]) & ~clash & ~among(ends, barred)
         rows = rows[is_open]  # a link that is closed stays closed
-        ends, groups = _distinct(ends[is_open])
+        ends, groups = grouped(ends[is_open])
         chance = links.joint(rows, groups, counts[ends[:, 0]], counts[ends[:, 1]])
         chosen = _mutual_best(ends, chance, size)
         if not len(chosen):
@@ -60,7 +61,7 @@ def affinities(links: Links, clusters: Ints) -> tuple[Ints, Ints, Floats]:
     A node is left out of its own cluster while it is judged.
     """
     both = np.r_[links.pairs, links.pairs[:, ::-1]]
-    ends, groups = _distinct(np.c_[both[:, 0], clusters[both[:, 1]]])
+    ends, groups = grouped(np.c_[both[:, 0], clusters[both[:, 1]]])
     nodes, linked = ends.T
     own = np.eye(links.owner.max() + 1, dtype=np.int32)[links.owner[nodes]]
     others = _counts(clusters, links.owner)[linked] - own * (clusters[nodes] == linked)[:, None]
@@ -92,13 +93,3 @@ def _counts(clusters: Ints, owner: Ints) -> Ints:
     counts = np.zeros((len(clusters), owner.max() + 1), np.int32)
     np.add.at(counts, (clusters, owner), 1)
     return counts
-
-
-def _keys(pairs: Ints) -> Ints:
-    return pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
-
-
-def _distinct(pairs: Ints) -> tuple[Ints, Ints]:
-    """The distinct pairs, and the place of each given one among them."""
-    keys, places = np.unique(_keys(pairs), return_inverse=True)
-    return np.c_[keys >> 32, keys & 0xFFFFFFFF], places

@@ -7,6 +7,7 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import unknown
+from alignkit.core.pairs import first_rows
 from alignkit.evaluation.entities import pairs_within
 from alignkit.fusion.collection import Collection
 from alignkit.io.readers.columns import Vocabulary, chosen_columns, recognised
@@ -34,7 +35,7 @@ class Listed(NamedTuple):
         """(P, 2) the distinct pairs of nodes that share an entity, and their lesser confidence."""
         rows = pairs_within(self.entity.rank("dense").to_numpy())
         pairs, prior = np.sort(self.node[rows], axis=1), np.fmin(*self.confidence[rows].T)
-        first = np.unique(pairs[:, 0] << 32 | pairs[:, 1], return_index=True)[1]
+        first = first_rows(pairs)
         return pairs[first], prior[first]
 
 

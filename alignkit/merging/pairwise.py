@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 import numpy as np
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
-from alignkit.core.pairs import among
+from alignkit.core.pairs import among, first_rows
 from alignkit.core.problem import Inputs, Problem, Seeds, Truth
 from alignkit.core.registry import Registry
 from alignkit.execution.job import Job
@@ -19,11 +19,10 @@ from alignkit.fusion.collection import Collection
 from alignkit.merging.clustering import components
 from alignkit.merging.knowledge import Knowledge
 from alignkit.merging.links import FAINT, Links
-from alignkit.pipeline.alignment import Run, open_run
+from alignkit.pipeline.alignment import open_run
 from alignkit.pipeline.running import run_inputs
 from alignkit.recipe import Recipe, load_recipe
 from alignkit.recipe.model import COMPONENTS
-from alignkit.scores import SparseScores
 from alignkit.similarity import names_of
 
 
@@ -82,14 +81,14 @@ def plan(
 def read_links(merge: Path, pairs: list[tuple[str, str]], collection: Collection) -> Links:
     ends, values = [], []
     for names in pairs:
-        local, probability = _links(open_run(pair_folder(merge, names)))
+        local, probability = open_run(pair_folder(merge, names)).likely_pairs(FAINT)
         starts = collection.starts[[collection.names.index(name) for name in names]]
         ends.append(np.sort(local + starts, axis=1))
         values.append(probability)
     found, probability = np.concatenate(ends), np.concatenate(values)
     # A pair of one graph comes in both directions, and the surer counts.
     order = np.argsort(-probability, kind="stable")
-    first = order[np.unique(found[order, 0] << 32 | found[order, 1], return_index=True)[1]]
+    first = order[first_rows(found[order])]
     return Links(found[first], probability[first], collection.owner).shared_among_duplicates()
 
 
@@ -97,17 +96,6 @@ def _run(pairing: Pairing, folder: Path, previous: Path | None) -> None:
     if not (folder / "run.json").is_file():
         inputs = Inputs(pairing.problem, Truth())
         run_inputs(inputs, pairing.recipe, Registry(), folder.name, folder, True, previous)
-
-
-def _links(run: Run) -> tuple[Ints, Floats]:
-    """The matches and, where the scores are probabilities, the other candidates too."""
-    pairs, probability = run.pairs(run.matches), run.matches["confidence"].to_numpy()
-    if run.score_kind == "probability" and isinstance(run.scores, SparseScores):
-        likely = run.scores.select(run.scores.values >= FAINT)
-        others = np.c_[likely.sources, likely.targets]
-        new = ~among(others, pairs)
-        pairs, probability = np.r_[pairs, others[new]], np.r_[probability, likely.values[new]]
-    return pairs, probability
 
 
 def _problem(collection: Collection, known: Knowledge, one: int, other: int) -> Problem:

@@ -5,7 +5,7 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import InputError
-from alignkit.core.pairs import among, distinct
+from alignkit.core.pairs import among, distinct, unshared
 from alignkit.fusion.collection import Collection
 from alignkit.merging.clustering import components
 from alignkit.merging.knowledge import Knowledge
@@ -82,8 +82,7 @@ class PreviousMerge:
         )
         known = self.merge.known
         old = self._moved(np.r_[known["trusted"], known["forbidden"]])
-        new = np.r_[today.trusted, today.forbidden]
-        settled = np.r_[new[~among(new, old)], old[~among(old, new)]]
+        settled = unshared(np.r_[today.trusted, today.forbidden], old)
 
         def revised(part: str) -> Ints:
             return np.concatenate(

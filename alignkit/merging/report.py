@@ -1,22 +1,20 @@
 """The page of a merge: its figures, what the graphs share, and the entities, least sure first."""
 
-import json
 from html import escape
 from pathlib import Path
 from string import Template
-from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
-import yaml
 
 from alignkit.merging.pairwise import pair_folder
 from alignkit.merging.result import MergeResult
+from alignkit.report.markup import ASSETS, Figure, inlined, script_json, summary_parts
 from alignkit.results.summary import percent
 
-ASSETS = Path(__file__).with_name("assets")
+OWN = Path(__file__).with_name("assets")
 MOST_DATA_BYTES = 9_000_000
 LABEL_LENGTH = 120
 
@@ -24,23 +22,18 @@ LABEL_LENGTH = 120
 def render(merge: MergeResult) -> str:
     """The text of report.html."""
     summary = merge.info["summary"]
-    return Template((ASSETS / "page.html").read_text("utf-8")).substitute(
-        styles=(ASSETS / "page.css").read_text("utf-8"),
-        script=(ASSETS / "page.js").read_text("utf-8"),
+    return Template((OWN / "page.html").read_text("utf-8")).substitute(
+        summary_parts(_figures(merge), merge.info["warnings"], merge.recipe),
+        styles=inlined([ASSETS / "page.css", OWN / "page.css"]),
+        script=inlined([ASSETS / "common.js", OWN / "page.js"]),
         names=escape(", ".join(merge.collection.names)),
         headline=f"{summary['nodes']:,} nodes are {summary['entities']:,} entities.",
-        figures="".join(
-            f"<div><dt>{name}</dt><dd><b>{value}</b><small>{note}</small></dd></div>"
-            for name, value, note in _figures(merge)
-        ),
-        warnings="".join(f"<li>{escape(warning)}</li>" for warning in merge.info["warnings"]),
         overlaps=_overlaps(merge),
-        recipe=escape(yaml.safe_dump(merge.recipe, sort_keys=False, allow_unicode=True)),
         data=_data(merge),
     )
 
 
-def _figures(merge: MergeResult) -> list[tuple[str, str, str]]:
+def _figures(merge: MergeResult) -> list[Figure]:
     summary = merge.info["summary"]
     precision, alone = summary["estimated_precision"], summary["nodes"] - summary["memberships"]
     figures = [
@@ -90,7 +83,7 @@ def _overlaps(merge: MergeResult) -> str:
 
 
 def _data(merge: MergeResult) -> str:
-    """JSON that is safe inside a script element, with as many entities as fit."""
+    """The page's JSON, with as many entities as fit."""
     collection = merge.collection
     table = (
         collection.nodes.with_columns(
@@ -106,9 +99,10 @@ def _data(merge: MergeResult) -> str:
         .drop("alone", "least")
     )
     while True:
-        data: dict[str, Any] = {"graphs": collection.names, "nodes": collection.size}
-        data["members"] = table.to_dict(as_series=False)
-        text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+        members = table.to_dict(as_series=False)
+        text = script_json(
+            {"graphs": collection.names, "nodes": collection.size, "members": members}
+        )
         if (size := len(text.encode())) <= MOST_DATA_BYTES:
             return text
         rows = int(0.95 * len(table) * MOST_DATA_BYTES / size)

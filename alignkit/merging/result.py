@@ -1,13 +1,11 @@
 """A finished merge, as it is read from its folder."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-import yaml
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import InputError
@@ -16,13 +14,15 @@ from alignkit.merging.links import Links
 from alignkit.merging.pairwise import pair_folder
 from alignkit.pipeline.alignment import Run, open_run
 from alignkit.results import store
+from alignkit.results.stored import StoredFolder
+from alignkit.results.tables import read_table
 
 ENTITIES = pl.Schema(
     {"entity": pl.Int64(), "graph": pl.String(), "node": pl.String(), "confidence": pl.Float64()}
 )
 
 
-class MergeResult:
+class MergeResult(StoredFolder):
     """The parts of a merge, each read when it is first used.
 
     Attributes:
@@ -34,20 +34,8 @@ class MergeResult:
     """
 
     def __init__(self, folder: Path, **parts: Any) -> None:
-        self.folder = folder
+        super().__init__(folder)
         vars(self).update(parts)
-
-    @cached_property
-    def info(self) -> dict[str, Any]:
-        return dict(self._read("run.json", lambda path: json.loads(path.read_bytes())))
-
-    @cached_property
-    def metrics(self) -> dict[str, Any]:
-        return dict(self._read("metrics.json", lambda path: json.loads(path.read_bytes())))
-
-    @cached_property
-    def recipe(self) -> dict[str, Any]:
-        return dict(self._read("recipe.yaml", lambda path: yaml.safe_load(path.read_bytes())))
 
     @cached_property
     def collection(self) -> Collection:
@@ -62,13 +50,9 @@ class MergeResult:
     @cached_property
     def entities(self) -> pl.DataFrame:
         def whole(path: Path) -> pl.DataFrame:
-            content = path.read_bytes()
-            table = pl.read_csv(content, separator="\t", quote_char=None, schema=ENTITIES)
-            nodes = np.sort(self.collection.numbers(table))
-            if not content.endswith(b"\n") or not np.array_equal(
-                nodes, np.arange(self.collection.size)
-            ):
-                raise ValueError("it does not list each node once, in a whole row")
+            table = read_table(path, self.collection.size, ENTITIES)
+            if not np.array_equal(np.sort(self.collection.numbers(table)), np.arange(len(table))):
+                raise ValueError("it does not list each node once")
             return table
 
         table: pl.DataFrame = self._read("entities.tsv", whole)
@@ -106,13 +90,3 @@ class MergeResult:
     @cached_property
     def _by_node(self) -> pl.DataFrame:
         return self.entities[np.argsort(self.collection.numbers(self.entities))]
-
-    def _read(self, name: str, reader: Any) -> Any:
-        try:
-            return reader(self.folder / name)
-        except InputError:
-            raise
-        except Exception as error:  # each format's library has its own errors for a damaged file
-            raise InputError(
-                f"Cannot read {self.folder / name}: {error}. Restore it, or repeat the merge."
-            ) from error

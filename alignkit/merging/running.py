@@ -1,6 +1,5 @@
 """One merge into a folder: the pairwise runs, the clustering, and the results."""
 
-import json
 import logging
 import shutil
 import time
@@ -27,7 +26,7 @@ from alignkit.recipe import Recipe
 from alignkit.results import store
 from alignkit.results.folder import claimed, publishing
 from alignkit.results.stored import FORMAT_VERSION
-from alignkit.results.tables import write_table
+from alignkit.results.tables import write_json, write_table
 from alignkit.updates.changes import counted
 
 log = logging.getLogger("alignkit")
@@ -152,6 +151,5 @@ def _write(merge: Merge, tables: dict[str, pl.DataFrame]) -> None:
         store.save_arrays(state / "links.npz", pairs=links.pairs, probability=links.probability)
         store.save_arrays(state / "known.npz", **merge.known)
         (staging / "report.html").write_text(render(merge), "utf-8")
-        for name, content in ("metrics.json", merge.metrics), ("run.json", merge.info):
-            text = json.dumps(content, indent=2, ensure_ascii=False)
-            (staging / name).write_text(text + "\n", "utf-8")
+        write_json(merge.metrics, staging / "metrics.json")
+        write_json(merge.info, staging / "run.json")

@@ -1,11 +1,9 @@
 """Writes a result into its run folder."""
 
-import json
 import sys
 import time
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -40,9 +38,9 @@ def write_results(folder: Path, result: Result, embeddings: Scores | None) -> No
             tables.write_table(answers_of(result.problem), staging / "answers.tsv")
         if result.changes is not None:
             tables.write_table(result.changes, staging / "changes.tsv")
-        _write_json(staging / "metrics.json", result.metrics)
+        tables.write_json(result.metrics, staging / "metrics.json")
         if result.model is not None:
-            _write_json(staging / "model.json", result.model)
+            tables.write_json(result.model, staging / "model.json")
         _write_state(staging / "state", result, embeddings)
         (staging / "report.html").write_text(render(result), encoding="utf-8")
         written = {
@@ -52,9 +50,8 @@ def write_results(folder: Path, result: Result, embeddings: Scores | None) -> No
             "seconds": round(time.monotonic() - started, 2),
             "peak_memory_bytes": _peak_memory(),
         }
-        _write_json(
-            staging / "run.json", {"format_version": FORMAT_VERSION} | result.info | written
-        )
+        info = {"format_version": FORMAT_VERSION} | result.info | written
+        tables.write_json(info, staging / "run.json")
 
 
 def _write_state(state: Path, result: Result, embeddings: Scores | None) -> None:
@@ -63,7 +60,7 @@ def _write_state(state: Path, result: Result, embeddings: Scores | None) -> None
     store.save_truth(state, result.truth)
     store.save_scores(state / "scores.npz", result.scores)
     store.save_arrays(state / "ranks.npz", ranks=result.ranks)
-    _write_json(state / "history.json", result.history)
+    tables.write_json(result.history, state / "history.json")
     if embeddings is not None:
         store.save_scores(state / "embeddings.npz", embeddings)
     if result.contributions is not None:
@@ -84,7 +81,3 @@ def _peak_memory() -> int:
 
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else KiB
     return peak * (1 if sys.platform == "darwin" else 1024)
-
-
-def _write_json(path: Path, content: Any) -> None:
-    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

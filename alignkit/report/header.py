@@ -4,9 +4,8 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from alignkit.core.problem import SIDES
+from alignkit.report.markup import Figure, summary_parts
 from alignkit.results.result import Result
 from alignkit.results.summary import percent
 
@@ -38,16 +37,11 @@ def static_parts(run: Result) -> dict[str, str]:
     headline = f"{summary['matches']:,} of {run.problem.source.size:,} source nodes have a match."
     if (precision := summary["estimated_precision"]) is not None:
         headline += f" About {percent(precision)} of those found should be right."
-    return {
+    figures = *_counts(summary), *_estimates(summary)
+    return summary_parts(figures, run.info["warnings"], run.recipe) | {
         "inputs": escape(_inputs(run.recipe["data"])),
         "headline": headline,
-        "figures": "".join(
-            f"<div><dt>{name}</dt><dd><b>{value}</b><small>{note}</small></dd></div>"
-            for name, value, note in (*_counts(summary), *_estimates(summary))
-        ),
-        "warnings": "".join(f"<li>{escape(warning)}</li>" for warning in run.info["warnings"]),
         "facts": "".join(f"<dt>{name}</dt><dd>{escape(text)}</dd>" for name, text in _facts(run)),
-        "recipe": escape(yaml.safe_dump(run.recipe, sort_keys=False, allow_unicode=True)),
     }
 
 
@@ -56,7 +50,7 @@ def _inputs(data: dict[str, Any]) -> str:
     return data.get("dataset") or " and ".join(files) or "two graphs given in Python"
 
 
-def _counts(summary: dict[str, Any]) -> list[tuple[str, str, str]]:
+def _counts(summary: dict[str, Any]) -> list[Figure]:
     trusted, rejected = summary["seeds_trusted"], summary["seeds_rejected"]
     given = f"{trusted:,} of them given as trusted" if trusted else "one partner for each node"
     counts = [
@@ -72,7 +66,7 @@ def _counts(summary: dict[str, Any]) -> list[tuple[str, str, str]]:
     return counts
 
 
-def _estimates(summary: dict[str, Any]) -> list[tuple[str, str, str]]:
+def _estimates(summary: dict[str, Any]) -> list[Figure]:
     notes = {
         "precision": "of the matches found are right",
         "recall": "of the true pairs are found",

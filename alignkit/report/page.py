@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -13,11 +12,11 @@ from alignkit.arrays import Floats
 from alignkit.report.charts import charts
 from alignkit.report.data import PageData
 from alignkit.report.header import static_parts
+from alignkit.report.markup import ASSETS, inlined, script_json
 from alignkit.results.result import Result
 from alignkit.review.index import ResultIndex
 from alignkit.review.relations import corresponding_relations, relation_name
 
-ASSETS = Path(__file__).with_name("assets")
 STYLES = ("page", "lists", "evidence", "charts")
 SCRIPTS = (
     "common",
@@ -41,15 +40,15 @@ def render(run: Result) -> str:
     inputs = json.dumps(run.info["input_hashes"])
     return Template((ASSETS / "page.html").read_text("utf-8")).substitute(
         static_parts(run),
-        styles="\n".join((ASSETS / f"{name}.css").read_text("utf-8") for name in STYLES),
-        script="\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
+        styles=inlined(ASSETS / f"{name}.css" for name in STYLES),
+        script=inlined(ASSETS / f"{name}.js" for name in SCRIPTS),
         data=data,
         fingerprint=hashlib.sha256((inputs + data).encode()).hexdigest(),
     )
 
 
 def _data(index: ResultIndex) -> str:
-    """JSON that is safe inside a script element, shrunk until it fits."""
+    """The page's JSON, shrunk until it fits."""
     fixed = {
         "threshold": _threshold(index.confidence),
         "charts": charts(index),
@@ -57,9 +56,7 @@ def _data(index: ResultIndex) -> str:
     }
     content, budget = PageData(index), float(MOST_DATA_BYTES)
     while True:
-        data = fixed | content.within(budget)
-        text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), default=_packed)
-        text = text.replace("<", "\\u003c")
+        text = script_json(fixed | content.within(budget), _packed)
         size = len(text.encode())
         if size <= MOST_DATA_BYTES or budget < 1:
             return text

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
+from alignkit.core.pairs import among
 from alignkit.core.problem import Problem, Truth
 from alignkit.matching.matching import Contributions, ScoreKind
-from alignkit.scores import Scores
+from alignkit.scores import Scores, SparseScores
 
 
 class Result:
@@ -64,3 +65,12 @@ class Result:
     def pairs(self, table: pl.DataFrame) -> Ints:
         """(P, 2) the nodes in a table's columns `source` and `target`."""
         return np.c_[self.nodes(0, table["source"]), self.nodes(1, table["target"])]
+
+    def likely_pairs(self, least: float) -> tuple[Ints, Floats]:
+        """(P, 2) the pairs whose probability is known and at least `least`, and (P,) those."""
+        pairs, chance = self.pairs(self.matches), self.matches["confidence"].to_numpy()
+        if self.score_kind == "probability" and isinstance(self.scores, SparseScores):
+            others = np.c_[self.scores.sources, self.scores.targets]
+            new = ~among(others, pairs)
+            pairs, chance = np.r_[pairs, others[new]], np.r_[chance, self.scores.values[new]]
+        return pairs[chance >= least], chance[chance >= least]

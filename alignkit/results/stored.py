@@ -32,7 +32,7 @@ def _changes(path: Path) -> pl.DataFrame:
 def _part(name: str, reader: Callable[[Path], Any], optional: bool = False) -> Any:
     """An attribute that is read on first use. An optional one is None if it was never written."""
 
-    def read(self: "StoredResult") -> Any:
+    def read(self: "StoredFolder") -> Any:
         absent = optional and name not in self.info.get("files", ["state/embeddings.npz"])
         return None if absent else self._read(name, reader)
 
@@ -43,13 +43,31 @@ def _table(name: str) -> Any:
     return cached_property(lambda self: self._table(name))
 
 
-class StoredResult(Result):
+class StoredFolder:
+    """What the folders of a run and of a merge both hold."""
+
     folder: Path
 
     info = _part("run.json", _json)
     recipe = _part("recipe.yaml", lambda path: yaml.safe_load(path.read_bytes()))
-    matches, candidates, seeds = _table("matches"), _table("candidates"), _table("seeds")
     metrics = _part("metrics.json", _json)
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def _read(self, name: str, reader: Callable[[Path], Any]) -> Any:
+        try:
+            return reader(self.folder / name)
+        except Exception as error:  # each format's library has its own errors for a damaged file
+            raise InputError(
+                f"Cannot read {self.folder / name}: {error}. Restore it, or repeat the run."
+            ) from error
+
+
+class StoredResult(StoredFolder, Result):
+    folder: Path
+
+    matches, candidates, seeds = _table("matches"), _table("candidates"), _table("seeds")
     history = _part("state/history.json", _json)
     problem = _part("state", store.load_problem)
     truth = _part("state", store.load_truth)
@@ -59,9 +77,6 @@ class StoredResult(Result):
     changes = _part("changes.tsv", _changes, optional=True)
     contributions = _part("state/contributions.npz", store.load_contributions, optional=True)
     encoded = _part("state/embeddings.npz", store.load_scores, optional=True)
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
 
     @cached_property
     def unmatched(self) -> pl.DataFrame:  # type: ignore[override]
@@ -79,17 +94,9 @@ class StoredResult(Result):
         table: pl.DataFrame = self._read(f"{name}.tsv", lambda path: read_table(path, rows))
         return table
 
-    def _read(self, name: str, reader: Callable[[Path], Any]) -> Any:
-        try:
-            return reader(self.folder / name)
-        except Exception as error:  # each format's library has its own errors for a damaged file
-            raise InputError(
-                f"Cannot read {self.folder / name}: {error}. Restore it, or repeat the run."
-            ) from error
-
 
 def is_merge(folder: Path) -> bool:
-    return (folder / "run.json").is_file() and StoredResult(folder).info.get("kind") == "merge"
+    return (folder / "run.json").is_file() and StoredFolder(folder).info.get("kind") == "merge"
 
 
 def check_finished(run: StoredResult) -> None:
@@ -100,9 +107,13 @@ def check_finished(run: StoredResult) -> None:
         raise InputError(f"{folder} is not a run folder: it has no run.json.")
     if is_merge(folder):
         raise InputError(f"{folder} is a merge, not a run of two graphs.")
-    version = run.info.get("format_version")
+    check_version(run)
+
+
+def check_version(stored: StoredFolder) -> None:
+    version = stored.info.get("format_version")
     if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{folder} has format version {version}, and this alignkit reads up to "
+            f"{stored.folder} has format version {version}, and this alignkit reads up to "
             f"{FORMAT_VERSION}. Upgrade alignkit."
         )

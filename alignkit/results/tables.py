@@ -1,5 +1,6 @@
 """Turns a matcher's answer into the tables of a run, in the user's ids."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -81,11 +82,15 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
     table.write_csv(path, separator="\t", quote_style="never")
 
 
-def read_table(path: Path, rows: int | None) -> pl.DataFrame:
+def write_json(content: Any, path: Path) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_table(path: Path, rows: int | None, schema: pl.Schema | None = None) -> pl.DataFrame:
     """A table that must be whole, and have `rows` rows if that is known."""
     content = path.read_bytes()
     table = pl.read_csv(
-        content, separator="\t", quote_char=None, schema_overrides=SCHEMAS[path.stem]
+        content, separator="\t", quote_char=None, schema_overrides=schema or SCHEMAS[path.stem]
     )
     if rows not in (None, len(table)):
         raise ValueError(f"it has {len(table):,} rows, and run.json says {rows:,}")

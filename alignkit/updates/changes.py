@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints, Mask
-from alignkit.core.pairs import among
+from alignkit.core.pairs import unshared
 from alignkit.core.problem import Problem
 from alignkit.results.result import Result
 from alignkit.updates.previous import Previous
@@ -78,9 +78,8 @@ def _given(problem: Problem) -> list[Ints]:
 
 def _differing(previous: Previous, old: Ints, now: Ints) -> Ints:
     """The pairs that only one of the two runs was given."""
-    old = np.column_stack([r.forward[n] for r, n in zip(previous.revisions, old.T, strict=True)])
-    old = old[(old >= 0).all(1)]
-    return np.r_[now[~among(now, old)], old[~among(old, now)]]
+    old = previous.moved(old)
+    return unshared(now, old[(old >= 0).all(1)])
 
 
 def _nodes(problem: Problem, pairs: Ints) -> list[Mask]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among, distinct
 from alignkit.core.problem import SIDES, Inputs, Problem, WarmStart
@@ -74,18 +75,17 @@ class Previous:
             and all(revision.unchanged for revision in self.revisions)
         )
 
+    def moved(self, pairs: Ints) -> Ints:
+        """(P, 2) earlier pairs under today's node numbers, with -1 for a node that is gone."""
+        return np.c_[self.revisions[0].forward[pairs[:, 0]], self.revisions[1].forward[pairs[:, 1]]]
+
     def _same(self, recipe: dict[str, Any]) -> bool:
         return all(self.run.recipe.get(k) == v for k, v in recipe.items() if k not in _PLACES)
 
     def _probabilities(self) -> SparseScores:
-        run, scores = self.run, self.run.scores
-        if run.score_kind != "probability" or not isinstance(scores, SparseScores):
-            sure, pairs = run.matches["confidence"].to_numpy(), run.pairs(run.matches)
-            scores = SparseScores(run.problem.shape, pairs[:, 0], pairs[:, 1], sure)
-        source, target = self.revisions
-        ends = source.forward[scores.sources], target.forward[scores.targets]
-        moved = SparseScores((source.new.size, target.new.size), *ends, scores.values)
-        return moved.select((np.minimum(*ends) >= 0) & (scores.values >= SURE))
+        pairs, chance = self.run.likely_pairs(SURE)
+        moved, shape = self.moved(pairs), (self.revisions[0].new.size, self.revisions[1].new.size)
+        return SparseScores(shape, moved[:, 0], moved[:, 1], chance).select((moved >= 0).all(1))
 
     def _answers(self, problem: Problem) -> tuple[pl.DataFrame, list[str]]:
         """The earlier answers that still apply. Today's answers and trusted pairs overrule them."""
@@ -98,7 +98,7 @@ class Previous:
             except InputError as error:
                 warnings.append(f"Give the earlier run's answers again with --answers: {error}")
         old = self.run.pairs(answers)
-        pairs = np.c_[self.revisions[0].forward[old[:, 0]], self.revisions[1].forward[old[:, 1]]]
+        pairs = self.moved(old)
         gone, yes = (np.minimum(old, pairs) < 0).any(1), (answers["answer"] == "yes").to_numpy()
         trusted = among(pairs, problem.seeds.pairs[problem.seeds.trusted])
         taken = ~(problem.free(0)[pairs[:, 0]] & problem.free(1)[pairs[:, 1]]) & ~trusted

@@ -200,7 +200,7 @@ def test_a_stopped_merge_resumes_and_a_cut_table_is_noticed(merged, views, tmp_p
     folder = shutil.copytree(merged.folder, tmp_path / "run")
     table = folder / "entities.tsv"
     table.write_text("".join(table.read_text().splitlines(keepends=True)[:99]))
-    with pytest.raises(alignkit.InputError, match="does not list each node once"):
+    with pytest.raises(alignkit.InputError, match="it has 98 rows"):
         alignkit.open_run(folder).export("csv")
 
     for path in folder / "run.json", folder / "pairs/b+c/run.json":

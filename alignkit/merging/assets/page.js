@@ -1,9 +1,5 @@
 const PAGE = 25;
-const byId = (id) => document.getElementById(id);
 const { graphs, nodes, members } = JSON.parse(byId("data").textContent);
-const count = (number) => number.toLocaleString("en");
-const plain = (text) =>
-  text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim();
 
 // An entity's members are neighbouring rows.
 const entities = [];
@@ -14,27 +10,19 @@ members.entity.forEach((id, row) => {
 let shown = entities;
 let first = 0;
 
-function cell(row, text, className = "") {
-  return Object.assign(row.insertCell(), { textContent: text, className });
+function memberRow(at, title) {
+  const sure = members.thousandths[at], label = members.label[at], node = members.node[at];
+  return html("tr", {},
+    html("td", {}, title),
+    html("td", {}, graphs[members.graph[at]]),
+    html("td", {}, label || node, label && html("small", {}, node)),
+    html("td", { class: sure < 900 ? "number doubtful" : "number" }, sure === 1000 ? "trusted" : (sure / 1000).toFixed(3)));
 }
 
 function draw() {
   const table = byId("entities");
-  for (const body of [...table.tBodies]) body.remove();
-  for (const { id, rows } of shown.slice(first, first + PAGE)) {
-    const body = table.createTBody();
-    for (const at of rows) {
-      const row = body.insertRow();
-      const sure = members.thousandths[at];
-      cell(row, at === rows[0] ? id : "");
-      cell(row, graphs[members.graph[at]]);
-      const node = cell(row, members.label[at] || members.node[at]);
-      if (members.label[at]) {
-        node.append(Object.assign(document.createElement("small"), { textContent: members.node[at] }));
-      }
-      cell(row, sure === 1000 ? "trusted" : (sure / 1000).toFixed(3), sure < 900 ? "doubtful" : "");
-    }
-  }
+  table.replaceChildren(table.tHead, ...shown.slice(first, first + PAGE).map(({ id, rows }) =>
+    html("tbody", {}, rows.map((at, place) => memberRow(at, place ? "" : `${id}`)))));
   const last = Math.min(first + PAGE, shown.length);
   const absent = nodes - members.node.length;
   byId("range").textContent =
@@ -44,14 +32,15 @@ function draw() {
   byId("next").disabled = last === shown.length;
 }
 
+// The entities that hold all the words, and first those with that very name, id or number.
 function search(text) {
-  const wanted = plain(text);
-  if (!wanted) return entities;
+  const words = wordsOf(text), whole = words.join("");
+  if (!whole) return entities;
   for (const entity of entities) {
-    entity.words ??= [`${entity.id}`, ...entity.rows.flatMap((at) => [members.node[at], members.label[at]])].map(plain);
+    entity.texts ??= [`${entity.id}`, ...entity.rows.flatMap((at) => [members.node[at], members.label[at]])].map(squashed);
   }
-  const found = entities.filter(({ words }) => words.some((word) => word.includes(wanted)));
-  return found.sort((a, b) => b.words.includes(wanted) - a.words.includes(wanted));
+  const found = entities.filter(({ texts }) => words.every((word) => texts.some((own) => own.includes(word))));
+  return found.sort((a, b) => b.texts.includes(whole) - a.texts.includes(whole));
 }
 
 byId("search").oninput = ({ target }) => {

@@ -1,4 +1,4 @@
-// Builders that only ever insert users' text as text, and the ways in which numbers are written.
+// Builders that only ever insert users' text as text, and how words are compared and numbers written.
 
 const byId = (id) => document.getElementById(id);
 const span = (start, end) => Array.from({ length: end - start }, (_, i) => start + i);
@@ -27,6 +27,13 @@ const count = (number) => Math.round(number).toLocaleString("en");
 const counted = (number, noun, plural = `${noun}s`) => `${count(number)} ${number === 1 ? noun : plural}`;
 const clipped = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+// Letters that Unicode does not split into a plain letter and a mark.
+const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", þ: "th", ı: "i", ς: "σ" };
+const SEPARATORS = /[^\p{L}\p{M}\p{N}]+/gu;
+const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{Mn}/gu, "").replace(/[ßæœøłđðþıς]/g, (letter) => PLAIN[letter]);
+const wordsOf = (text) => folded(text).split(SEPARATORS).filter(Boolean);
+const squashed = (text) => folded(text).replace(SEPARATORS, "");
 
 // Neither rounds a doubt away. The margin is for numbers that were stored in single precision.
 const thousandths = (share) => (share < 1 ? Math.min(Math.floor(1000 * share + 1e-4), 999) : 1000);

@@ -1,12 +1,5 @@
 // Finds nodes by name, id or field, whatever the case, accents, punctuation and order of words.
 
-// Letters that Unicode does not split into a plain letter and a mark.
-const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", þ: "th", ı: "i", ς: "σ" };
-const SEPARATORS = /[^\p{L}\p{M}\p{N}]+/gu;
-const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{Mn}/gu, "").replace(/[ßæœøłđðþıς]/g, (letter) => PLAIN[letter]);
-const wordsOf = (text) => folded(text).split(SEPARATORS).filter(Boolean);
-const squashed = (text) => folded(text).replace(SEPARATORS, "");
-
 const searchIndexes = [];
 function searchIndex(side) {
   const { ids, names, fields } = sides[side];
