@@ -18,6 +18,7 @@ from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 LEAST = 0.1  # below this the curve is a line through 0, and nothing is fitted
 SURE = 0.9
 LEAST_SLOPE = 0.05
+TAIL = 3  # degrees of freedom
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,17 @@ def false_share(probability: Floats, right: Mask, counts: Floats, least: float =
 
 
 def fit_curve(probability: Floats, right: Mask, counts: Floats) -> Calibration:
-    """Weighted logistic regression with a Gaussian prior, by Fisher scoring.
+    """Weighted logistic regression with a prior, by Fisher scoring.
 
     No sample of seeds is large enough to show the ceiling. It follows the share of sure claims
     that are wrong, squared, as it did on graphs whose truth is known.
     """
     ceiling = 1 - HYPER.impostors * false_share(probability, right, counts) ** 2
     mean, penalty = np.array(HYPER.calibration_prior), np.diag(HYPER.calibration_penalty)
-    design, coefficients = _design(probability), mean.copy()
+    design, coefficients, precision = _design(probability), mean.copy(), penalty[1, 1]
     for _ in range(15):
+        # Student's t on the slope, which is far lower where twins make the rounds guess.
+        penalty[1, 1] = (TAIL + 1) / (TAIL / precision + (coefficients[1] - mean[1]) ** 2)
         curve = expit(design @ coefficients)
         fitted = ceiling * curve
         gain = counts * (1 - curve) / (1 - fitted + 1e-12)

@@ -35,6 +35,8 @@ def calibrate(folds: list[Fold], model: Model) -> Model:
     # Whether a decoy's seed was right shows only once its other end is back.
     restored = [fold.under(model, Holdout.hiding(fold.held.silent)) for fold in folds]
     easy = share_of_easy_seeds(restored)
+    right = [model.noise.posterior(calibrated_seeds(fold, model).believed) for fold in restored]
+    easy = min(easy[0], _most_right(folds, claims, right)), easy[1]
     for _ in range(HYPER.calibration_steps):
         chances = [calibrated_seeds(fold, model) for fold in restored]
         noise, overlooked = fit_right_share(model.noise, restored, chances, easy)
@@ -52,11 +54,23 @@ def calibrate(folds: list[Fold], model: Model) -> Model:
             model, noise=noise, overlap=estimate.overlap, overlooked=overlooked, calibration=curve
         )
     # With all seeds and folds the matches are better than in one fold, most where many were false.
-    gain = HYPER.final_gain * false_share(*columns)
+    gain = HYPER.final_gain * curve.slope * false_share(*columns)
     # A curve that is too high does harm in proportion to the false claims that wait below it.
     false = min(false_share(*columns, least=0.5), 0.9)
     shift = gain - HYPER.error_margin * curve.error**2 * false / (1 - false)
     return replace(model, calibration=replace(curve, intercept=curve.intercept + shift))
+
+
+def _most_right(folds: list[Fold], claims: list[Claims], right: list[Floats]) -> float:
+    """A bound on the share of untrusted seeds that are right, since easy ones may be more often so.
+
+    Other nodes get a right sure match at a rate of at least o - d, and right seeds do no worse.
+    """
+    parts, trusted = list(zip(folds, claims, right, strict=True)), folds[0].setting.trusted.mean()
+    least = max(overlap.least_recall(sum(_rates(*p, side) for p in parts)) for side in (0, 1))
+    found = sum((own.probability[own.own] ** HYPER.sureness_exponent).sum() for own in claims)
+    share = (found + np.sqrt(found) + 1) / sum(fold.held.hidden.sum() for fold in folds) / least
+    return float((share - trusted) / max(1 - trusted, 1e-3))
 
 
 def _claims(fold: Fold) -> Claims:

@@ -57,7 +57,7 @@ class Hyperparameters:
     """Nor more than hold this many edges in all."""
 
     # Fitting
-    l2_penalty: float = 5.0
+    l2_penalty: float = 3.0
     """The precision of the Gaussian prior that holds the weights near their defaults."""
     early_rounds: int = 3
     """Rounds that are fitted twice, since the weights still move fast."""
@@ -68,10 +68,12 @@ class Hyperparameters:
     least_unfound: float = 0.05
     """The least share of unmatched nodes that is taken to have a partner yet to be found."""
     partnerless_prior: float = 10
-    """Imaginary nodes with no partner, since few seeds cannot rule such nodes out."""
-    round_decoy_weight: float = 0.2
+    """Imaginary nodes with no partner, where the seeds are too few to give decoys."""
+    round_decoy_weight: float = 0.4
     """What nodes with no partner count in the weights of the rounds. At 1 the matches stop
-    spreading and rank worse. The confidence does not depend on it: calibration counts them whole."""
+    spreading and rank worse. Calibration counts them whole, so the confidence is not biased."""
+    loose_overlap: float = 0.5
+    """The standard error of the overlap's log at which they count half of that."""
     hopeful_quantile: float = 0.85
     """The rounds take this quantile of the overlap, since caution without cause halts them."""
     weak_vote: float = 5
@@ -88,17 +90,17 @@ class Hyperparameters:
     """A seed counts as found if its pair's odds are this many times those of chance."""
     overlooked_spread: float = 2
     """The standard deviation of the prior on the log of `Model.overlooked`."""
-    final_gain: float = 1.3
-    """The intercept rises by this times the error rate of a fold's sure claims."""
+    final_gain: float = 1.7
+    """The rounds' log-odds rise by this times the error rate of a fold's sure claims."""
     error_margin: float = 0.6
-    """It falls by this times its variance, times the odds that a fold's claim is false."""
+    """The intercept falls by this times its variance, times the odds that a fold's claim is false."""
     wanted_error: float = 0.3
     lenient_ceiling: float = 0.98
     """If the curve's error is above the first and its ceiling below the second, all folds run."""
     calibration_steps: int = 5
     calibration_prior: tuple[float, float] = (0.0, 1.1)
     calibration_penalty: tuple[float, float] = (0.5, 12)
-    """The means and the precisions of the Gaussian priors on the curve's intercept and slope."""
+    """The means and the precisions of the priors on the curve's intercept and slope."""
     impostors: float = 0.7
     """The ceiling is 1 less this factor times the squared error rate of the sure claims."""
     answer_shift: float = 0.5

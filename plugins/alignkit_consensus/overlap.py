@@ -54,6 +54,13 @@ def match_rates(
     return np.array([[weights @ values**k for k in range(3)] for values, weights in samples])
 
 
+def least_recall(rates: Floats) -> float:
+    """o - d, less a standard error, from one side's `match_rates`."""
+    counts = rates[:, 0] + 1
+    _, d, o = rates[:, 1] / counts
+    return max(float(o - d - np.sqrt((rates[1, 2] + 1) / counts[1] ** 2)), 1e-3)
+
+
 def estimate(setting: Setting, rates: Floats, right_seeds: float, hopeful: bool = False) -> Overlap:
     """From both sides' `match_rates` (2, 3, 3), unless the user has said.
 

@@ -30,9 +30,12 @@ def refitted(folds: list[Fold], model: Model) -> Model:
     ]
     right_seeds = np.concatenate(right).mean() * len(setting.pairs)
     estimate, parts = overlap.estimate(setting, np.array(rates), right_seeds, hopeful=True), []
+    cautious = (
+        HYPER.partnerless_prior / (20 + len(setting.pairs)) * (not folds[0].held.decoys.any())
+    )
+    weight = HYPER.round_decoy_weight / (1 + (estimate.error / HYPER.loose_overlap) ** 2)
     for share, positives in zip(estimate.shares, map(regression.joined, hidden), strict=True):
-        cautious = HYPER.partnerless_prior / (20 + len(setting.pairs))
-        odds = max(HYPER.round_decoy_weight * (1 / share - 1), cautious)
+        odds = max(weight * (1 / share - 1), cautious)
         parts += [positives, positives.without_partners()._replace(counts=odds * positives.counts)]
     defaults = Model().vector(setting.features)
     weights = regression.fit_weights(weights, defaults, regression.joined(parts))
