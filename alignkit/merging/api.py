@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from alignkit.core.errors import InputError
+from alignkit.core.forks import refuse_fork
 from alignkit.core.registry import Registry
 from alignkit.core.signals import stoppable
 from alignkit.execution.executor import Executor
@@ -50,6 +51,7 @@ def merge(
         jobs: how many pairwise runs go at once on this machine.
         cluster: the address of a Dask scheduler, whose workers then do those runs.
     """
+    refuse_fork()
     started, registry, executor = time.monotonic(), Registry(), Executor(jobs, cluster, False)
     for failure in registry.failures:
         logging.getLogger("alignkit").warning("%s", failure)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from alignkit.core.forks import refuse_fork
 from alignkit.core.problem import Inputs
 from alignkit.core.registry import Registry
 from alignkit.recipe import Recipe
@@ -10,6 +11,7 @@ from alignkit.recipe import Recipe
 
 def load(recipe: Recipe, objects: Mapping[str, Any], registry: Registry) -> Inputs:
     """`objects` holds what Python passed in place of files, by role."""
+    refuse_fork()
     if recipe.data.dataset:
         from alignkit.io.datasets import load_dataset
 

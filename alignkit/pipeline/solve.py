@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from alignkit.core.errors import InputError
+from alignkit.core.forks import refuse_fork
 from alignkit.core.problem import Problem
 from alignkit.core.registry import Registry
 from alignkit.matching.verdict import decide
@@ -29,6 +30,7 @@ def solve(
     log: Log | None = None,
 ) -> Alignment:
     """Align in memory. Only a `checkpoint` is written, and `log` hears of each round."""
+    refuse_fork()
     started = time.monotonic()
     problem = _prepared(problem, recipe, registry)
     parts = ComponentFactory(recipe, problem, registry)

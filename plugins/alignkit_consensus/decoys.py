@@ -1,8 +1,8 @@
 """Fits the calibration and the overlap to what became of the hidden seeds and the decoys.
 
-Hidden seeds stand for the nodes that have a partner, and decoys for those that have none. Weighed by
-the overlap, their matches are a sample of all matches in which the right ones are known. The overlap
-comes from the calibrated match rates, and which seeds are right from both, so the three alternate.
+Hidden seeds stand for the nodes that have a partner, and decoys for those that have none. Weighed
+by the overlap, their matches are a sample of all matches in which the right ones are known. The
+overlap depends on which seeds are right, and that on the calibration, so the three alternate.
 """
 
 from dataclasses import replace

@@ -72,7 +72,7 @@ class Hyperparameters:
     round_decoy_weight: float = 0.4
     """What nodes with no partner count in the weights of the rounds. At 1 the matches stop
     spreading and rank worse. Calibration counts them whole, so the confidence is not biased."""
-    loose_overlap: float = 0.5
+    loose_overlap: float = 0.7
     """The standard error of the overlap's log at which they count half of that."""
     hopeful_quantile: float = 0.85
     """The rounds take this quantile of the overlap, since caution without cause halts them."""
@@ -117,7 +117,7 @@ class Hyperparameters:
     """In nats. Fitting the weights to random seeds alone gains about half of this."""
     least_chance_edges: float = 10
     degree_lift: float = 1.1
-    """Where degrees alone would make seeds share that many edges, they must share this much more."""
+    """Where degrees alone give seeds that many shared edges, they need this factor more."""
     plainly_right: float = 0.3
     """That test is for seeds of which this share looks right. Fewer could fail it by bad luck."""
     doubt: float = 0.1

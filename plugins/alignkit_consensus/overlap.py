@@ -39,9 +39,9 @@ def match_rates(
 ) -> Floats:
     """(3, 3) the count, sum and sum of squares of `sureness` (n,), for a, d and o.
 
-    The rate o is that of nodes with the same `nearness` (n,) to matches as the seeds have. Otherwise
-    nodes that the matches have not reached would count as having no partner. `decoys` are their
-    sureness, and their chance of coming from a right seed.
+    The rate o is that of nodes with the same `nearness` (n,) to matches as the seeds have.
+    Otherwise nodes that the matches have not reached would count as having no partner. `decoys`
+    are their sureness, and their chance of coming from a right seed.
     """
     pairs, size = fold.setting.pairs, fold.setting.shape[side]
     ends = pairs[fold.held.hidden, side]

@@ -17,7 +17,7 @@ LOG_SCALES = np.linspace(-4, 3, 15)
 
 
 def nearness(fold: Fold, side: int) -> Floats:
-    """(n,) seeds within two steps. Matches would not do: they gather around nodes with a partner."""
+    """(n,) seeds within two steps. Matches would not do: they favour nodes with a partner."""
     graph, setting = fold.setting.sides[side].adjacency, fold.setting
     seeded = np.bincount(setting.pairs[~fold.held.silent, side], minlength=setting.shape[side])
     near = graph @ seeded

@@ -5,33 +5,27 @@ import itertools
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.special import expit
 
 from alignkit import Graph
-from alignkit_consensus import fitting
+from alignkit_consensus import regression, seed_noise
+from alignkit_consensus.calibration import Calibration, fit_curve, with_answers
 from alignkit_consensus.kernels.competition import compete
-from alignkit_consensus.kernels.search import Messages, Proposals, search
+from alignkit_consensus.kernels.search import Graphs, Messages, Proposals, Request, search
 from alignkit_consensus.propagation import Propagation
-from alignkit_consensus.slots import build_links, build_slots, offsets
+from alignkit_consensus.slots import build_channels, build_slots, offsets
 
 
 def shared_neighbours(problem, budget):
-    """Counts for all pairs when every node believes in its namesake, through the search."""
+    """Counts for all pairs when node i of each graph is believed to match, through the search."""
     source, target = build_slots(problem.source), build_slots(problem.target)
-    links, size = build_links(source), problem.source.size
+    channels, size = build_channels(source), problem.source.size
     partners = np.arange(size, dtype=np.int32)[:, None]
-    messages = Messages(partners, np.ones((len(links.reverse), 1), np.float32))
+    beliefs = np.ones((len(channels.reverse), 1), np.float32)
+    messages = Messages(partners, beliefs, np.ones((1, 1), np.float32))
     everyone = Proposals(np.arange(size + 1) * size, np.tile(partners[:, 0], size))
-    found = search(
-        source,
-        links,
-        target,
-        messages,
-        np.ones((1, 1), np.float32),
-        everyone,
-        np.full(size, -1, np.int32),
-        5,
-        budget,
-    )
+    request = Request(everyone, np.full(size, -1, np.int32), 5, budget)
+    found = search(Graphs(source, channels, target), messages, request)
     return found.sums[found.proposed, 0].reshape(size, size), found
 
 
@@ -45,7 +39,7 @@ def test_sums_are_exact_whatever_the_budget(generated, budget):
     assert (found.sums[found.found, 0] > 0).all()
 
 
-def test_parallel_edges_are_one_link_with_a_way_back():
+def test_parallel_edges_are_one_channel_with_a_way_back():
     graph = Graph(
         list("abc"),
         np.array([0, 0, 1]),
@@ -54,9 +48,9 @@ def test_parallel_edges_are_one_link_with_a_way_back():
         ["p", "q"],
         directed=True,
     )
-    links = build_links(build_slots(graph))
-    assert links.start.tolist() == [0, 1, 3, 4]
-    assert links.reverse.tolist() == [1, 0, 3, 2]
+    channels = build_channels(build_slots(graph))
+    assert channels.start.tolist() == [0, 1, 3, 4]
+    assert channels.reverse.tolist() == [1, 0, 3, 2]
 
 
 def test_competition_gives_the_exact_marginals_on_a_tree():
@@ -76,15 +70,14 @@ def test_fitting_recovers_known_weights():
     features = rng.normal(size=(count, 4, 2))
     utility = np.c_[features @ true, np.zeros(count)] + rng.gumbel(size=(count, 5))
     chosen = utility.argmax(1)[:, None] == np.arange(4)
-    choices = fitting.Choices(
+    choices = regression.Choices(
         features.reshape(-1, 2),
         np.zeros(4 * count),
         np.repeat(np.arange(count), 4),
         chosen.ravel(),
-        np.arange(count),
-        np.zeros(count),
+        np.ones(count),
     )
-    weights = fitting.fit_weights(np.zeros(2), np.zeros(2), choices, np.ones(count), steps=8)
+    weights = regression.fit_weights(np.zeros(2), np.zeros(2), choices, steps=8)
     np.testing.assert_allclose(weights, true, atol=0.1)
 
 
@@ -92,16 +85,31 @@ def test_fitting_finds_the_share_of_right_seeds_and_heeds_a_useful_prior():
     rng = np.random.default_rng(0)
     right = rng.random(2000) < 0.3
     hint = rng.normal(size=2000) + 2 * right
-    seeds = fitting.HeldOut(
+    seeds = seed_noise.HeldOut(
         np.where(right, 0.9, 1e-7),
-        np.full(2000, 1e-3),
-        np.zeros(2000),
+        np.tile([1e-3, 0, 0], (2000, 1)),
         hint - hint.mean(),
         np.zeros(2000, bool),
     )
-    noise = fitting.fit_noise(fitting.Noise(), seeds, steps=20)
+    noise = seed_noise.fit_noise(seed_noise.SeedNoise(), seeds, steps=20)
     assert noise.prior(seeds.hint).mean() == pytest.approx(right.mean(), abs=0.01)
     assert noise.heed == pytest.approx(2, abs=0.3)
+
+
+def test_the_curve_corrects_beliefs_that_are_too_bold():
+    rng = np.random.default_rng(0)
+    believed = expit(rng.uniform(-2, 8, 20_000))
+    true = Calibration(-1, 0.8)(believed)
+    curve = fit_curve(believed, rng.random(len(true)) < true, np.ones(len(true)))
+    np.testing.assert_allclose(curve(believed), true, atol=0.04)
+
+
+def test_answers_move_the_curve_only_if_they_surprise_it():
+    believed, curve = np.full(100, 0.7), Calibration(error=0.3)
+    expected, dismal = (with_answers(curve, believed, np.arange(100) < yes) for yes in (70, 7))
+    assert expected(believed)[0] == pytest.approx(0.7, abs=0.03)
+    assert dismal(believed)[0] < 0.2
+    assert dismal(np.array([0.999]))[0] < 0.7
 
 
 def test_propagation_approximates_a_walk_with_restart(generated):

@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from alignkit import Graph, Problem, Seeds, SparseScores, evaluation
+from alignkit import Graph, Problem, Seeds, SparseScores
 from alignkit.core.problem import Truth
+from alignkit.evaluation import metrics as evaluation
 
 
 def problem_with(seeds, trusted):

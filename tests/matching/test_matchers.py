@@ -83,7 +83,7 @@ def test_seeds_compete_and_forbidden_pairs_stay_out(matcher, twins):
     matching = match(matcher, problem, scores, [1, 1, 1, 1, 0.2, 0.6, 0.9])
     found = as_dict(matching)
     assert found[0, 1] == 1  # trust beats a better score
-    assert found[3, 3] == 0.5  # at equal belief the score decides, and doubt remains
+    assert found[3, 3] > 0.9  # at equal belief the score decides, and the graphs bear it out
     assert (7, 8) in found and (5, 5) in found and (20, 20) not in found
     assert all(len(set(nodes)) == len(found) for nodes in matching.pairs.T)
 

@@ -38,5 +38,5 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
 
 
 def over_ranges(work: Callable[[int, int], Result], size: int, least: int = 256) -> list[Result]:
-    """`work(start, stop)` for consecutive ranges of `size` items. Their lengths follow the cores."""
+    """`work(start, stop)` for consecutive ranges of `size` items, a few for each core."""
     return in_slices(lambda part: work(part.start, part.stop), size, least, spread=True)

@@ -1,6 +1,6 @@
 """Run folders of released formats, which every later version must open.
 
-Never edit one. For a new format, `python tests/training/test_old_runs.py` adds its folders.
+Never edit one. For a new format, `python tests/release/test_old_runs.py` adds its folders.
 """
 
 import shutil

@@ -1,0 +1,32 @@
+import os
+import subprocess
+import sys
+
+SCRIPT = """
+import logging
+from alignkit import compiled
+logging.basicConfig(level=logging.INFO)
+
+@compiled()
+def double(number):
+    return 2 * number
+
+print(double(21))
+"""
+
+
+def compiles(script, cache):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, env=env)
+    assert done.stdout == "42\n", done.stderr
+    return "Compiling kernels" in done.stderr
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    (script := tmp_path / "kernel.py").write_text(SCRIPT)
+    assert compiles(script, tmp_path)
+    assert not compiles(script, tmp_path)
+    (code,) = tmp_path.rglob("*.nbc")
+    content = code.read_bytes()
+    code.write_bytes(content[:200] + bytes(500) + content[700:])
+    assert compiles(script, tmp_path)

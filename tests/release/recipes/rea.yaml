@@ -1,0 +1,37 @@
+# REA: a GCN whose untrusted seeds are admitted by an adversarially trained discriminator.
+#   alignkit train recipes/rea.yaml data.dataset=dbp15k/zh_en
+# It needs trusted pairs. docs/cpuga.md has its figures and where it departs from the paper.
+
+data:
+  dataset: demo
+
+# CPUGA's protocol: 40% of the seeds are wrong, and half of the others are trusted.
+benchmark:
+  noise: 0.4
+  trusted_fraction: 0.5
+
+encoder:
+  name: gcn
+  dim: 200
+  margin: 4 # the paper has 3
+
+noise_handler:
+  name: rea
+
+sampler:
+  name: hard
+
+matcher:
+  name: csls # `nearest` ranks by plain distance, as the paper does
+
+names: none # structure only, as in the paper
+
+trainer:
+  accelerator: auto
+  devices: 1
+  rounds: 10
+  steps_per_round: 8
+  holdout: 0.2 # trusted seeds that only the discriminator sees, until the last two rounds
+
+logger: csv # or wandb
+seed: 0
