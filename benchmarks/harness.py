@@ -52,7 +52,9 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     arguments.add_argument(
         "--baseline",
         metavar="COMMAND",
-        help="another tool, called as COMMAND SOURCE TARGET --seeds F [--trusted F] --out DIR",
+        nargs="?",
+        const=shlex.join([sys.executable, str(Path(__file__).with_name("baseline.py"))]),
+        help="also run baseline.py, or COMMAND SOURCE TARGET --seeds F [--trusted F] --out DIR",
     )
     return arguments
 

@@ -1,6 +1,6 @@
 """Accuracy and time of `robust` on structure alone, under fresh ids: docs/robust.md's tables.
 
-python -m benchmarks.robust [TASK ...] [--baseline COMMAND] [--splits 3] [--ablation]
+python -m benchmarks.robust [TASK ...] [--baseline [COMMAND]] [--splits 3] [--ablation]
 
 Data sets are looked for under ALIGNKIT_DATA.
 """
@@ -36,14 +36,8 @@ GENERATED = {
     "partnerless": {"nodes": 10_000, "edges": 50_000, "overlap": 0.6},
 }
 TASKS = [*DRAWN, *GIVEN, *GENERATED]
-ABLATIONS = {
-    "whole": [],
-    **{
-        f"without {part}": [f"noise_handler.without=[{part}]"]
-        for part in ("fitting", "echo", "missing", "relations", "region")
-    },
-    "without the encoder's prior": ["matcher.prior=0"],
-}
+PARTS = ("relations", "fitting", "cavity", "region", "missing", "decoys")
+ABLATIONS = {"whole": []} | {f"without {part}": [f"matcher.without=[{part}]"] for part in PARTS}
 
 
 def prepare(name: str, split: int, folder: Path) -> Task:

@@ -14,6 +14,7 @@ from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 Kernel = Callable[..., Any]
 
@@ -58,7 +59,11 @@ class _Cache(FunctionCache):
         self._cache_file = _CheckedFile(self.cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        loaded = super().load_overload(sig, target_context)
+        # Numba's own method first imports all of its compiler, which finished code does not need.
+        rtsys.initialize(target_context)
+        loaded = None
+        with suppress(OSError):
+            loaded = self._load_overload(sig, target_context)
         if loaded is None:
             _announce()
         return loaded

@@ -1,5 +1,6 @@
 """From the data that a recipe names to a problem, with its truth beside it."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from alignkit.recipe import Recipe
 def load(recipe: Recipe, objects: Mapping[str, Any], registry: Registry) -> Inputs:
     """`objects` holds what Python passed in place of files, by role."""
     refuse_fork()
+    logging.getLogger("alignkit.progress").debug("Reading the inputs.")
     if recipe.data.dataset:
         from alignkit.io.datasets import load_dataset
 

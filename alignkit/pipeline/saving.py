@@ -1,5 +1,6 @@
 """Writes a result into its run folder."""
 
+import logging
 import sys
 import time
 from importlib.metadata import PackageNotFoundError, version
@@ -30,6 +31,7 @@ PACKAGES = (
 
 def write_results(folder: Path, result: Result, embeddings: Scores | None) -> None:
     """Put all results into a folder that has been claimed."""
+    logging.getLogger("alignkit.progress").debug("Writing the results.")
     started = time.monotonic() - result.info["seconds"]
     with publishing(folder, result.recipe) as staging:
         for name in tables.SCHEMAS:

@@ -1,5 +1,6 @@
 """The one path from a problem to its alignment: compare, encode, match, decide."""
 
+import logging
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,8 @@ from alignkit.similarity import with_similarities
 from alignkit.training.launch import detect
 from alignkit.training.seed_filtering import Log
 
+progress = logging.getLogger("alignkit.progress")
+
 
 def solve(
     problem: Problem,
@@ -40,6 +43,7 @@ def solve(
     parts.check_memory()
     matcher = parts.build("matcher")
     embeddings, outcome = encode(parts, checkpoint, log)
+    progress.debug("Matching.")
     matching = checked_matching(matcher, embeddings, outcome.judgement)
     verdict = decide(problem, outcome.judgement, matching)
 
@@ -77,6 +81,8 @@ def solve(
 
 
 def _prepared(problem: Problem, recipe: Recipe, registry: Registry) -> Problem:
+    if recipe.names != "none":
+        progress.debug("Comparing names and fields.")
     problem = with_similarities(problem, recipe, registry)
     named = problem.fields is not None or problem.similarities
     if recipe.encoder and not len(problem.seeds) and not named:

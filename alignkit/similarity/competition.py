@@ -1,9 +1,9 @@
 """One-to-one competition among candidate pairs, by belief propagation."""
 
 import numpy as np
-from numba import njit
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.compute.kernels import compiled
 
 SWEEPS = 6  # run to convergence, it would turn a near tie between twins into a certainty
 LARGEST = 200.0
@@ -40,14 +40,14 @@ def others(nodes: Ints, values: Floats) -> Floats:
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _argmax(nodes: Ints, values: Floats, best: Ints) -> None:
     for pair in range(len(nodes)):
         if best[nodes[pair]] < 0 or values[pair] > values[best[nodes[pair]]]:
             best[nodes[pair]] = pair
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _others(nodes: Ints, values: Floats, best: Ints, rest: Floats, out: Floats) -> None:
     for pair in range(len(nodes)):
         if best[nodes[pair]] != pair:

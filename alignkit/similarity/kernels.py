@@ -1,9 +1,9 @@
 """Compiled loops over sparse bags of tokens."""
 
 import numpy as np
-from numba import njit
 
 from alignkit.arrays import Floats, Ints
+from alignkit.compute.kernels import compiled
 from alignkit.scores.kernels import kernel, push
 
 #: A compressed sparse matrix (pointers, indices, values) after an array that links bags and nodes.
@@ -13,7 +13,7 @@ Rows = tuple[Ints, Ints, Ints, Floats]
 LEADING = 4
 
 
-@njit(cache=True, nogil=True)  # vector gathers are slower here than a plain loop
+@compiled()  # vector gathers are slower here than a plain loop
 def cosines(
     source: Rows, target: Rows, rows: Ints, columns: Ints, scratch: Floats, out: Floats
 ) -> None:

@@ -16,7 +16,7 @@ BASE_RATE, SEED, RIVALS = "base rate", "given as a seed", "rivals and calibratio
 SHARED, UNSHARED, DEGREES = "shared neighbours", "unshared neighbours", "degrees"
 
 #: `kernels.features.describe` computes all but the last two, which are cosines of `sketches`.
-#: `python -m benchmarks.robust --weights` prints the fitted weights, from which to choose defaults.
+#: A run's model.json has the fitted weights under these names, from which to choose defaults.
 FEATURES = {
     "constant": Feature(-2.5, BASE_RATE),
     "damped": Feature(3.7, SHARED),

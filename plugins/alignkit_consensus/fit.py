@@ -1,5 +1,6 @@
 """Fits the model to held-out seeds, while the matches spread from the others."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -13,14 +14,18 @@ from alignkit_consensus.round_fitting import refitted
 from alignkit_consensus.rounds import Fold, first_round
 from alignkit_consensus.setting import Setting
 
+progress = logging.getLogger("alignkit.progress")
+
 
 def fit(setting: Setting) -> tuple[Model, list[Fold]]:
     """The model, and the folds as they stand, from which `infer` can go on."""
     options, model, matched = setting.options, Model(), 0.0
+    progress.debug("Searching around the seeds.")
     planned, needed = holdouts(setting)
     folds = [first_round(setting, model, held, n) for n, held in enumerate(planned[:needed])]
     models = []
     for done in range(max(options.rounds, options.max_rounds)):
+        progress.debug("Fitting, round %d: about %.0f matches.", done + 1, matched / len(folds))
         for fold in folds if done else ():
             fold.advance(model)
         model = refitted(folds, model)
@@ -39,6 +44,7 @@ def fit(setting: Setting) -> tuple[Model, list[Fold]]:
     if not (folds[0].held.decoys.any() and options.uses("fitting")):
         return model, folds
 
+    progress.debug("Calibrating the confidence.")
     calibrated = calibrate(folds, model)
     if planned[needed:] and _too_unsure(calibrated):
         folds += [_replayed(setting, models, planned[n], n) for n in range(needed, len(planned))]

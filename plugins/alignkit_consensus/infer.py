@@ -1,5 +1,6 @@
 """Applies a model with all the seeds, to give every likely pair its probability."""
 
+import logging
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from alignkit_consensus.rounds import Fold
 from alignkit_consensus.seed_probability import calibrated_seeds
 from alignkit_consensus.setting import Setting
 
+progress = logging.getLogger("alignkit.progress")
+
 
 class Inference(NamedTuple):
     """Pairs are the way round that the problem has them."""
@@ -34,10 +37,12 @@ def infer(
     """Go on from `folds`. Where the graphs allow several answers they differ: take their mean."""
     rounds, nothing = rounds or setting.options.final_rounds, Holdout.nothing(len(setting.pairs))
     total, seeds = sp.csr_array(setting.shape), []
-    for fold in folds:
+    for number, fold in enumerate(folds):
         fold.held = nothing
         fold.reweigh(model)
         for left in range(rounds, 0, -1):
+            done = number * rounds + rounds - left + 1
+            progress.debug("Matching with all seeds, round %d of %d.", done, rounds * len(folds))
             fold.advance(model)
             if left <= HYPER.averaged_rounds:
                 total += fold.probabilities()

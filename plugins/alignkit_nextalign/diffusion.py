@@ -4,11 +4,10 @@ A table is two (rows, k) arrays: the seeds that each row lists, and a value for 
 are not used hold seed 0 with value 0.
 """
 
-import numba
 import numpy as np
 import scipy.sparse as sp
 
-from alignkit import Graph
+from alignkit import Graph, compiled
 from alignkit.arrays import Floats, Ints
 
 Table = tuple[Ints, Floats]
@@ -53,7 +52,7 @@ def restart_walks(graph: Graph, anchors: Ints, restart: float, steps: int, limit
     return table
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _step(
     starts: Ints,
     neighbours: Ints,
@@ -98,7 +97,7 @@ def _step(
         new_seeds[node, slot:], new_values[node, slot:] = 0, 0
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _largest(values: Floats, rank: int) -> np.float32:
     """The value with `rank` others above it, by quickselect in place.
 

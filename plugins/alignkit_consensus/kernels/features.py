@@ -63,7 +63,10 @@ WIDTH = len(NeighbourFeatures._fields)
 
 @inner
 def describe(sums: Any, lost: Any, source: Ends, u: int, target: Ends, v: int) -> NeighbourFeatures:
-    """The features of (u, v), with the part `lost` (4,) of its `sums` (4,) left out."""
+    """The features of (u, v), with the part `lost`, a tuple, of its `sums` (4,) left out.
+
+    Callers pass the same types, `u` and `v` as int64, since each further signature is compiled.
+    """
     count, damped = max(sums[COUNT] - lost[COUNT], ZERO), max(sums[DAMPED] - lost[DAMPED], ZERO)
     rare, sure = max(sums[RARE] - lost[RARE], ZERO), max(sums[SURE] - lost[SURE], ZERO)
     ours = max(source.placed[u] - lost[COUNT], count)
@@ -119,7 +122,8 @@ def bounded_odds(logit: float) -> float:
 @kernel
 def _features(out: Any, sources: Any, targets: Any, sums: Any, source: Ends, target: Ends) -> None:
     for row in range(len(out)):
-        values = describe(sums[row], NOTHING, source, sources[row], target, targets[row])
+        u, v = np.int64(sources[row]), np.int64(targets[row])
+        values = describe(sums[row], NOTHING, source, u, target, v)
         for column in range(WIDTH):
             out[row, column] = values[column]
 

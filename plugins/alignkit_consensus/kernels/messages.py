@@ -210,7 +210,7 @@ def _send(
             out.probability[a, place] = standing.claims[row] / total
             rest -= standing.claims[row]
             used = _trace(a, b, place, graphs, old, scratch, out, used)
-            features = describe(candidates.sums[row], NOTHING, ours, a, theirs, b)
+            features = describe(candidates.sums[row], NOTHING, ours, a, theirs, np.int64(b))
             scratch.whole[place] = weigh(features, weights)
 
         for channel in range(channels.start[a + 1] - channels.start[a] if named else 0):
@@ -219,7 +219,8 @@ def _send(
                 row, lost = scratch.rows[place], scratch.received[channel * width + place]
                 claim, b = standing.claims[row], candidates.targets[row]
                 if lost[0] > 0 and not standing.settled[row]:
-                    features = describe(candidates.sums[row], lost, ours, a, theirs, b)
+                    part = lost[0], lost[1], lost[2], lost[3]
+                    features = describe(candidates.sums[row], part, ours, a, theirs, np.int64(b))
                     change = min(weigh(features, weights) - scratch.whole[place], 0.0)
                     logit = np.float64(standing.logits[row])
                     claim *= bounded_odds(logit + change) / bounded_odds(logit)
