@@ -25,8 +25,8 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, int], 
         stop, here = distributed.Event(client=client), Path.cwd()
         futures = {}
         for job in jobs:
-            arguments = pickle.dumps(job.call), job.log.absolute(), here, {}, stop
-            futures[client.submit(run_in_process, *arguments, pure=False)] = job
+            call, path = pickle.dumps(job.call), job.log.absolute()
+            futures[client.submit(run_in_process, call, path, here, {}, stop, pure=False)] = job
         try:
             for future in distributed.as_completed(futures, loop=client.loop):
                 job = futures[future]

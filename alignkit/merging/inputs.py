@@ -49,7 +49,7 @@ def read_inputs(
     if len(graphs) < 2 and not duplicates:
         raise InputError("A merge needs two graphs or more, or one with --duplicates NAME.")
     collection, warnings = read_graphs(graphs, data, own_keys, registry)
-    previous = earlier and PreviousMerge(earlier, collection)
+    previous = PreviousMerge(earlier, collection) if earlier else None
     loader = Loader(data, objects, registry)
     listed = {
         role: read_entities(loader, role, collection) for role in ("seeds", "trusted", "test")

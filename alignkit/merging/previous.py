@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among, distinct, unshared
 from alignkit.fusion.collection import Collection
@@ -84,7 +84,7 @@ class PreviousMerge:
         old = self._moved(np.r_[known["trusted"], known["forbidden"]])
         settled = unshared(np.r_[today.trusted, today.forbidden], old)
 
-        def revised(part: str) -> Ints:
+        def revised(part: str) -> Mask:
             return np.concatenate(
                 [
                     getattr(self.revisions[name], part)
@@ -94,7 +94,7 @@ class PreviousMerge:
                 ]
             )
 
-        def with_any(marked: Ints) -> Ints:
+        def with_any(marked: Mask) -> Mask:
             """The nodes that share an entity, today's or the earlier, with a marked one."""
             earlier = self.entity[marked]
             return np.isin(entity, entity[marked]) | np.isin(self.entity, earlier[earlier >= 0])

@@ -57,10 +57,8 @@ def run(
 def _run_pairs(
     pairings: list[Pairing], inputs: MergeInputs, executor: Executor, folder: Path
 ) -> None:
-    fresh, earlier = (
-        not (folder / "pairs").exists(),
-        inputs.previous and inputs.previous.merge.folder,
-    )
+    fresh = not (folder / "pairs").exists()
+    earlier = inputs.previous.merge.folder if inputs.previous else None
     with writing(folder):
         (folder / "logs").mkdir(exist_ok=True)
     try:

@@ -85,7 +85,7 @@ class Previous:
     def _probabilities(self) -> SparseScores:
         pairs, chance = self.run.likely_pairs(SURE)
         moved, shape = self.moved(pairs), (self.revisions[0].new.size, self.revisions[1].new.size)
-        return SparseScores(shape, moved[:, 0], moved[:, 1], chance).select((moved >= 0).all(1))
+        return SparseScores(shape, moved[:, 0], moved[:, 1], chance).select(moved.min(1) >= 0)
 
     def _answers(self, problem: Problem) -> tuple[pl.DataFrame, list[str]]:
         """The earlier answers that still apply. Today's answers and trusted pairs overrule them."""

@@ -125,8 +125,6 @@ class Hyperparameters:
 
     # The answer
     averaged_rounds: int = 3
-    warm_rounds: int = 2
-    """Rounds after the first, when a run carries on from an earlier one."""
     explained_candidates: int = 3
     """The candidates of each node whose log-odds are broken down by feature."""
 

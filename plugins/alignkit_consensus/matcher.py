@@ -59,7 +59,9 @@ class ConsensusMatcher(Matcher):
             admitted = judgement.weights > 0
             hints = seeds.prior if judgement.confidence is None else judgement.confidence
             seeds = Seeds(seeds.pairs[admitted], seeds.trusted[admitted], hints[admitted])
-        elif all(getattr(options, key) == usual for key, usual in ConsensusOptions()):
+        elif all(
+            getattr(options, k) == f.default for k, f in ConsensusOptions.model_fields.items()
+        ):
             kept = judgement.inference if isinstance(judgement, ConsensusJudgement) else None
             return kept or Inference(Model(), at_most_one(judgement.beliefs))
         arguments = self.problem, seeds, options, self.seed

@@ -11,7 +11,7 @@ from alignkit_consensus.evidence import Evidence, gather
 from alignkit_consensus.holdout import Holdout
 from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit_consensus.kernels.features import Ends
-from alignkit_consensus.kernels.messages import Standing
+from alignkit_consensus.kernels.messages import Standing, send
 from alignkit_consensus.kernels.search import SUMS, Candidates, Messages
 from alignkit_consensus.model import Model
 from alignkit_consensus.posterior import CERTAIN, Posterior, weigh
@@ -85,6 +85,8 @@ def first_round(
         np.zeros((len(setting.graphs.channels.reverse), setting.width), np.float32),
         np.ones(setting.kinds, np.float32),
     )
+    if warm is not None and setting.typed:  # kinds of edge are compared on the last messages
+        silence = send(setting.graphs, silence, standing, setting.floor).messages
     evidence = gather(setting, silence, standing, np.full(setting.shape[0], -1, np.int32), rng)
     return Fold(setting, held, rng, evidence, weigh(setting, evidence, model, held))
 

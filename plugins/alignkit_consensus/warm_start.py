@@ -1,28 +1,46 @@
 """Carries on from an earlier run of the same graphs, with its model and with no fitting."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from alignkit import Problem, Seeds
+from alignkit_consensus.field_matches import came_from_fields
 from alignkit_consensus.holdout import Holdout
 from alignkit_consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit_consensus.infer import Inference, infer
 from alignkit_consensus.model import Model
 from alignkit_consensus.options import ConsensusOptions
 from alignkit_consensus.rounds import first_round
+from alignkit_consensus.seedless.start import FROM_STRUCTURE
 from alignkit_consensus.setting import Setting
+from alignkit_consensus.start import FAIR_SAMPLE
 
 
 def carried_on(
     problem: Problem, seeds: Seeds, options: ConsensusOptions, seed: int
 ) -> Inference | None:
-    """None if there is no earlier model, or if it found nothing or knew other features."""
+    """None if there is no earlier model that suits today's seeds and features."""
     earlier = problem.warm_start
-    if earlier is None or not (earlier.model or {}).get("overlap"):
+    if earlier is None or earlier.model is None or not earlier.model.get("overlap"):
         return None
-    assert earlier.model is not None
     model = Model.from_json(earlier.model)
+    if model.signal < HYPER.least_signal or (model.from_structure and len(seeds)):
+        return None
+    if model.from_structure:
+        problem = replace(problem, fields=None)
+    if problem.fields is not None and (
+        len(seeds) < FAIR_SAMPLE or came_from_fields(problem.fields, seeds)
+    ):
+        return None  # the model was fitted to the fields' matches, and is calibrated with them
     setting = Setting(problem, seeds, np.zeros(len(seeds), bool), options, seed)
     if model.weights.keys() != setting.features.keys():
         return None
     fold = first_round(setting, model, Holdout.nothing(len(seeds)), 0, earlier.probabilities)
-    return infer(setting, model, [fold], HYPER.warm_rounds)
+    for _ in range(options.max_rounds):  # while the matches spread, as in `fit`
+        before = fold.matched
+        fold.advance(model)
+        if fold.matched <= HYPER.spreading * before:
+            break
+    found = infer(setting, model, [fold], 1)
+    return found._replace(warnings=(FROM_STRUCTURE,)) if model.from_structure else found

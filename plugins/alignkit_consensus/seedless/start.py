@@ -22,8 +22,8 @@ IMPOSTORS = 0.4
 STRAY = 0.05  # the share of the nodes that names may match by accident
 
 FROM_STRUCTURE = (
-    "There were no seeds and no names that tell nodes apart, so the matches rest on structure alone. Seeds "
-    "would make the confidence firmer."
+    "There were no seeds and no names that tell nodes apart, so the matches rest on structure "
+    "alone. Seeds would make the confidence firmer."
 )
 UNRELATED = (
     "There are no seeds, and neither names nor structure carry a signal: the best matching that "
@@ -39,7 +39,7 @@ def from_any_start(
     if len(seeds):
         return consensus(problem, seeds, options, seed)
     if problem.fields is None:
-        nothing = SparseScores(problem.shape, *seeds.pairs.T, seeds.prior)
+        nothing = SparseScores(problem.shape, seeds.pairs[:, 0], seeds.pairs[:, 1], seeds.prior)
         return _from_structure(problem, options, seed) or Inference(
             Model(), nothing, warnings=(UNRELATED,)
         )
