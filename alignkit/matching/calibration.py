@@ -56,9 +56,9 @@ def calibrated(
 def _by_lead(listed: SparseScores, chosen: Ints, confidence: Floats) -> Floats:
     """(C,) probabilities for an encoder that knows what the graphs do not show; otherwise zeros.
 
-    Each node's runner-up is a decoy: its lead over the third is what a wrong match can have. If most
-    of the matches that the graphs leave in doubt lead by more than nearly all decoys do, those have
-    1 less the false discovery rate. Encoders that only read the graphs do not come near that.
+    Each node's runner-up is a decoy: its lead over the third is what a wrong match can have. If
+    most of the matches that the graphs leave in doubt lead by more than nearly all decoys do, those
+    have 1 less the false discovery rate. Encoders that only read the graphs do not come near that.
     """
     best, nodes, nothing = listed.top(3), listed.sources[chosen], np.zeros(len(chosen))
     values = np.full((listed.shape[0], 3), np.nan)

@@ -98,7 +98,7 @@ def _near_seeds(setting: Setting, candidates: Candidates) -> tuple[Ints, Ints, F
 def node_ends(
     setting: Setting, side: int, placed: Floats, sureness: Floats, nodes: Ints, sums: Floats
 ) -> Ends:
-    """`placed` and `sureness` are (n,), and `nodes` (P,) are this side of candidates with `sums`."""
+    """`placed` and `sureness` are (n,), and `nodes` (P,) are the ends of the pairs with `sums`."""
     graph, counted = setting.sides[side], setting.options.uses("missing")
     placed, best = placed.clip(0) * counted, np.zeros(len(placed), np.float32)
     np.maximum.at(best, nodes, sums[:, DAMPED])

@@ -93,7 +93,7 @@ class Hyperparameters:
     final_gain: float = 1.7
     """The rounds' log-odds rise by this times the error rate of a fold's sure claims."""
     error_margin: float = 0.6
-    """The intercept falls by this times its variance, times the odds that a fold's claim is false."""
+    """The intercept falls by this times its variance, times the odds of a false claim."""
     wanted_error: float = 0.3
     lenient_ceiling: float = 0.98
     """If the curve's error is above the first and its ceiling below the second, all folds run."""

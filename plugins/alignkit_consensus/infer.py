@@ -49,9 +49,12 @@ def infer(
                 seeds.append(_seed_posterior(fold, model))
     mean = (total / len(seeds)).tocoo()
     believed = SparseScores(setting.shape, mean.row, mean.col, mean.data)
+    right = np.mean(seeds, axis=0)
     if len(setting.places.answered):
-        model = _answered(folds, model)
-    probabilities = _calibrated(setting, believed, model, np.mean(seeds, axis=0))
+        ceiling, model = model.calibration.ceiling, _answered(folds, model)
+        # If sure matches proved baseless, so may the seeds that they bear out.
+        right = np.where(setting.trusted, 1, right * model.calibration.ceiling / ceiling)
+    probabilities = _calibrated(setting, believed, model, right)
     explained = contributions(folds[0], model, probabilities)
     turned = probabilities.transposed() if setting.turned else probabilities
     return Inference(model, turned, explained)

@@ -117,6 +117,22 @@ def test_one_seed_cannot_orient_a_grid():
     assert alignment.info["warnings"]
 
 
+def test_answers_correct_what_no_method_can_see():
+    """Four copies of one graph. The seeds agree in matching three of them to the wrong copy."""
+    whole = nx.disjoint_union_all([nx.powerlaw_cluster_graph(100, 3, 0.3, 0)] * 4)
+    graph, rng, known = graph_of(whole.edges, 400), np.random.default_rng(0), np.c_[:400, :400]
+    sources = rng.permutation(400)[:80]
+    problem = problem_of(graph, graph, np.c_[sources, np.r_[100:300, :100, 300:400][sources]])
+    first = solve(problem)
+    assert first.info["summary"]["estimated_precision"] > 0.9
+
+    asked = rng.permutation(first.pairs(first.matches))[:40]
+    wrong = asked[~among(asked, known)]
+    second = solve(replace(problem, forbidden=wrong, answered=asked))
+    assert second.scores.values.max() < 0.6
+    assert second.info["summary"]["estimated_wrong_seeds"] > 0.4
+
+
 @pytest.mark.parametrize("matcher", ["nearest", "sinkhorn"])
 def test_other_matchers_share_the_calibration(matcher):
     problem, known = task("power law", 0.7, "random")
