@@ -13,13 +13,20 @@ benchmark:
 encoder:
   name: gcn
   dim: 200
+  layers: 3 # the paper has 2
   margin: 4 # the paper has 3
+  learning_rate: 0.05
+  dropout: 0.3
+  negatives: 1
+  own_negatives: 2 # these keep a node's neighbours from being nearer than its partner
 
 noise_handler:
   name: cpuga
+  least_confidence: 0.2 # a right seed that is lost costs more than a wrong one that is kept
 
 sampler:
   name: hard
+  pool: 300
 
 matcher:
   name: csls # `nearest` ranks by plain distance, as the paper does
@@ -30,8 +37,9 @@ trainer:
   accelerator: auto
   devices: 1
   rounds: 10
-  steps_per_round: 8
-  holdout: 0.2 # trusted seeds that only the discriminator sees, until the last two rounds
+  steps_per_round: 12
+  holdout: 0.2 # trusted seeds that only the discriminator sees, until they rejoin
+  rejoin_rounds: 3
 
 logger: csv # or wandb
 seed: 0

@@ -15,6 +15,7 @@ from alignkit_cpuga.risk import non_negative_risk
 
 #: Outside this range of priors, a discriminator tends to give all pairs one answer.
 USABLE_PRIORS = 0.1, 0.5
+RANDOM_PAIRS = 2048
 
 
 class Cpuga(NoiseHandler):
@@ -79,8 +80,8 @@ class Cpuga(NoiseHandler):
         selected = (evidence.weights > 0.5) & ~trusted
         with features.seeded(), torch.enable_grad():
             prior = self.options.prior or self._estimate_prior(features, evidence.fair)
-            discriminator = self._train(features, evidence.fair, selected, prior)
-        scores = self_paced_scores(discriminator(features.seeds).detach().cpu().numpy())
+            discriminator = self._train(features, evidence.fair, selected, self._usable(prior))
+        scores = self_paced_scores(self._logits(features, discriminator))
         chances = features.probabilities(discriminator)
         threshold = self._threshold(scores, chances, evidence)
         return Judgement(
@@ -111,6 +112,13 @@ class Cpuga(NoiseHandler):
         self.state["mixture"] = dict(mixture.state_dict())
         return mixture.estimate(positive)
 
+    def _usable(self, prior: float) -> float:
+        """An estimate far above the trusted pairs' share of its batch is a mixture that failed."""
+        options = self.options
+        if options.prior is None:
+            prior = min(prior, options.positives / (options.positives + options.unlabelled))
+        return float(np.clip(prior, *USABLE_PRIORS))
+
     def _train(self, features: PairFeatures, fair: Mask, selected: Mask, prior: float) -> nn.Module:
         options, saved = self.options, self.state.get("discriminator")
         # A saved network says which it is: those of the first release all add the score.
@@ -124,7 +132,6 @@ class Cpuga(NoiseHandler):
             weight_decay=options.weight_decay / int(fair.sum()),
             fused=True,
         )
-        prior = float(np.clip(prior, *USABLE_PRIORS))
         for _ in range(options.steps):
             batches = (
                 features.seeds[features.draw(fair | selected, options.positives)],
@@ -138,6 +145,18 @@ class Cpuga(NoiseHandler):
             optimizer.step()
         self.state["discriminator"] = dict(discriminator.state_dict())
         return discriminator
+
+    @torch.no_grad()
+    def _logits(self, features: PairFeatures, discriminator: nn.Module) -> Floats:
+        """(M,) the seeds' logits, with 0 where one random pair in twenty lies higher.
+
+        A logit's level drifts from round to round. Were it left to, a rise would carry every
+        seed over a threshold that may only fall. A fixed `a` is meant for the raw logit.
+        """
+        logits = discriminator(features.seeds)
+        if self.options.a is None:
+            logits -= discriminator(features.unlabelled(RANDOM_PAIRS)).quantile(0.95)
+        return logits.cpu().numpy()
 
     def _threshold(self, scores: Floats, chances: Floats, evidence: SeedEvidence) -> float:
         a, b, c = self.options.a, self.options.b, self.options.c

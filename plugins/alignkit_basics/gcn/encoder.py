@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from alignkit import Batch, Problem, TrainableEncoder
@@ -38,6 +38,8 @@ class Gcn(TrainableEncoder):
         """Weigh an edge by its relation's functionality, as the paper's authors do."""
         dropout: float = Field(0.0, ge=0, lt=1)
         """The share of the nodes whose own vectors a step leaves out."""
+        own_negatives: NonNegativeInt = 0
+        """Further negatives for each end of a seed, from that end's own graph."""
 
         @property
         def linear(self) -> bool:
@@ -101,6 +103,9 @@ class Gcn(TrainableEncoder):
 
         # Row b holds source b against its partner and false targets; row B + b is the reverse.
         drawn = torch.cat([batch.negatives(0, 1, count, peek), batch.negatives(1, 0, count, peek)])
+        if own := self.options.own_negatives:
+            kin = torch.cat([batch.negatives(side, side, own, peek) for side in (0, 1)])
+            drawn = torch.cat([drawn, kin], dim=1)
         nodes = torch.cat([torch.cat([batch.pairs, batch.pairs.flip(1)]), drawn], dim=1)
         if nodes.is_cpu:
             distinct, nodes = nodes.unique(return_inverse=True)
