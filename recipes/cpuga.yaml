@@ -12,7 +12,7 @@ benchmark:
 
 encoder:
   name: gcn
-  dim: 200
+  dim: 256 # the paper has 200
   layers: 3 # the paper has 2
   margin: 4 # the paper has 3
   learning_rate: 0.05
@@ -23,6 +23,8 @@ encoder:
 noise_handler:
   name: cpuga
   least_confidence: 0.2 # a right seed that is lost costs more than a wrong one that is kept
+  start_quantile: 0.3
+  weight_decay: 20
 
 sampler:
   name: hard

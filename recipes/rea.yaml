@@ -12,7 +12,7 @@ benchmark:
 
 encoder:
   name: gcn
-  dim: 200
+  dim: 256 # the paper has 200
   layers: 3 # the paper has 2
   margin: 4 # the paper has 3
   learning_rate: 0.05
@@ -22,6 +22,7 @@ encoder:
 
 noise_handler:
   name: rea
+  threshold: 0.4
 
 sampler:
   name: hard

@@ -15,6 +15,8 @@ from alignkit_cpuga.risk import non_negative_risk
 
 #: Outside this range of priors, a discriminator tends to give all pairs one answer.
 USABLE_PRIORS = 0.1, 0.5
+#: A stronger penalty does the same, by driving all weights to zero.
+MOST_DECAY = 0.15
 RANDOM_PAIRS = 2048
 
 
@@ -129,7 +131,7 @@ class Cpuga(NoiseHandler):
         optimizer = torch.optim.Adam(
             discriminator.parameters(),
             options.learning_rate,
-            weight_decay=options.weight_decay / int(fair.sum()),
+            weight_decay=min(options.weight_decay / int(fair.sum()), MOST_DECAY),
             fused=True,
         )
         for _ in range(options.steps):

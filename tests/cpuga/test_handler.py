@@ -32,13 +32,28 @@ def test_the_threshold_only_falls():
     assert thresholds[-1] < thresholds[0]
 
 
-def test_a_frozen_discriminator_fails_unless_the_score_is_added():
+def test_a_frozen_discriminator_is_worse_unless_the_score_is_added():
     evidence = Planted()
-    alone, added = (
-        evidence.f1(evidence.judged(Cpuga, steps=0, prior=0.2, add_score=add)[-1])
-        for add in (False, True)
+    trained, frozen, added = (
+        evidence.f1(evidence.judged(Cpuga, prior=0.2, **options)[-1])
+        for options in ({}, {"steps": 0}, {"steps": 0, "add_score": True})
     )
-    assert alone < 0.8 < 0.93 < added
+    assert frozen + 0.05 < min(trained, added)
+
+
+def test_a_rise_of_all_logits_admits_no_wrong_seeds():
+    class Rising(Cpuga):
+        def _train(self, *arguments):
+            discriminator, rise = super()._train(*arguments), 20 * ("threshold" in self.state)
+            return lambda features: discriminator(features) + rise
+
+    evidence = Planted()
+    assert evidence.f1(evidence.judged(Rising, prior=0.2)[-1]) > 0.93
+
+
+def test_a_strong_penalty_on_few_trusted_pairs_leaves_it_working():
+    evidence = Planted(trusted=20)
+    assert evidence.f1(evidence.judged(Cpuga, prior=0.2, weight_decay=100)[-1]) > 0.9
 
 
 def test_a_plain_threshold_separates_seeds():

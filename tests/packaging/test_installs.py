@@ -65,5 +65,6 @@ def test_new_plugins_install_pass_their_tests_and_work_together(tmp_path, from_g
     assert hits(from_git.work / "RUN") > 0.2
     from_git.run(*shlex.split(usage(names["writer"], "writer")))
     assert "confidence" in (from_git.work / "RUN" / "matches.jsonl").read_text()
+    from_git.run(*shlex.split(usage(names["comparator"], "comparator")))
     reader = from_git.work / names["reader"]
     from_git.run(*shlex.split(usage(names["reader"], "reader")), cwd=reader)

@@ -40,7 +40,8 @@ SAMPLES = {
 VARIANTS = [
     ("encoder", "nextalign", {"score": "l1", "columns": 2, "dim": 16}),
     ("encoder", "gcn", {"aggregation": "attention", "weights": True, "activation": "leaky_relu"}),
-    ("encoder", "gcn", {"weights": True}),
+    ("encoder", "gcn", {"weights": True, "dropout": 0.3}),
+    ("encoder", "gcn", {"own_negatives": 2, "dropout": 0.3, "layers": 3}),
     ("encoder", "nextalign", {"model": "relgcn_c", "score": "l1", "columns": 8}),
     ("encoder", "relational", {"dim": 8, "proxies": 4, "pool": 100}),
     ("noise_handler", "rea", {"negatives": "hardest"}),
