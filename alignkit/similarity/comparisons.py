@@ -1,6 +1,6 @@
 """Comparators applied to fields: the similarities that the model weighs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,7 @@ class Comparison:
 
     Attributes:
         rarity: for each row and each column, the log of how much rarer its value is than usual.
+        share: 1 over the number of comparisons of its field, which repeat each other.
     """
 
     name: str
@@ -62,7 +63,7 @@ class Comparison:
     proposes: bool
     description: dict[str, Any]
     rarity: list[Floats] | None = None
-    of_neighbours: bool = False
+    share: float = 1.0
 
 
 class Agreement(NamedTuple):
@@ -112,10 +113,8 @@ def compare(found: Found, comparators: dict[str, Comparator], layout: Layout) ->
             sizes = (layout.rows, layout.columns)[layout.order]
             rarity = layout.extended(list(map(_rarity, found.tables, sizes)))
         proposes = comparator.proposes
-        made.append(
-            Comparison(title, similarity, proposes, description, rarity, found.of_neighbours)
-        )
-    return made
+        made.append(Comparison(title, similarity, proposes, description, rarity))
+    return [replace(one, share=1 / len(made)) for one in made]
 
 
 def _rarity(table: pl.DataFrame, size: int) -> Floats:

@@ -2,15 +2,22 @@
 
 import numpy as np
 import polars as pl
+import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.graph import Graph
+from alignkit.scores import SparseScores
 from alignkit.similarity.columns import SYNONYM
 from alignkit.similarity.names import folded, signs
 from alignkit.similarity.pairwise import Pairwise
+from alignkit.similarity.types import is_term
 
 OPPOSITE_SIGNS = 0.2
 OTHER_IDENTIFIER = 0.4
+OTHER_SIGNATURE = 0.4
 LOOSE_NAME = 0.88
+#: The share of unmatched terms that are taken to have a namesake, and the most such terms.
+HOMONYMS, MOST_HOMONYMS = 0.05, 4
 FEWEST_MATCHES = 20  # that show a code to be an identifier
 UNRELATED = 0.5  # codes less alike than this are not one with a typing error
 
@@ -57,6 +64,36 @@ class LooseNames:
             return np.zeros(len(sources), bool)
         weight = self.equal.at(sources, targets)
         return (weight > 0) & (weight < SYNONYM**2 - 1e-4)
+
+
+class Terms:
+    """What limits the matches of classes and properties, given the `sure` matches."""
+
+    def __init__(self, graphs: list[Graph], sure: SparseScores) -> None:
+        self.is_term = list(map(is_term, graphs))
+        # An ontology uses no name twice, so comparing it with itself shows no homonyms. Two that
+        # share few terms often mean different things by one.
+        shared = int(self.is_term[0][sure.sources].sum())
+        spare = max(min(mask.sum() for mask in self.is_term) - shared, 0)
+        self.same_sense = (shared + 1) / (shared + 1 + min(HOMONYMS * spare, MOST_HOMONYMS))
+        self.matches = sp.csr_array((sure.values, (sure.sources, sure.targets)), sure.shape)
+        self.ends = [[_edges(graph, end) for graph in graphs] for end in ("domain", "range")]
+
+    def ceiling(self, sources: Ints, targets: Ints) -> Floats:
+        limits = np.where(self.is_term[0][sources] & self.is_term[1][targets], self.same_sense, 1)
+        for ours, theirs in self.ends:
+            if ours.nnz and theirs.nnz:
+                ours, theirs = ours[sources], theirs[targets]
+                stated = (ours.sum(1) > 0) & (theirs.sum(1) > 0)
+                limits[stated & ((ours @ self.matches * theirs).sum(1) == 0)] = OTHER_SIGNATURE
+        return limits
+
+
+def _edges(graph: Graph, relation: str) -> sp.csr_array:
+    kinds = [at for at, name in enumerate(graph.relations) if name.endswith(f"schema#{relation}")]
+    rows = np.flatnonzero(np.isin(graph.kinds, kinds))
+    ends = graph.heads[rows], graph.tails[rows]
+    return sp.csr_array((np.ones(len(rows)), ends), (graph.size, graph.size))
 
 
 def identifiers(kinds: list[str], similarity: Floats) -> list[int]:

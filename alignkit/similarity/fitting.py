@@ -10,6 +10,7 @@ from alignkit.similarity.lookalikes import Probes
 from alignkit.similarity.mixture import Candidates, Mixture
 from alignkit.similarity.model import FieldModel
 from alignkit.similarity.survey import Survey
+from alignkit.similarity.types import is_term
 
 RANDOM_PAIRS = 20_000
 OWN_FIT = 100  # the nodes that a type needs on both sides to get weights of its own
@@ -28,6 +29,7 @@ def fit_fields(survey: Survey, overlap: float | None = None) -> FieldModel:
     listed, trusted = listed[keep], trusted[keep]
 
     row_group, column_group = _groups(survey, one_group=overlap is not None)
+    terms = is_term(problem.graphs[layout.turned])
     rng, fits = np.random.default_rng(0), []
     probabilities, votes = np.zeros((2, len(listed)), np.float32)
     for group in range(row_group.max() + 1):
@@ -51,13 +53,17 @@ def fit_fields(survey: Survey, overlap: float | None = None) -> FieldModel:
         if len(own):
             weight = len(rows) / searched[layout.probes].sum()
             probes = Probes(own[:, 0].copy(), agreement(comparisons, *own.T), weight)
+        of_terms = bool(terms[rows].mean() > 0.5)
         fit, probabilities[ours], votes[ours] = Mixture(
             candidates,
             probes,
             agreement(comparisons, *random.T),
             (len(rows), len(columns)),
+            # A term has little but its name, so no other field is drowned out by it.
+            np.array([1 if of_terms else one.share for one in comparisons]),
             one_to_one=not survey.is_one_graph,
             true_pairs=None if overlap is None else overlap * layout.rows,
+            of_terms=of_terms,
         ).fit()
         fits.append(fit)
     sources, targets = listed[:, layout.order].T.copy()

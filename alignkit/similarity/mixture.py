@@ -27,6 +27,10 @@ PROBED = 0.9  # the share of the count of other pairs that comes from within one
 NEAR_MISSES = 0.1  # the share of wrong seeds that name a look-alike
 UNMATCHED = 0.03  # however well the rest match, this share of nodes may have no partner
 CERTAIN = 100.0
+STEEPEST = 1.3  # the most by which the look-alikes may scale the weights up
+FEW_TERMS = 50
+ALIKE, NEARLY_ALL, FEW_SEEDS = 0.4, 0.99, 20
+WEAK_VOTE = np.log(5)
 
 
 class Candidates(NamedTuple):
@@ -62,8 +66,10 @@ class Fit:
 class Mixture:
     """Args:
     random: pairs that stand for all that are no candidates.
+    shares: (F,) each comparison's share of its field.
     one_to_one: False within one graph, where a node may have several duplicates.
     true_pairs: their number, if the user knows it.
+    of_terms: whether the nodes are the classes and properties of ontologies.
     """
 
     def __init__(
@@ -72,9 +78,12 @@ class Mixture:
         probes: Probes | None,
         random: Agreement,
         shape: tuple[int, int],
+        shares: Floats,
         one_to_one: bool = True,
         true_pairs: float | None = None,
+        of_terms: bool = False,
     ) -> None:
+        self.of_terms = of_terms
         self.pairs, self.probes, self.random, self.shape = pairs, probes, random, shape
         self.one_to_one, self.true_pairs = one_to_one, true_pairs
         self.total, (drawn, width) = shape[0] * shape[1], random.similarity.shape
@@ -82,7 +91,7 @@ class Mixture:
         self.levels = Levels(pairs.agreement.similarity)
         self.counts = self.levels.counts(np.ones(len(pairs.rows)))
         self.counts += Levels(random.similarity).counts(np.full(drawn, self.each_random))
-        self.usual_factors = np.full(width, width**-0.25, np.float32)  # many repeat each other
+        self.usual_factors = (shares * width**-0.25).astype(np.float32)  # fields repeat too
         self.telling = np.log(self.total)
 
     def fit(self) -> tuple[Fit, Floats, Floats]:
@@ -97,14 +106,21 @@ class Mixture:
         )
         mutual = is_best(pairs.rows, scores) & is_best(pairs.columns, scores)
         right = np.where(pairs.seed == 2, 1, 0.9 * mutual * expit(scores + fit.constant))
-        for done in range(ROUNDS):
+        # A name matcher's output repeats the names, and fitting to it would copy its mistakes.
+        seeded = pairs.agreement.similarity[pairs.seed == 1, 0]
+        repeats = len(seeded) >= max(FEW_SEEDS, right.sum() / 2) and are_alike(seeded)
+        # On a few terms EM would settle on equal names alone, though authors word things freely.
+        for done in range(1 if self.of_terms and right.sum() < FEW_TERMS else ROUNDS):
             fit, scores, copies = self._maximise(fit, right)
-            before, votes = right, self._votes(fit)
+            before, votes = right, (CERTAIN * (pairs.seed == 2) if repeats else self._votes(fit))
             right = self._expect(scores + fit.constant + fit.room + votes)
             untrusted = right[pairs.seed == 1]
             fit = replace(fit, right_seeds=(untrusted.sum() + 1.4) / (len(untrusted) + 2))
             if done > 1 and np.abs(right - before).sum() < SETTLED * right.sum():
                 break
+        if repeats:
+            votes += WEAK_VOTE * (pairs.seed == 1)
+            right = self._expect(scores + fit.constant + fit.room + votes)
         if self.one_to_one:
             right = _pooled(pairs, right, copies)
         return replace(fit, true_pairs=float(right.sum())), right, votes
@@ -130,10 +146,11 @@ class Mixture:
         wrong = (1 - right) * (1 - copies)
         # A random pair that looks like a match is one that the search missed.
         missed = expit(far @ weights.factors + fit.constant + np.log(self.each_random + 1))
+        distant = self.each_random * (1 - missed)
         constant, *factors = regress(
             np.r_[near, far],
             np.r_[right, 0 * missed],
-            np.r_[wrong, self.each_random * (1 - missed)],
+            np.r_[wrong, distant],
             start=np.r_[fit.constant, weights.factors],
             prior=np.r_[np.log((count + 1) / self.total), self.usual_factors],
             penalty=FACTOR_PENALTY,
@@ -141,16 +158,26 @@ class Mixture:
         weights = Weights(weights.curves, np.array(factors))
         scores = near @ weights.factors.astype(np.float32)
         if self.probes is not None:
-            constant, slope = self._against_probes(weights, constant, near, right, wrong)
+            constant, slope = self._against_probes(
+                weights, constant, (near, right, wrong), (far, distant)
+            )
             weights, scores = Weights(weights.curves, slope * weights.factors), slope * scores
         unmatched = [max(size - count, 0) / size + UNMATCHED + 1 / size for size in self.shape]
         room = -float(np.log(unmatched).sum()) * self.one_to_one
         return Fit(weights, float(constant), room, count, fit.right_seeds), scores, copies
 
     def _against_probes(
-        self, weights: Weights, constant: float, near: Floats, right: Floats, wrong: Floats
+        self,
+        weights: Weights,
+        constant: float,
+        candidates: tuple[Floats, Floats, Floats],
+        random: tuple[Floats, Floats],
     ) -> Floats:
-        """The constant and the slope of log r, with the look-alikes of one graph counted in."""
+        """The constant and the slope of log r, with the look-alikes of one graph counted in.
+
+        Each of `candidates` and `random` has the unscaled log ratios, and then the pairs' counts.
+        """
+        (near, right, wrong), (far, distant) = candidates, random
         assert self.probes is not None
         # A field whose values agree only within a graph, as its own codes do, must not count.
         ratios = np.minimum(weights.unscaled(self.probes.agreement), near.max(0, initial=-np.inf))
@@ -162,11 +189,11 @@ class Mixture:
         )
         line = np.r_[constant, 1]
         sample = (
-            np.r_[scores, within][:, None],
-            np.r_[right, 0 * within],
-            np.r_[(1 - PROBED) * wrong, PROBED * counts],
+            np.r_[scores, within, far @ weights.factors][:, None],
+            np.r_[right, 0 * within, 0 * distant],
+            np.r_[(1 - PROBED) * wrong, PROBED * counts, distant],
         )
-        return regress(*sample, start=line, prior=line, penalty=SLOPE_PENALTY)
+        return regress(*sample, start=line, prior=line, penalty=SLOPE_PENALTY, most=STEEPEST)
 
     def _unmatched(self, right: Floats) -> Mask:
         """The pairs of nodes that have no match, or, if those are few, all pairs that are none."""
@@ -182,6 +209,11 @@ class Mixture:
         chance += NEAR_MISSES * pairs.proposed / max(pairs.proposed.sum(), 1)
         count = max(fit.true_pairs, right * (pairs.seed > 0).sum(), 1)
         return np.choose(pairs.seed, [0, np.log1p(right / (1 - right) / (count * chance)), CERTAIN])
+
+
+def are_alike(similarity: Floats) -> bool:
+    """Whether nearly all of these pairs are, as those that a name matcher gives."""
+    return bool(len(similarity) and np.mean(similarity >= ALIKE) >= NEARLY_ALL)
 
 
 def _pooled(pairs: Candidates, right: Floats, copies: Floats) -> Floats:

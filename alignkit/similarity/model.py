@@ -10,7 +10,7 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.scores import SparseScores
 from alignkit.similarity import doubts
 from alignkit.similarity.comparisons import agreement
-from alignkit.similarity.mixture import Fit
+from alignkit.similarity.mixture import Fit, are_alike
 from alignkit.similarity.survey import Survey
 from alignkit.similarity.types import is_type
 from alignkit.similarity.weights import KNOTS
@@ -59,6 +59,10 @@ class FieldModel:
         """(P, F) log Bayes factors for a match, which add up; 0 where a value is missing."""
         return self.compare(sources, targets)[1]
 
+    def all_alike(self, sources: Ints, targets: Ints) -> bool:
+        """Whether nearly all these pairs have like names, as a name matcher's output has."""
+        return are_alike(self.compare(sources, targets)[0][:, 0])
+
     def prior(self, sources: Ints, targets: Ints) -> Floats:
         """(P,) the log-odds against no match before the fields are compared."""
         rows = (sources, targets)[self._survey.layout.turned]
@@ -75,8 +79,8 @@ class FieldModel:
     def ceiling(self, sources: Ints, targets: Ints) -> Floats:
         """(P,) the most that a pair's probability may be, whatever else speaks for it.
 
-        It is 0 across types, and below 1 for opposite signs, for another identifier, and for names
-        that meet only in an acronym or a broad synonym.
+        It is 0 across types, and below 1 for opposite signs, for another identifier, for names
+        that meet only in an acronym or a broad synonym, and for an ontology's terms.
         """
         survey, similarity = self._survey, self.compare(sources, targets)[0]
         limits = doubts.ceiling(
@@ -84,7 +88,13 @@ class FieldModel:
             similarity[:, self._identifiers],
             self._loosely_named(sources, targets),
         )
+        limits = np.minimum(limits, self._terms.ceiling(sources, targets))
         return limits * survey.types.allowed(sources, targets)
+
+    @cached_property
+    def _terms(self) -> doubts.Terms:
+        sure = self.pairs.select(self.pairs.values > 0.5)
+        return doubts.Terms(list(self._survey.problem.graphs), sure)
 
     @cached_property
     def _signs(self) -> doubts.Signs:

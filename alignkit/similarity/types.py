@@ -61,6 +61,13 @@ def is_type(key: str) -> bool:
     return plain(short(key)) in TYPE_KEYS
 
 
+def is_term(graph: Graph) -> Mask:
+    """(n,) which nodes are an ontology's classes and properties."""
+    mask = np.zeros(graph.size, bool)
+    mask[graph.types.filter(pl.col("type") != "individual")["node"].to_numpy()] = True
+    return mask
+
+
 def learn_types(graphs: list[Graph], anchors: Ints, wanted: list[str]) -> Types:
     """Two types are kept apart if each has another counterpart, and `anchors` hardly join them."""
     stated = [_stated(graph) for graph in graphs]

@@ -8,7 +8,7 @@ from alignkit import Problem
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit_consensus.features import BASE_RATE, Feature
 
-PROPOSALS = 5  # for each source node
+PROPOSALS = 5  # for each node of the smaller graph
 SCALE = 5  # so that one L2 penalty suits all weights
 TRUST = 0.7  # the weight of the field model's log ratios before any fitting
 #: Further features of a similarity, with which seeds can reshape what the fields alone suggest.
@@ -37,8 +37,9 @@ class Attributes:
         self.usual_prior = -np.log(max(problem.shape))
         listed = self.fields.pairs
         sums = self.fields.log_ratios(listed.sources, listed.targets).sum(1)
-        best = replace(listed, values=sums)
-        best = best.select(self.fields.proposed).top(PROPOSALS)
+        best = replace(listed, values=sums).select(self.fields.proposed)
+        turned = problem.shape[0] > problem.shape[1]
+        best = best.transposed().top(PROPOSALS).transposed() if turned else best.top(PROPOSALS)
         self.proposals = np.c_[best.sources, best.targets]
 
     def allowed(self, sources: Ints, targets: Ints) -> Mask | None:

@@ -15,7 +15,6 @@ from alignkit_consensus.model import Model
 
 LIMIT = 1e-6  # a probability is written with six digits
 ENOUGH_EDGES = 10
-NEARLY_ALL = 0.99
 ERROR = 0.5  # of the field model's log-odds, as seen on data whose truth is known
 #: The fields get no say in the pool if they find this share of its matches, and half at this.
 NO_SAY, HALF_SAY = 0.5, 0.8
@@ -34,10 +33,7 @@ def came_from_fields(fields: FieldModel, seeds: Seeds) -> bool:
 
     Such seeds tell little that the fields do not, and fitting to them would copy their mistakes.
     """
-    if seeds.trusted.all():
-        return False
-    alike = np.nan_to_num(fields.compare(*seeds.pairs[~seeds.trusted].T)[0][:, 0])
-    return bool(np.mean(alike >= 0.4) >= NEARLY_ALL)
+    return fields.all_alike(*seeds.pairs[~seeds.trusted].T)
 
 
 def belied_by_edges(problem: Problem, pairs: SparseScores) -> bool:

@@ -11,9 +11,11 @@ from alignkit.similarity.bags import Bags
 from alignkit.similarity.contract import Comparator, Field
 from alignkit.similarity.names import folded
 from alignkit.similarity.tfidf import Side
+from alignkit.similarity.thesaurus import same_words
 
 WORD, WORD_PAIR = 0.5, 0.2  # their weights beside a character n-gram
 STOP_WORDS = r"\b(has|have|is|was|been|of|the|an|and|to|in|for)\b"
+AMERICAN = r"(\pL{3}[iy])z(e|ed|es|er|ing|ations?)\b", "${1}s$2"
 ENDINGS = r"\b(\pL{4,}?)(?:ations?|ings?|ed|ar|al|ic|ous|um|us|ae|es|s|a|e|i|y)\b"
 
 
@@ -47,11 +49,16 @@ class Words(Comparator):
 
     def compare(self, field: Field) -> Similarity | None:
         words = folded(pl.col("text").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
-        stems = words.str.replace_all(STOP_WORDS, "").str.replace_all(ENDINGS, "$1")
-        tables = [t.with_columns(plain=stems) for t in (field.source, field.target)]
-        tables = [t.filter(pl.col("plain").str.contains(r"\S")) for t in tables]
+        words = words.str.replace_all(STOP_WORDS, "").str.replace_all(*AMERICAN)
+        stems = words.str.replace_all(ENDINGS, "$1").str.extract_all(r"\S+")
+        tables = [t.with_columns(words=stems) for t in (field.source, field.target)]
+        tables = [t.filter(pl.col("words").list.len() > 0) for t in tables]
         if any(table.is_empty() for table in tables):
             return None
+        stems = pl.col("words")
+        if same := same_words(tables):
+            stems = stems.list.eval(pl.element().replace(same))
+        tables = [table.with_columns(plain=stems.list.join(" ")) for table in tables]
 
         def side(size: int, table: pl.DataFrame) -> Side:
             whole = _side(size, table)
