@@ -27,7 +27,8 @@ PROBED = 0.9  # the share of the count of other pairs that comes from within one
 NEAR_MISSES = 0.1  # the share of wrong seeds that name a look-alike
 UNMATCHED = 0.03  # however well the rest match, this share of nodes may have no partner
 CERTAIN = 100.0
-STEEPEST = 1.3  # the most by which the look-alikes may scale the weights up
+#: Without limits, EM drops a field that tells of the matches it has not found yet, or grows ever surer.
+FACTOR_LIMITS, SLOPE_LIMITS = (0.25, np.inf), (0, 1.3)
 FEW_TERMS = 50
 ALIKE, NEARLY_ALL, FEW_SEEDS = 0.4, 0.99, 20
 WEAK_VOTE = np.log(5)
@@ -154,6 +155,7 @@ class Mixture:
             start=np.r_[fit.constant, weights.factors],
             prior=np.r_[np.log((count + 1) / self.total), self.usual_factors],
             penalty=FACTOR_PENALTY,
+            limits=FACTOR_LIMITS,
         )
         weights = Weights(weights.curves, np.array(factors))
         scores = near @ weights.factors.astype(np.float32)
@@ -193,7 +195,7 @@ class Mixture:
             np.r_[right, 0 * within, 0 * distant],
             np.r_[(1 - PROBED) * wrong, PROBED * counts, distant],
         )
-        return regress(*sample, start=line, prior=line, penalty=SLOPE_PENALTY, most=STEEPEST)
+        return regress(*sample, start=line, prior=line, penalty=SLOPE_PENALTY, limits=SLOPE_LIMITS)
 
     def _unmatched(self, right: Floats) -> Mask:
         """The pairs of nodes that have no match, or, if those are few, all pairs that are none."""

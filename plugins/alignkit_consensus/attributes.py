@@ -36,7 +36,9 @@ class Attributes:
         self.features["fields' prior"] = Feature(TRUST, BASE_RATE)
         self.usual_prior = -np.log(max(problem.shape))
         listed = self.fields.pairs
-        sums = self.fields.log_ratios(listed.sources, listed.targets).sum(1)
+        alike, ratios = self.fields.compare(listed.sources, listed.targets)
+        # The names still rank where the fields alone could not learn what they are worth.
+        sums = ratios.sum(1) + SCALE * np.nan_to_num(alike[:, 0])
         best = replace(listed, values=sums).select(self.fields.proposed)
         turned = problem.shape[0] > problem.shape[1]
         best = best.transposed().top(PROPOSALS).transposed() if turned else best.top(PROPOSALS)

@@ -19,7 +19,7 @@ ERROR = 0.5  # of the field model's log-odds, as seen on data whose truth is kno
 #: The fields get no say in the pool if they find this share of its matches, and half at this.
 NO_SAY, HALF_SAY = 0.5, 0.8
 ENOUGH_TO_CALIBRATE = 50
-LEAST_BELIEF = 1e-4
+FLOOR = -9.0
 
 
 def field_matches(fields: FieldModel) -> SparseScores:
@@ -77,7 +77,10 @@ def pooled(problem: Problem, fields: FieldModel, found: Inference) -> Inference:
     agreed = int((own[claimed] > 0.5).sum())
     say = 0.5 * np.interp(agreed / max(claimed.sum(), 1), [NO_SAY, HALF_SAY], [0, 1])
     say = 0.5 if agreed < ENOUGH_TO_CALIBRATE else say
-    before, own = (_log_odds(p, LEAST_BELIEF) for p in (both.values, own))
+    # Neither verdict is a veto, but below the floor the edges still rank the unlikely pairs.
+    before = logit(both.values.astype(float).clip(1e-12, 1 - LIMIT))
+    before = np.maximum(before, FLOOR + (before - FLOOR) / 4)
+    own = np.maximum(_log_odds(own), FLOOR)
     mixed = np.where(judged, expit((1 - say) * before + say * own), both.values)
     return with_probabilities(found, at_most_one(replace(both, values=mixed)))
 
@@ -119,8 +122,8 @@ def _contributions(fields: FieldModel, pairs: SparseScores) -> Contributions:
     return Contributions(names, np.c_[ends], np.c_[values, rivals].astype(np.float32))
 
 
-def _log_odds(probabilities: Floats, least: float = LIMIT) -> Floats:
-    return logit(probabilities.astype(float).clip(least, 1 - LIMIT))
+def _log_odds(probabilities: Floats) -> Floats:
+    return logit(probabilities.astype(float).clip(LIMIT, 1 - LIMIT))
 
 
 def _listed(problem: Problem, pairs: Ints) -> SparseScores:
