@@ -63,6 +63,7 @@ class Problem:
         validation: (V, 2) right pairs, none of them a seed, by which training is monitored.
         outside: another tool's similarity scores for some pairs, on any scale, higher being better.
         fields: the fitted model of names and attributes; None if there is nothing to compare.
+        warnings: sentences for the user about fields that were left out.
     """
 
     source: Graph
@@ -76,6 +77,7 @@ class Problem:
     fields: "FieldModel | None" = None
     warm_start: WarmStart | None = None
     validation: Ints = field(default_factory=no_pairs)
+    warnings: tuple[str, ...] = ()
 
     @property
     def similarities(self) -> Mapping[str, Similarity]:

@@ -138,8 +138,11 @@ def _of_fields(problem: Problem, recipe: Recipe, registry: Registry) -> InputFil
         for name, found in by_field.items()
     }
     notes = [f"{name}: {why}" for name, why in sorted(survey.discovery.left_out.items())]
-    for name, others in survey.types.corresponding().items():
-        notes.append(f"the type {name} matches {_spelled(others) or 'no other'}")
+    types = survey.types.corresponding()
+    if own := [name for name, others in types.items() if others == [name]]:
+        notes.append(f"types that match their namesakes: {_spelled(own)}")
+    for name in sorted(types.keys() - own):
+        notes.append(f"the type {name} matches {_spelled(types[name]) or 'no known type'}")
     if facts:
         notes.append("To correct this, set fields.kinds, fields.pairs or fields.ignore.")
     return InputFile("what is compared", "fields", facts=facts, warnings=notes)

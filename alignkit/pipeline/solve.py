@@ -53,7 +53,7 @@ def solve(
     model, warnings = matching.model, [*outcome.judgement.warnings, *matching.warnings]
     if problem.fields is not None:
         model = {**(model or {}), "fields": problem.fields.parameters}
-        warnings += problem.fields.warnings
+    warnings += problem.warnings
     summary = summarise(problem, matching, verdict)
     warnings += cautions(summary, problem)
     info = {

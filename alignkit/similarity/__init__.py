@@ -29,7 +29,7 @@ def with_similarities(problem: Problem, recipe: "Recipe", registry: Registry) ->
     fields = fit_fields(survey, overlap) if survey.comparisons else None
     if isinstance(problem.likeness, OnDemand) or not problem.likeness:
         problem = replace(problem, likeness=OnDemand(problem.source, problem.target, recipe.names))
-    return replace(problem, fields=fields)
+    return replace(problem, fields=fields, warnings=tuple(survey.discovery.warnings))
 
 
 def comparators_of(recipe: "Recipe", registry: Registry) -> dict[str, Comparator]:

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints
+from alignkit.io.readers.dates import as_date
 from alignkit.similarity.columns import same_key
 from alignkit.similarity.names import folded
-from alignkit.similarity.parsing import as_date
 
 Columns = dict[str, pl.DataFrame]
 MOST_COLUMNS = 40  # of each graph, those with the most nodes

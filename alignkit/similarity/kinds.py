@@ -5,8 +5,9 @@ import re
 import polars as pl
 
 from alignkit.io.readers.columns import plain
+from alignkit.io.readers.dates import as_date
 from alignkit.similarity.comparators.texts import SEPARATOR
-from alignkit.similarity.parsing import as_date, as_number
+from alignkit.similarity.parsing import as_number
 
 SAMPLED = 2000  # values of each side
 NEARLY_ALL = 0.85

@@ -27,7 +27,7 @@ PROBED = 0.9  # the share of the count of other pairs that comes from within one
 NEAR_MISSES = 0.1  # the share of wrong seeds that name a look-alike
 UNMATCHED = 0.03  # however well the rest match, this share of nodes may have no partner
 CERTAIN = 100.0
-#: Without limits, EM drops a field that tells of the matches it has not found yet, or grows ever surer.
+#: Without limits, EM drops a field that tells of matches not yet found, or grows ever surer.
 FACTOR_LIMITS, SLOPE_LIMITS = (0.25, np.inf), (0, 1.3)
 FEW_TERMS = 50
 ALIKE, NEARLY_ALL, FEW_SEEDS = 0.4, 0.99, 20
@@ -119,8 +119,10 @@ class Mixture:
             fit = replace(fit, right_seeds=(untrusted.sum() + 1.4) / (len(untrusted) + 2))
             if done > 1 and np.abs(right - before).sum() < SETTLED * right.sum():
                 break
-        if repeats:
-            votes += WEAK_VOTE * (pairs.seed == 1)
+        # Each of a record's duplicates is right, so one that is a seed must not lose to the others.
+        chosen = (pairs.seed == 1) & (copies > 0.5)
+        if repeats or chosen.any():
+            votes = np.where(chosen, CERTAIN, votes + WEAK_VOTE * repeats * (pairs.seed == 1))
             right = self._expect(scores + fit.constant + fit.room + votes)
         if self.one_to_one:
             right = _pooled(pairs, right, copies)

@@ -122,11 +122,6 @@ class FieldModel:
         return masks
 
     @property
-    def warnings(self) -> tuple[str, ...]:
-        """Sentences for the user."""
-        return tuple(self._survey.discovery.warnings)
-
-    @property
     def parameters(self) -> dict[str, Any]:
         """What was found and fitted, as JSON values. Log ratios are given at `similarities`."""
         fits = [

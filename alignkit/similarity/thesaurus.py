@@ -27,6 +27,8 @@ def same_words(tables: list[pl.DataFrame]) -> dict[str, str]:
     best = seen.filter(pl.col("len") >= FEWEST_CONTEXTS).sort("len", other, descending=True)
     best = best.unique("word", keep="first", maintain_order=True)
     found = {
-        a: b for a, b, _ in best.iter_rows() if (uses[a], a) < (uses[b], b) < (BROADER * uses[a], "")
+        rare: usual
+        for rare, usual, _ in best.iter_rows()
+        if (uses[rare], rare) < (uses[usual], usual) and uses[usual] < BROADER * uses[rare]
     }
-    return {a: found.get(b, b) for a, b in found.items()}
+    return {rare: found.get(usual, usual) for rare, usual in found.items()}

@@ -49,9 +49,13 @@ class Types:
         return [group[self.codes[0]], group[ours + self.codes[1]]]
 
     def corresponding(self) -> dict[str, list[str]]:
-        """The target's types that each of the source's can match, where that is not all."""
+        """The target's types that each of the source's can match, where that is not all.
+
+        Types that are too rare to have been placed, and so can match most, are not listed.
+        """
+        placed = self.compatible[1:].sum(0) <= max(2, len(self.compatible) / 2)
         return {
-            name: [other for other, fits in zip(self.names[1][1:], row[1:], strict=True) if fits]
+            name: [self.names[1][at] for at in np.flatnonzero(row & placed) if at]
             for name, row in zip(self.names[0][1:], self.compatible[1:], strict=True)
             if not row.all()
         }

@@ -77,12 +77,18 @@ def fit_curves(matches: Floats, others: Floats) -> Floats:
 
 
 def regress(
-    features: Floats, right: Floats, wrong: Floats, start: Floats, prior: Floats, penalty: float, limits: tuple[float, float]
+    features: Floats,
+    right: Floats,
+    wrong: Floats,
+    start: Floats,
+    prior: Floats,
+    penalty: float,
+    limits: tuple[float, float],
 ) -> Floats:
     """Logistic regression on rows that count `right` times as a match and `wrong` times as none.
 
-    Returns the constant and then the coefficients, within `limits` times their `prior`. An
-    L2 `penalty` holds them near it. Rows are sampled by how much they can change the result.
+    Returns the constant and then the coefficients, which stay within `limits` times their `prior`.
+    An L2 `penalty` holds them near it. Rows are sampled by how much they can change the result.
     """
     believed = expit(features @ start[1:].astype(np.float32) + start[0])
     pull = right * (1.02 - believed) + wrong * (believed + 2e-4)
@@ -98,5 +104,5 @@ def regress(
         value = both @ np.logaddexp(0, logits) - right @ logits + penalties @ shift**2 / 2
         return float(value), ((both * expit(logits) - right) @ design + penalties * shift) * scale
 
-    bounds = [(None, None)] + list(np.outer(prior[1:] / scale[1:], limits))
+    bounds = [(None, None), *np.outer(prior[1:] / scale[1:], limits)]
     return minimize(loss, start / scale, jac=True, bounds=bounds, options={"maxiter": 40}).x * scale

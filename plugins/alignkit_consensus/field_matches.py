@@ -19,7 +19,8 @@ ERROR = 0.5  # of the field model's log-odds, as seen on data whose truth is kno
 #: The fields get no say in the pool if they find this share of its matches, and half at this.
 NO_SAY, HALF_SAY = 0.5, 0.8
 ENOUGH_TO_CALIBRATE = 50
-FLOOR = -9.0
+FLOOR = -9.0  # log-odds
+CONFLICTS = "conflicts and doubts"
 
 
 def field_matches(fields: FieldModel) -> SparseScores:
@@ -64,7 +65,7 @@ def of_fields(problem: Problem, fields: FieldModel) -> Inference:
     return Inference(model, pairs, _contributions(fields, pairs))
 
 
-def pooled(problem: Problem, fields: FieldModel, found: Inference) -> Inference:
+def pooled(fields: FieldModel, found: Inference) -> Inference:
     """Consensus that started from the fields' matches, with the fields' own verdicts mixed in.
 
     Such a start holds only the easy pairs, so consensus cannot learn from it how often look-alikes
@@ -93,16 +94,35 @@ def capped(problem: Problem, fields: FieldModel, found: Inference) -> Inference:
     given = np.isfinite(_listed(problem, problem.seeds.pairs).at(*ends))
     values = pairs.values.copy()
     values[rows] *= np.where(given, 1, fields.ceiling(*ends))
-    return with_probabilities(found, replace(pairs, values=values))
+    if np.array_equal(values, pairs.values):
+        return found
+    if (explained := found.contributions) is not None:
+        names = [*explained.features[:-1], CONFLICTS, explained.features[-1]]
+        shares = np.insert(explained.values, -1, 0, axis=1)
+        found = found._replace(contributions=Contributions(names, explained.pairs, shares))
+    return with_probabilities(found, replace(pairs, values=values), feature=-2)
 
 
-def with_probabilities(found: Inference, probabilities: SparseScores) -> Inference:
-    """The inference with other probabilities, and with contributions that still sum to them."""
+def not_as_seeds(found: Inference, added: SparseScores) -> Inference:
+    """The user gave none of the `added` pairs, so their votes count with the calibration."""
+    if (explained := found.contributions) is None:
+        return found
+    values, votes = explained.values.copy(), list(explained.features).index(SEED)
+    rows = np.isfinite(added.at(*explained.pairs.T))
+    values[rows, -1] += values[rows, votes]
+    values[rows, votes] = 0
+    return found._replace(contributions=replace(explained, values=values))
+
+
+def with_probabilities(
+    found: Inference, probabilities: SparseScores, feature: int = -1
+) -> Inference:
+    """The inference with other probabilities. One `feature`'s contribution takes up the change."""
     explained = found.contributions
     if explained is not None:
         after, before = (p.at(*explained.pairs.T) for p in (probabilities, found.probabilities))
         values = explained.values.copy()
-        values[:, -1] += _log_odds(after) - _log_odds(before)
+        values[:, feature] += _log_odds(after) - _log_odds(before)
         explained = replace(explained, values=values)
     return found._replace(probabilities=probabilities, contributions=explained)
 

@@ -10,6 +10,7 @@ from alignkit_consensus.field_matches import (
     belied_by_edges,
     came_from_fields,
     field_matches,
+    not_as_seeds,
     of_fields,
     pooled,
 )
@@ -93,8 +94,10 @@ class _Start:
             np.r_[seeds.trusted[stay], new],
             np.r_[seeds.prior[stay], added.values],
         )
+        given = SparseScores(claimed.shape, *seeds.pairs.T, np.ones(len(seeds)))
+        new_to_user = added.select(np.isinf(given.at(added.sources, added.targets)))
         found = self.run(joined, np.r_[weak[stay], new])
-        found = pooled(self.problem, fields, found)
+        found = pooled(fields, not_as_seeds(found, new_to_user))
         return _warned(found, TOO_FEW) if len(joined) < HYPER.few_seeds else found
 
 

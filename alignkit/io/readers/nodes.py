@@ -9,6 +9,7 @@ import polars as pl
 
 from alignkit.core.graph import LABELS, LITERALS, Graph
 from alignkit.io.readers.columns import ATTRIBUTES, NODES, chosen_columns, plain, recognised
+from alignkit.io.readers.dates import as_date
 from alignkit.io.readers.edges import missing_field
 from alignkit.io.readers.ids import comparable, look_up, note_respelled_numbers, unwritable
 from alignkit.io.readers.neo4j import in_id_space
@@ -63,6 +64,7 @@ def with_columns(
         labels.append(texts.filter(~pl.col("text").is_in(["", "-"])).cast(LABELS))
         written.append(labels[-1].select("node", key=pl.lit(table.title(at)), value="text"))
     for at in columns.get("category", []):
+        _note_bad_dates(table, at)
         rows = pl.DataFrame({"node": nodes, "key": table.title(at), "value": _texts(table, at)})
         rows = rows.explode("value").filter(~pl.col("value").str.to_lowercase().is_in(MISSING))
         literals.append(rows.cast(LITERALS))
@@ -199,6 +201,19 @@ def _is_numeric(table: Table, column: int) -> bool:
     values = values.filter(~values.str.to_lowercase().is_in(PLACEHOLDERS))
     numbers = table.is_number(values).sum()
     return numbers > 0.9 * len(values) and not values.str.contains(r"^0\d").any()
+
+
+def _note_bad_dates(table: Table, column: int) -> None:
+    """In a column of dates, the cells that the comparator will find nothing in."""
+    if table.cells.dtypes[column] != pl.String:
+        return
+    text = table.text(column)
+    given = (~text.str.to_lowercase().is_in(PLACEHOLDERS)).fill_null(False)
+    sample = text.filter(given).head(200)
+    of_dates = sample.str.contains(r"\d{4}").any() and as_date(sample).count() > 0.9 * len(sample)
+    if of_dates and (wrong := given & as_date(text).is_null()).any():
+        what = f"cells of {table.title(column)} that are not dates, taken as missing"
+        table.file.note(what, table.lines.filter(wrong), example=text.filter(wrong)[0])
 
 
 def is_synonym(name: str) -> bool:

@@ -8,11 +8,12 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from alignkit.arrays import Floats, Ints
+from alignkit.io.readers.dates import as_date
 from alignkit.scores import Similarity
 from alignkit.similarity.contract import Comparator, Field
 from alignkit.similarity.names import folded, signs
 from alignkit.similarity.pairwise import Pairwise
-from alignkit.similarity.parsing import as_code, as_date, as_number
+from alignkit.similarity.parsing import as_code, as_number
 
 Measure = Callable[[Ints, Ints], Floats]
 NEARLY = 0.9  # the most that two different values score
