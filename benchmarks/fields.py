@@ -65,12 +65,18 @@ def tasks(data: Path) -> dict[str, list[Case]]:
     ]
     organs = (data / "anatomy" / file for file in ("mouse.owl", "human.owl", "reference.rdf"))
     found["anatomy"] = [Case(*organs)]
+    songs = (data / "many/music" / file for file in ("a.csv", "e.csv", "truth.tsv"))
+    found["music"] = [Case(*songs)]
     return found
 
 
 def true_pairs(path: Path) -> list[Pair]:
     if path.suffix == ".csv":
         return pl.read_csv(path, infer_schema=False).rows()
+    if path.suffix == ".tsv":  # entities, each with its nodes in several graphs
+        nodes = pl.read_csv(path, separator="\t", infer_schema=False)
+        pairs = nodes.filter(graph="a").join(nodes.filter(graph="e"), "entity")
+        return pairs.select("node", "node_right").sort("node").rows()
     ends = re.findall(r"<entity[12]\s+rdf:resource=[\"'](.*?)[\"']", path.read_text())
     return list(zip(ends[::2], ends[1::2], strict=True))
 

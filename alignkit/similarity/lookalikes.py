@@ -11,6 +11,7 @@ from alignkit.similarity.competition import is_best
 
 BINS = 40
 QUANTILES = (0.3, 0.95)  # of the runners-up, at which two scales of scores are made to meet
+GAPS = (1.0, 2.2)  # between the scales, in nats, at which the correction begins and is whole
 FEWEST_RUNNERS_UP = 30
 FEWEST_PAIRS = 50
 
@@ -27,18 +28,20 @@ class Probes(NamedTuple):
     weight: float
 
 
-def as_if_across(probes: Ints, within: Floats, rows: Ints, across: Floats) -> Floats:
+def as_if_across(probes: Ints, within: Floats, rows: Ints, across: Floats, least: float) -> Floats:
     """The scores of pairs `within` a graph, on the scale of the non-matches `across` the graphs.
 
     Records of one graph are written alike, so they score higher. Runners-up are no matches on
-    either scale, and show by how much.
+    either scale, and show by how much. Missing values alone make a small gap. Of that, only the
+    share `least` is closed: the correction reaches far past the runners-up, and so do its errors.
     """
     ours, theirs = _runners_up(probes, within), _runners_up(rows, across)
     if min(len(ours), len(theirs)) < FEWEST_RUNNERS_UP:
         return within
     (low, high), (new_low, new_high) = (np.quantile(each, QUANTILES) for each in (ours, theirs))
     slope = np.clip((new_high - new_low) / max(high - low, 1e-6), 0.4, 1)
-    return np.minimum(within, new_high + slope * (within - high))
+    share = np.interp(ours.mean() - theirs.mean(), GAPS, [least, 1])
+    return within + share * np.minimum(new_high + slope * (within - high) - within, 0)
 
 
 def _runners_up(rows: Ints, scores: Floats) -> Floats:

@@ -30,6 +30,7 @@ CERTAIN = 100.0
 #: Without limits, EM drops a field that tells of matches not yet found, or grows ever surer.
 FACTOR_LIMITS, SLOPE_LIMITS = (0.25, np.inf), (0, 1.3)
 FEW_TERMS = 50
+MOSTLY = (0.4, 0.7)  # shares of the nodes that have a match
 ALIKE, NEARLY_ALL, FEW_SEEDS = 0.4, 0.99, 20
 WEAK_VOTE = np.log(5)
 
@@ -187,7 +188,11 @@ class Mixture:
         ratios = np.minimum(weights.unscaled(self.probes.agreement), near.max(0, initial=-np.inf))
         within, scores = (each @ weights.factors.astype(np.float32) for each in (ratios, near))
         lost = self._unmatched(right)
-        within = as_if_across(self.probes.rows, within, self.pairs.rows[lost], scores[lost])
+        # An ontology names its sibling terms by one pattern, so there the gap is always real. And
+        # where most nodes have a match, few are left to be matched by mistake.
+        least = 1 if self.of_terms else np.interp(right.sum() / self.shape[0], MOSTLY, [0, 1])
+        across = self.pairs.rows[lost], scores[lost]
+        within = as_if_across(self.probes.rows, within, *across, float(least))
         counts = self.probes.weight * (
             1 - duplicate_share(ratios @ self.usual_factors, np.ones(len(within)), self.telling)
         )

@@ -117,7 +117,7 @@ def not_as_seeds(found: Inference, added: SparseScores) -> Inference:
 def with_probabilities(
     found: Inference, probabilities: SparseScores, feature: int = -1
 ) -> Inference:
-    """The inference with other probabilities. One `feature`'s contribution takes up the change."""
+    """The inference with other probabilities. One `feature` takes up the change."""
     explained = found.contributions
     if explained is not None:
         after, before = (p.at(*explained.pairs.T) for p in (probabilities, found.probabilities))

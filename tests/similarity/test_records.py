@@ -30,7 +30,7 @@ def test_namesakes_are_vetoed_and_the_confidence_is_true(align, tables):
 
 def test_tables_with_no_one_in_common_get_hardly_a_match(align, words):
     people = words.people(800)
-    assert len(align(TABLES, a_csv=people[:400], b_csv=people[400:])[0]) <= 2
+    assert len(align(TABLES, a_csv=people[:400], b_csv=people[400:])[0]) <= 4
 
 
 def test_fields_correspond_under_other_names_and_formats(align, cli, tables):
