@@ -79,7 +79,7 @@ def greedy(merge: alignkit.Merge) -> np.ndarray:
     return np.array([members[0] for members in group])
 
 
-def scores(merge: alignkit.Merge, truth: pl.DataFrame) -> dict[str, float]:
+def scores(merge: alignkit.Merge, truth: pl.DataFrame, complete: bool) -> dict[str, float]:
     nodes, owner = merge.collection.numbers(truth), merge.collection.owner
     true_pairs = nodes[pairs_within(truth["entity"].rank("dense").to_numpy())]
     true = components(len(owner), true_pairs[(true_pairs >= 0).all(1)])
@@ -93,15 +93,13 @@ def scores(merge: alignkit.Merge, truth: pl.DataFrame) -> dict[str, float]:
         for name, pairs in claims.items()
     }
     metrics = entity_metrics(merge.entity, merge.confidence, true, owner, given)
-    sure = entity_metrics(
-        merge.entity, np.where(merge.confidence >= 0.99, merge.confidence, 1), true, owner, given
-    )
+    members = metrics["memberships_complete" if complete else "memberships"]
     return row | {
         "merge": metrics["matches"]["f1"],
         "all pairs": metrics["matches_complete"]["f1"],
-        "mean confidence": metrics["memberships"]["mean_confidence"],
-        "precision": metrics["memberships"]["precision"],
-        "precision at .99": sure.get("memberships", {}).get("precision", np.nan),
+        "mean confidence": members["mean_confidence"],
+        "precision": members["precision"],
+        "ece": members["ece"],
     }
 
 
@@ -116,7 +114,8 @@ def main() -> None:
             (folder := (arguments.keep or Path(scratch)) / name).mkdir(parents=True)
             words, truth = tasks[name](folder)
             cost = harness.measure([*harness.ALIGNKIT, "merge", *words, "--out", folder / "run"])
-            rows.append({"data": name} | scores(alignkit.open_run(folder / "run"), truth) | cost)
+            found = scores(alignkit.open_run(folder / "run"), truth, complete=name != "dbp-5l")
+            rows.append({"data": name} | found | cost)
     harness.print_table(rows)
 
 

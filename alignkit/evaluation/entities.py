@@ -24,9 +24,7 @@ def pair_metrics(claimed: Ints, wanted: Ints, owner: Ints, given: Ints) -> dict[
     the other's graph, or as half a pair if only one has. `owner` (N,) is each node's graph.
     """
     right, is_new = among(claimed, wanted), ~among(claimed, given)
-    partners = np.zeros((len(owner), owner.max() + 1), bool)
-    partners[wanted, owner[wanted[:, ::-1]]] = True
-    judged = round(partners[claimed, owner[claimed[:, ::-1]]][is_new].sum() / 2)
+    judged = round(_can_be_judged(claimed, wanted, owner)[is_new].sum())
     found, sought = int((right & is_new).sum()), int((~among(wanted, given)).sum())
     return {
         "matches": precision_recall(found, judged, sought),
@@ -39,19 +37,29 @@ def entity_metrics(
 ) -> dict[str, Any]:
     """The content of a merge's metrics.json. `entity`, `confidence` and `truth` are (N,).
 
-    `memberships` judges every untrusted node that is not alone, and takes the truth to be complete.
-    A node is right if it is the same as half or more of its entity's other members.
+    An untrusted node that is not alone is right if it is the same as half or more of its entity's
+    other members. `memberships_complete` takes the truth to be complete, and `memberships` counts
+    only the members in whose graph the node has a known partner, or the reverse.
     """
-    claimed = pairs_within(entity)
-    metrics = pair_metrics(claimed, pairs_within(truth), owner, given)
+    claimed, wanted = pairs_within(entity), pairs_within(truth)
+    metrics = pair_metrics(claimed, wanted, owner, given)
     right = truth[claimed[:, 0]] == truth[claimed[:, 1]]
-    others = np.bincount(claimed.ravel(), minlength=len(entity))
-    agreeing = np.bincount(claimed[right].ravel(), minlength=len(entity))
-    if (found := (others > 0) & (confidence < 1)).any():
-        is_right, sure = (2 * agreeing >= others)[found], confidence[found]
-        metrics["memberships"] = {
-            "precision": float(is_right.mean()),
-            "mean_confidence": float(sure.mean()),
-            "ece": calibration_error(sure, is_right),
-        }
+    known = _can_be_judged(claimed, wanted, owner) > 0
+    for name, rows in ("memberships", known), ("memberships_complete", np.ones(len(right), bool)):
+        others = np.bincount(claimed[rows].ravel(), minlength=len(entity))
+        agreeing = np.bincount(claimed[right].ravel(), minlength=len(entity))
+        if (found := (others > 0) & (confidence < 1)).any():
+            is_right, sure = (2 * agreeing >= others)[found], confidence[found]
+            metrics[name] = {
+                "precision": float(is_right.mean()),
+                "mean_confidence": float(sure.mean()),
+                "ece": calibration_error(sure, is_right),
+            }
     return metrics
+
+
+def _can_be_judged(claimed: Ints, wanted: Ints, owner: Ints) -> Floats:
+    """(P,) the share of each pair's two nodes that have a known partner in the other's graph."""
+    partners = np.zeros((len(owner), owner.max() + 1), bool)
+    partners[wanted, owner[wanted[:, ::-1]]] = True
+    return partners[claimed, owner[claimed[:, ::-1]]].mean(1)

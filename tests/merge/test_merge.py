@@ -29,7 +29,7 @@ def test_three_graphs_give_one_consistent_set_of_entities(merged, views):
     assert sorted(entities["node"]) == sorted(truth["node"])
     assert not entities.select("entity", "graph").is_duplicated().any()
     assert merged.metrics["matches_complete"]["f1"] > 0.97
-    assert merged.metrics["memberships"]["ece"] < 0.03
+    assert merged.metrics["memberships_complete"]["ece"] < 0.03
     assert alignkit.evaluate(merged.folder / "entities.tsv", truth) == merged.metrics
 
 
