@@ -37,8 +37,9 @@ def command(
 def _lines(metrics: dict[str, Any]) -> str:
     from alignkit.evaluation.metrics import MEANINGS
 
+    width = max([16, *map(len, metrics)]) + 2
     return "\n".join(
-        f"{group:<18}"
+        f"{group:<{width}}"
         + "  ".join(
             f"{key} {value:.3f}" for key, value in scores.items() if not isinstance(value, dict)
         )

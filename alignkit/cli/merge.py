@@ -67,7 +67,7 @@ def _summary(merge: "Merge") -> str:
 
     found, since = merge.info["summary"], merge.info.get("previous")
     lines = [
-        f"{found['nodes']:,} nodes are {found['entities']:,} entities, of which "
+        f"{found['nodes']:,} nodes form {found['entities']:,} entities, of which "
         f"{found['shared_entities']:,} have several nodes."
     ]
     if found["estimated_precision"] is not None:

@@ -17,6 +17,8 @@ MEANINGS = {
     "matches": "only the sources of test pairs",
     "equal_names": "what equal names alone would score",
     "seeds": "the verdicts on untrusted seeds",
+    "memberships": "only where a partner is known",
+    "memberships_complete": "all, as if the known entities were complete",
 }
 DIRECTIONS = ("source_to_target", "target_to_source")
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
+from alignkit.fusion.collection import Collection
 from alignkit.merging.pairwise import pair_folder
 from alignkit.merging.result import MergeResult
 from alignkit.report.markup import ASSETS, Figure, inlined, script_json, summary_parts
@@ -16,7 +17,8 @@ from alignkit.results.summary import percent
 
 OWN = Path(__file__).with_name("assets")
 MOST_DATA_BYTES = 9_000_000
-LABEL_LENGTH = 120
+LABEL_LENGTH, FIELDS_LENGTH = 120, 160
+DIAGONAL = " A graph against itself counts the entities in which it has duplicates."
 
 
 def render(merge: MergeResult) -> str:
@@ -27,7 +29,8 @@ def render(merge: MergeResult) -> str:
         styles=inlined([ASSETS / "page.css", OWN / "page.css"]),
         script=inlined([ASSETS / "common.js", OWN / "page.js"]),
         names=escape(", ".join(merge.collection.names)),
-        headline=f"{summary['nodes']:,} nodes are {summary['entities']:,} entities.",
+        headline=f"{summary['nodes']:,} nodes form {summary['entities']:,} entities.",
+        diagonal=DIAGONAL * any(graph["duplicates"] for graph in merge.info["graphs"]),
         overlaps=_overlaps(merge),
         data=_data(merge),
     )
@@ -52,8 +55,8 @@ def _figures(merge: MergeResult) -> list[Figure]:
         rejected = f"{summary['seeds_rejected']:,}"
         figures.append(("Seed rows that look wrong", rejected, f"of {judged:,}; see seeds.tsv"))
     if since := merge.info.get("previous"):
-        note = f"{since['added']:,} added, {since['removed']:,} removed; see changes.tsv"
-        figures.append(("Nodes in another entity than before", f"{since['changed']:,}", note))
+        note = f"and {since['added']:,} new, {since['removed']:,} gone; see changes.tsv"
+        figures.append(("Moved nodes", f"{since['changed']:,}", note))
     if scores := merge.metrics.get("matches"):
         note = (
             f"where a partner is known; {merge.metrics['matches_complete']['f1']:.3f} on all pairs"
@@ -82,6 +85,17 @@ def _overlaps(merge: MergeResult) -> str:
     return "".join(f"<tr>{row}</tr>" for row in rows)
 
 
+def _fields(collection: Collection) -> pl.Series:
+    """(N,) each node's values other than its main label, by which a reader can compare records."""
+    fields = pl.repeat("", collection.size, dtype=pl.String, eager=True)
+    for start, graph in zip(collection.starts, collection.graphs.values(), strict=False):
+        values = graph.values.with_columns(pl.col("node").cast(pl.Int64) + int(start))
+        others = values.filter(values["value"].ne_missing(collection.labels[values["node"]]))
+        joined = others.group_by("node").agg(pl.col("value").str.join(" · "))
+        fields.scatter(joined["node"], joined["value"])
+    return fields
+
+
 def _data(merge: MergeResult) -> str:
     """The page's JSON, with as many entities as fit."""
     collection = merge.collection
@@ -90,6 +104,7 @@ def _data(merge: MergeResult) -> str:
             entity=merge.entity,
             graph=collection.owner,
             label=collection.labels.str.slice(0, LABEL_LENGTH).fill_null(""),
+            fields=_fields(collection).str.slice(0, FIELDS_LENGTH),
             thousandths=np.floor(merge.confidence * 1000).astype(int),
         )
         .with_columns(

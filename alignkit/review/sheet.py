@@ -17,7 +17,7 @@ log = logging.getLogger("alignkit")
 
 # What a spreadsheet may take for a formula, a quotation, a date or a number that it rewrites.
 FORMULA = r"""^\s*[=+@"-]"""
-REWRITTEN = rf"{FORMULA}|^(0\d+|\d{{12,}}|[\d.,/:-]*[.,/:eE-]\d+)$"
+REWRITTEN = rf"{FORMULA}|^(0\d+|\d{{12,}}|[\d.,/:-]*([.,/:-]|\d[eE])\d+)$"
 XLSX_ROWS, XLSX_CELL = 1_048_575, 32_767
 
 

@@ -1,7 +1,5 @@
 """Carries on from an earlier run of the same graphs, with its model and with no fitting."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from alignkit import Problem, Seeds
@@ -12,7 +10,6 @@ from alignkit_consensus.infer import Inference, infer
 from alignkit_consensus.model import Model
 from alignkit_consensus.options import ConsensusOptions
 from alignkit_consensus.rounds import first_round
-from alignkit_consensus.seedless.start import FROM_STRUCTURE
 from alignkit_consensus.setting import Setting
 from alignkit_consensus.start import FAIR_SAMPLE
 
@@ -25,10 +22,8 @@ def carried_on(
     if earlier is None or earlier.model is None or not earlier.model.get("overlap"):
         return None
     model = Model.from_json(earlier.model)
-    if model.signal < HYPER.least_signal or (model.from_structure and len(seeds)):
-        return None
-    if model.from_structure:
-        problem = replace(problem, fields=None)
+    if model.signal < HYPER.least_signal or model.from_structure:
+        return None  # it found nothing, or was fitted to guesses that are gone
     if problem.fields is not None and (
         len(seeds) < FAIR_SAMPLE or came_from_fields(problem.fields, seeds)
     ):
@@ -42,5 +37,4 @@ def carried_on(
         fold.advance(model)
         if fold.matched <= HYPER.spreading * before:
             break
-    found = infer(setting, model, [fold], 1)
-    return found._replace(warnings=(FROM_STRUCTURE,)) if model.from_structure else found
+    return infer(setting, model, [fold], 1)

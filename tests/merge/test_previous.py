@@ -1,5 +1,6 @@
 import hashlib
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -90,3 +91,21 @@ def test_a_run_of_other_data_is_refused_even_under_the_same_ids(earlier, views, 
     with pytest.raises(alignkit.InputError, match="never altered"):
         alignkit.align(*views[:2], previous=earlier, out=earlier.folder, resume=True)
     assert not (tmp_path / "run").exists()
+
+
+def test_matches_spread_far_into_a_new_region(tmp_path):
+    def band(name, size):
+        pairs = [(f"{name}{n}", f"{name}{n + step}") for n in range(size) for step in steps[n]]
+        return pl.DataFrame(pairs, ["source", "target"], orient="row")
+
+    rng = np.random.default_rng(0)
+    steps = [1 + rng.choice(20, 5, replace=False) for _ in range(400)]
+    unnamed = {"overrides": ["names=none"]}
+    seeds = [(f"a{n}", f"b{n}") for n in range(0, 300, 3)]
+    run = alignkit.align(band("a", 300), band("b", 300), seeds, **unnamed, out=tmp_path / "1")
+    later = alignkit.align(
+        band("a", 400), band("b", 400), seeds, **unnamed, previous=run, out=tmp_path / "2"
+    )
+    assert later.model["weights"] == run.model["weights"]
+    found = set(later.matches.select("source", "target").rows())
+    assert sum((f"a{n}", f"b{n}") in found for n in range(380, 400)) >= 18

@@ -15,7 +15,7 @@ function memberRow(at, title) {
   return html("tr", {},
     html("td", {}, title),
     html("td", {}, graphs[members.graph[at]]),
-    html("td", {}, label || node, label && html("small", {}, node)),
+    html("td", {}, label || node, label && html("small", {}, node), html("small", { class: "fields" }, members.fields[at])),
     html("td", { class: sure < 900 ? "number doubtful" : "number" }, sure === 1000 ? "trusted" : (sure / 1000).toFixed(3)));
 }
 
@@ -37,7 +37,7 @@ function search(text) {
   const words = wordsOf(text), whole = words.join("");
   if (!whole) return entities;
   for (const entity of entities) {
-    entity.texts ??= [`${entity.id}`, ...entity.rows.flatMap((at) => [members.node[at], members.label[at]])].map(squashed);
+    entity.texts ??= [`${entity.id}`, ...entity.rows.flatMap((at) => [members.node[at], members.label[at], members.fields[at]])].map(squashed);
   }
   const found = entities.filter(({ texts }) => words.every((word) => texts.some((own) => own.includes(word))));
   return found.sort((a, b) => b.texts.includes(whole) - a.texts.includes(whole));
