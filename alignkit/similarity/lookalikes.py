@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from alignkit.arrays import Floats, Ints
 from alignkit.similarity.comparisons import Agreement
 from alignkit.similarity.competition import is_best
 
 BINS = 40
+SMOOTHING = np.exp(-(np.arange(-8, 9) ** 2) / 8)  # a Gaussian, two bins wide
 QUANTILES = (0.3, 0.95)  # of the runners-up, at which two scales of scores are made to meet
 GAPS = (1.0, 2.2)  # between the scales, in nats, at which the correction begins and is whole
 FEWEST_RUNNERS_UP = 30
@@ -61,7 +61,8 @@ def duplicate_share(scores: Floats, counts: Floats, telling: float) -> Floats:
         return np.zeros(len(scores))
     low, high = np.quantile(scores, 0.2), scores.max() + 1e-6
     bins = np.floor((scores - low) / (high - low) * BINS).clip(-1, BINS - 1).astype(np.int8) + 1
-    density = gaussian_filter1d(np.bincount(bins, counts, BINS + 1)[1:], 2, mode="nearest") + 1e-3
+    heights = np.pad(np.bincount(bins, counts, BINS + 1)[1:], len(SMOOTHING) // 2, "edge")
+    density = np.convolve(heights, SMOOTHING / SMOOTHING.sum(), "valid") + 1e-3
     peak = int(np.argmax(np.diff(density, append=0) < 0))
     least = np.minimum.accumulate(density[peak:])
     beyond = low + (high - low) * np.arange(peak, BINS) / BINS > telling

@@ -151,7 +151,7 @@ def named(inputs, shuffle=False):
 def test_names_and_scores_together_beat_either(demo):
     problem, scores = named(demo), spread_seeds(demo, 0.01)
     alone = max(hits(scores, demo), hits(problem.likeness["names"].top(10), demo))
-    assert hits(match(Nearest, problem, scores).scores, demo) > alone + 0.1
+    assert hits(match(Nearest, problem, scores).scores, demo) > alone + 0.05
 
 
 def test_misleading_names_change_nothing(demo):

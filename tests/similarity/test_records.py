@@ -73,8 +73,8 @@ def test_placeholders_match_nothing(align, words):
 
 def test_a_long_number_tells_namesakes_apart(align, words):
     table = words.people(60).select("id", "name", "phone")
-    table[[0, 1, 2], "name"] = "john smith"
-    table[[0, 1, 2], "phone"] = ["123456781", "123456782", "123456783"]
+    for row in range(3):
+        table[row, "name"], table[row, "phone"] = "john smith", f"12345678{row}"
     assert right(align(TABLES, a_csv=table, b_csv=table.reverse())[0]) == 60
 
 

@@ -1,0 +1,75 @@
+"""Links two tables with Splink 5, set up for each as its guide suggests. It needs no alignkit.
+
+python benchmarks/splink_setup.py people-10|dblp-acm A.csv B.csv OUT
+"""
+
+import sys
+from pathlib import Path
+
+import duckdb
+import splink.comparison_library as compare
+from splink import DuckDBAPI, Linker, SettingsCreator, block_on
+
+
+def people():
+    """The comparisons, the blocking rules, rules that only matches meet, and blocks for EM."""
+    comparisons = [
+        compare.NameComparison("name"),
+        *(
+            compare.DamerauLevenshteinAtThresholds(c, [1, 2])
+            for c in ("date_of_birth", "soc_sec_id")
+        ),
+        compare.DamerauLevenshteinAtThresholds("postcode", [1]),
+        *(compare.JaroWinklerAtThresholds(c, [0.9]) for c in ("address_1", "address_2", "suburb")),
+        *map(compare.ExactMatch, ("street_number", "state")),
+    ]
+    blocks = ("name", "date_of_birth", "soc_sec_id", "postcode", "address_1", "suburb")
+    sure = [block_on("soc_sec_id"), block_on("name", "date_of_birth")]
+    return comparisons, blocks, sure, ("date_of_birth", "postcode")
+
+
+def papers():
+    comparisons = [
+        compare.JaroWinklerAtThresholds("title", [0.97, 0.9, 0.8]),
+        compare.JaroWinklerAtThresholds("authors", [0.9, 0.8, 0.7]),
+        compare.ExactMatch("year"),
+    ]
+    blocks = ("year", "substr(title, 1, 12)")
+    return comparisons, blocks, [block_on("title", "year")], ("substr(title, 1, 12)", "authors")
+
+
+def main(name: str, source: str, target: str, out: str) -> None:
+    comparisons, blocks, sure, trained_on = {"people-10": people, "dblp-acm": papers}[name]()
+    connection = duckdb.connect()
+    api, tables = DuckDBAPI(connection), []
+    for side, path in (("a", source), ("b", target)):
+        connection.execute(
+            f"create table {side} as select id, lower(columns(* exclude id)) "
+            "from read_csv(?, all_varchar = true)",
+            [path],
+        )
+        tables.append(api.register(side))
+    settings = SettingsCreator(
+        "link_only",
+        comparisons=comparisons,
+        blocking_rules_to_generate_predictions=list(map(block_on, blocks)),
+        unique_id_column_name="id",
+    )
+    linker = Linker(tables, settings, log_level="ERROR")
+    linker.training.estimate_probability_two_random_records_match(sure, recall=0.9)
+    linker.training.estimate_u_using_random_sampling(max_pairs=1e6, seed=0)
+    for column in trained_on:
+        linker.training.estimate_parameters_using_expectation_maximisation(block_on(column))
+    pairs = linker.inference.predict(threshold_match_probability=0.5).as_record_list()
+
+    taken, lines = set(), ["source\ttarget"]
+    for pair in sorted(pairs, key=lambda pair: -pair["match_weight"]):  # one to one, as alignkit is
+        ends = pair["id_l"], pair["id_r"]
+        if taken.isdisjoint(enumerate(ends)):
+            taken.update(enumerate(ends))
+            lines.append("\t".join(ends))
+    Path(out, "matches.tsv").write_text("\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
