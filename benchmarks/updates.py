@@ -46,6 +46,7 @@ def main() -> None:
             "earlier": (last_month(data, folder, arguments.new), []),
             "fresh": (today, []),
             "updated": (today, ["--previous", folder / "earlier"]),
+            "unchanged": (today, ["--previous", folder / "updated"]),
         }
         for name, ((source, target, seeds), flags) in runs.items():
             words = [source, target, "--seeds", seeds, "--test", data / "test.tsv", *flags]
@@ -53,6 +54,8 @@ def main() -> None:
             run = alignkit.open_run(folder / name)
             found = {
                 "matches": f"{len(run.matches):,}",
+                "changes": "" if run.changes is None else f"{len(run.changes):,}",
+                "hits@1": run.metrics["all_nodes"]["source_to_target"]["hits@1"],
                 "f1": run.metrics["matches"]["f1"],
                 "estimated precision": run.info["summary"]["estimated_precision"],
             }
