@@ -55,9 +55,10 @@ def fit_curve(probability: Floats, right: Mask, counts: Floats) -> Calibration:
     """Weighted logistic regression with a prior, by Fisher scoring.
 
     No sample of seeds is large enough to show the ceiling. It follows the share of sure claims
-    that are wrong, squared, as it did on graphs whose truth is known.
+    that are wrong, as it did on graphs whose truth is known.
     """
-    ceiling = 1 - HYPER.impostors * false_share(probability, right, counts) ** 2
+    false = false_share(probability, right, counts)
+    ceiling = 1 - float(np.dot(HYPER.impostors, [false, false**2]))
     mean, penalty = np.array(HYPER.calibration_prior), np.diag(HYPER.calibration_penalty)
     design, coefficients, precision = _design(probability), mean.copy(), penalty[1, 1]
     for _ in range(15):

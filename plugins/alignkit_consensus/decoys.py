@@ -54,11 +54,13 @@ def calibrate(folds: list[Fold], model: Model) -> Model:
             model, noise=noise, overlap=estimate.overlap, overlooked=overlooked, calibration=curve
         )
     # With all seeds and folds the matches are better than in one fold, most where many were false.
-    gain = HYPER.final_gain * curve.slope * false_share(*columns)
+    gain = min(HYPER.final_gain, HYPER.gain_by_slope * curve.slope) * false_share(*columns)
     # A curve that is too high does harm in proportion to the false claims that wait below it.
     false = min(false_share(*columns, least=0.5), 0.9)
-    shift = gain - HYPER.error_margin * curve.error**2 * false / (1 - false)
-    return replace(model, calibration=replace(curve, intercept=curve.intercept + shift))
+    odds = false / (1 - false)
+    intercept = curve.intercept + gain - HYPER.error_margin * curve.error**2 * odds
+    ceiling = curve.ceiling / (1 + HYPER.ceiling_margin * curve.error**6 * odds)
+    return replace(model, calibration=replace(curve, intercept=intercept, ceiling=ceiling))
 
 
 def _most_right(folds: list[Fold], claims: list[Claims], right: list[Floats]) -> float:

@@ -69,11 +69,11 @@ class Hyperparameters:
     """The least share of unmatched nodes that is taken to have a partner yet to be found."""
     partnerless_prior: float = 10
     """Imaginary nodes with no partner, where the seeds are too few to give decoys."""
-    round_decoy_weight: float = 0.4
+    round_decoy_weight: float = 0.37
     """What nodes with no partner count in the weights of the rounds. At 1 the matches stop
     spreading and rank worse. Calibration counts them whole, so the confidence is not biased."""
-    loose_overlap: float = 0.7
-    """The standard error of the overlap's log at which they count half of that."""
+    loose_overlap_seeds: int = 280
+    """With this many seeds they count half of that, since the overlap is then known loosely."""
     hopeful_quantile: float = 0.85
     """The rounds take this quantile of the overlap, since caution without cause halts them."""
     weak_vote: float = 5
@@ -90,19 +90,23 @@ class Hyperparameters:
     """A seed counts as found if its pair's odds are this many times those of chance."""
     overlooked_spread: float = 2
     """The standard deviation of the prior on the log of `Model.overlooked`."""
-    final_gain: float = 1.7
-    """The rounds' log-odds rise by this times the error rate of a fold's sure claims."""
-    error_margin: float = 0.6
+    final_gain: float = 1.6
+    """The intercept rises by this times the error rate of a fold's sure claims."""
+    gain_by_slope: float = 2.5
+    """That factor is at most this times the slope: more seeds do not tell twins apart."""
+    error_margin: float = 0.4
     """The intercept falls by this times its variance, times the odds of a false claim."""
+    ceiling_margin: float = 2.0
+    """The ceiling is divided by 1 plus this times the cubed variance, times those odds."""
     wanted_error: float = 0.3
-    lenient_ceiling: float = 0.98
+    lenient_ceiling: float = 0.97
     """If the curve's error is above the first and its ceiling below the second, all folds run."""
     calibration_steps: int = 5
     calibration_prior: tuple[float, float] = (0.0, 1.1)
     calibration_penalty: tuple[float, float] = (0.5, 12)
     """The means and the precisions of the priors on the curve's intercept and slope."""
-    impostors: float = 0.7
-    """The ceiling is 1 less this factor times the squared error rate of the sure claims."""
+    impostors: tuple[float, float] = (0.12, 0.25)
+    """The ceiling is 1 less these factors times the error rate of sure claims, and its square."""
     answer_shift: float = 0.5
     """How far reviewed pairs are expected to move the log-odds."""
     answer_distrust: float = 0.05

@@ -33,7 +33,7 @@ def refitted(folds: list[Fold], model: Model) -> Model:
     cautious = (
         HYPER.partnerless_prior / (20 + len(setting.pairs)) * (not folds[0].held.decoys.any())
     )
-    weight = HYPER.round_decoy_weight / (1 + (estimate.error / HYPER.loose_overlap) ** 4)
+    weight = HYPER.round_decoy_weight / (1 + (HYPER.loose_overlap_seeds / len(setting.pairs)) ** 3)
     for share, positives in zip(estimate.shares, map(regression.joined, hidden), strict=True):
         odds = max(weight * (1 / share - 1), cautious)
         parts += [positives, positives.without_partners()._replace(counts=odds * positives.counts)]
