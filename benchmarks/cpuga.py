@@ -1,6 +1,6 @@
 """The tables of docs/cpuga.md: CPUGA and REA on DBP15K, beside the paper's figures.
 
-    python -m benchmarks.cpuga [TABLE ...] [--jobs N] [--out DIR] [--baseline COMMAND]
+    python -m benchmarks.cpuga [TABLE ...] [--seeds N] [--jobs N] [--out DIR] [--baseline COMMAND]
 
 Each table is a sweep, so finished runs are kept. `cost` times one run of each recipe.
 """
@@ -13,7 +13,6 @@ from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from benchmarks.harness import parser, print_table, run_alignkit, run_baseline, write_task
 
 ZH, JA, FR = (f"dbp15k/{language}_en" for language in ("zh", "ja", "fr"))
-HANDLERS = ["cpuga", "rea", "none", "trusted_only"]
 METRICS = {
     "Hits@1": "test_nodes.hits@1",
     "MRR": "test_nodes.mrr",
@@ -26,47 +25,36 @@ PAPER = {
     ("cpuga", JA): ".312 / .406 / .841",
     ("cpuga", FR): ".321 / .424 / .847",
     ("rea", ZH): ".289 / .380 / .812",
-    ("rea", JA): ".293 / .388 / .800",
-    ("rea", FR): ".304 / .403 / .820",
 }
-#: Each table's grid, over recipes/cpuga.yaml on zh_en, and its number of seeds.
+#: Each table's recipe, and what it varies from zh_en ranked by plain distance.
 TABLES = {
-    "zh": ({"noise_handler": HANDLERS}, 3),
-    "languages": ({"data.dataset": [JA, FR], "noise_handler": HANDLERS}, 1),
-    "ablations": (
-        {
-            "noise_handler": [
-                {"name": "rea", "negatives": "random"},
-                {"name": "rea", "negatives": "hardest"},
-                {"name": "cpuga", "curriculum": False},
-                {"name": "cpuga", "a": 15, "b": 8, "c": 20},
-                {"name": "rea", "threshold": 0.01},
-            ]
-        },
-        1,
-    ),
-    "matchers": ({"matcher": ["nearest", "sinkhorn"]}, 1),
-    "noise": ({"benchmark.noise": [0.2, 0.6], "noise_handler": HANDLERS[:3]}, 1),
-    # These make 5% and 20% of all pairs trusted.
-    "trusted": ({"benchmark.train_fraction": [0.1667, 0.6667]}, 1),
-    "floor": ({"noise_handler.least_confidence": [0.1, 0.9]}, 1),
-    "start": ({"noise_handler.start_quantile": [0, 0.9]}, 1),
+    "languages": ("cpuga", {"data.dataset": [ZH, JA, FR]}),
+    "frozen": ("cpuga", {"noise_handler.steps": [0]}),
+    "prior": ("cpuga", {"noise_handler.prior": [0.2]}),
+    "curriculum": ("cpuga", {"noise_handler.curriculum": [False]}),
+    "simple": ("cpuga", {"noise_handler": ["threshold", "none", "trusted_only"]}),
+    "rea": ("rea", {"noise_handler.alternations": [5, 0]}),
+    "matchers": ("cpuga", {"matcher": ["csls", "sinkhorn"]}),
+    # The paper's Table 4, Figure 4 and Figure 3. The last makes 5% and 20% of all pairs trusted.
+    "negatives": ("rea", {"noise_handler.negatives": ["random", "hardest"]}),
+    "noise": ("cpuga", {"benchmark.noise": [0.2, 0.6]}),
+    "trusted": ("cpuga", {"benchmark.train_fraction": [0.1667, 0.6667]}),
 }
+CONTROLS = ["frozen", "prior", "curriculum", "simple", "rea"]
 
 
-def table(name: str, jobs: int, out: Path) -> None:
-    grid, seeds = TABLES[name]
-    grid = {"data.dataset": ZH, **grid}
-    metrics = list(METRICS.values())
-    summary = alignkit.sweep("cpuga", grid, seeds=seeds, jobs=jobs, metrics=metrics, out=out / name)
+def table(name: str, seeds: int, jobs: int, out: Path) -> None:
+    recipe, varied = TABLES[name]
+    grid, metrics = {"data.dataset": ZH, "matcher": "nearest", **varied}, list(METRICS.values())
+    summary = alignkit.sweep(recipe, grid, seeds=seeds, jobs=jobs, metrics=metrics, out=out / name)
     rows = []
     for found in summary.iter_rows(named=True):
-        row = {key: str(found[key]) for key in grid if key in found}
+        row = {key: str(found[key]) for key in varied if key in found}
         for title, metric in METRICS.items():
             spread = f" ± {found[f'{metric}.std']:.3f}" if seeds > 1 else ""
             row[title] = f"{found[metric] or 0:.3f}{spread}"
-        if name in ("zh", "languages"):
-            row["paper"] = PAPER.get((row["noise_handler"], row.get("data.dataset", ZH)), "")
+        if name in ("languages", "rea"):
+            row["paper"] = PAPER[recipe, row.get("data.dataset", ZH)]
         rows.append(row)
     print_table(rows)
 
@@ -92,14 +80,15 @@ if __name__ == "__main__":
     arguments = parser(__doc__)
     names = [*TABLES, "cost"]
     arguments.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(names))
+    arguments.add_argument("--seeds", type=int, default=1)
     arguments.add_argument("--jobs", type=int, default=1)
     arguments.add_argument("--out", type=Path, default=Path("runs/benchmark-cpuga"))
     given = arguments.parse_args()
     if unknown := set(given.tables) - set(names):
         arguments.error(f"unknown table {unknown.pop()!r}; choose from {', '.join(names)}")
-    for name in given.tables or ["zh", "languages", "cost"]:
+    for name in given.tables or ["languages", *CONTROLS]:
         print(f"\n{name}\n", flush=True)
         if name == "cost":
             cost(given.baseline)
         else:
-            table(name, given.jobs, given.out)
+            table(name, given.seeds, given.jobs, given.out)

@@ -3,7 +3,8 @@
     python -m benchmarks.devices [--dataset NAME] [--recipes cpuga ...] [KEY=VALUE ...]
 
 `step ms` is the median over rounds, on the seeds alone. `seconds` and `hits@1` are those of the
-whole command, which repeats loading and leaves seed filtering, pseudo-labels and matching to one process.
+whole command, which repeats loading and leaves seed filtering, pseudo-labels and matching to one
+process.
 """
 
 import argparse

@@ -16,7 +16,8 @@ from benchmarks import harness, robust
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipes", nargs="*", default=["cpuga", "rea", "nextalign_cpuga"])
+    recipes = ["cpuga", "rea", "nextalign_cpuga", "relational"]
+    parser.add_argument("recipes", nargs="*", default=recipes)
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -99,9 +99,9 @@ class Relational(TrainableEncoder):
     def loss(self, batch: Batch) -> Tensor:
         """For a pair (a, b), logsumexp over k of s u_k / std(u), in both directions.
 
-        u_k = margin + |a - b|^2 - |a - k|^2 for the other nodes k of both graphs, and u_b = 0. The paper
-        also subtracts the mean of u, which has no gradient and so is left out. With s = 30 all but
-        the few nearest k vanish from the sum, so those alone are embedded with a gradient.
+        u_k = margin + |a - b|^2 - |a - k|^2 for the other nodes k of both graphs, and u_b = 0.
+        The paper also subtracts the mean of u, which has no gradient and so is left out. With
+        s = 30 all but the few nearest k vanish from the sum, so only those get a gradient.
         """
         options, hops = self.options, self.hops()
         ends = torch.cat([batch.pairs, batch.pairs.flip(1)])  # (2 B, 2)

@@ -17,7 +17,6 @@ from tests.combinations.cases import (
     train,
 )
 
-
 UNTRAINED = [case for case in EVERY if case.encoder not in TRAINABLE]
 
 
