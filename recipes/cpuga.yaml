@@ -12,7 +12,7 @@ benchmark:
 
 encoder:
   name: gcn
-  dim: 256 # the paper has 200
+  dim: 200
   layers: 3 # the paper has 2
   margin: 4 # the paper has 3
   learning_rate: 0.05
