@@ -4,7 +4,7 @@ READY := .venv/.ready
 # One process a core and one thread a process: the tests' problems are too small for more.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
 
-.PHONY: run test test-slow test-installs lint format env constraints
+.PHONY: run test test-slow lint format env constraints
 
 run: $(READY) ## Train CPUGA on the demo. ARGS takes overrides.
 	$(BIN)/alignkit train recipes/cpuga.yaml $(ARGS)
@@ -14,9 +14,6 @@ test: $(READY)
 
 test-slow: $(READY) ## The second tier: combinations, real data and installs.
 	$(PYTEST) -m slow $(ARGS)
-
-test-installs: $(READY) ## The wheel, the git URL and plugin packages, outside the checkout.
-	$(PYTEST) tests/packaging $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check
