@@ -63,6 +63,7 @@ class Problem:
         validation: (V, 2) right pairs, none of them a seed, by which training is monitored.
         outside: another tool's similarity scores for some pairs, on any scale, higher being better.
         fields: the fitted model of names and attributes; None if there is nothing to compare.
+        warm_start: what an earlier run found, under `--previous`.
         warnings: sentences for the user about fields that were left out.
     """
 

@@ -1,1 +1,1 @@
-"""Scores against known pairs. No other package computes anything from them."""
+"""Scores against known pairs. Only this package and the report's charts read those."""

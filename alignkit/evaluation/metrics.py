@@ -1,4 +1,4 @@
-"""Scores a result against known pairs. No other module computes anything from them."""
+"""Ranks, precision, recall and calibration against known pairs."""
 
 from typing import Any
 

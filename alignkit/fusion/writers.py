@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from alignkit.fusion.merged import MergedGraph
+from alignkit.io.writers.rdf import SAME_AS
 
 if TYPE_CHECKING:
     from pyoxigraph import Quad
@@ -16,7 +17,6 @@ BASE = "urn:alignkit:"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _IRI = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|mailto|doi|tag):", re.IGNORECASE)
 _LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
-_SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
 
 
 def write_tables(merged: MergedGraph, folder: Path) -> None:
@@ -89,7 +89,7 @@ def _quads(merged: MergedGraph) -> Iterator["Quad"]:
         yield Quad(made("entity", entity), NamedNode(_LABEL), Literal(label))
     for entity, graph, node, confidence in merged.members.iter_rows():
         member, source = term("node", graph, node), made("graph", graph)
-        yield Quad(made("entity", entity), NamedNode(_SAME_AS), member, source)
+        yield Quad(made("entity", entity), NamedNode(SAME_AS), member, source)
         if confidence is not None:
             yield Quad(member, made("confidence"), Literal(confidence), source)
     for entity, key, value, graph, _ in merged.values.iter_rows():

@@ -1,6 +1,5 @@
 """One merge into a folder: the pairwise runs, the clustering, and the results."""
 
-import logging
 import shutil
 import time
 from importlib.metadata import version
@@ -28,8 +27,6 @@ from alignkit.results.folder import claimed, publishing
 from alignkit.results.stored import FORMAT_VERSION
 from alignkit.results.tables import write_json, write_table
 from alignkit.updates.changes import counted
-
-log = logging.getLogger("alignkit")
 
 
 def run(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from alignkit.arrays import Ints
 from alignkit.core.registry import Registry
 from alignkit.evaluation.entities import entity_metrics
 from alignkit.io.readers.load import Loader
@@ -31,6 +30,6 @@ def scored(merge: MergeResult, test: Listed) -> dict[str, Any]:
     """The content of metrics.json."""
     if not len(pairs := test.pairs()[0]):
         return {}
-    truth: Ints = components(merge.collection.size, pairs)
+    truth = components(merge.collection.size, pairs)
     given = np.r_[merge.known["trusted"], merge.known["seeds"]]
     return entity_metrics(merge.entity, merge.confidence, truth, merge.collection.owner, given)

@@ -12,7 +12,7 @@ from alignkit.pipeline.factory import ComponentFactory, checked_embeddings
 from alignkit.pipeline.reuse import checkpoint_to_start_from
 from alignkit.pipeline.unused import unused_settings
 from alignkit.scores import VectorScores
-from alignkit.training.seed_filtering import Log, TrainingRecord, filter_seeds, verdict
+from alignkit.training.seed_filtering import Log, TrainingRecord, checked_judgement, filter_seeds
 
 KINDS = ("noise_handler", "encoder", "sampler", "pseudo_labeler")
 
@@ -41,7 +41,7 @@ def _encode(
     handler, encoder, sampler, labeler = map(parts.build, KINDS)
     if encoder is None:
         everything = Judgement(np.ones(len(parts.problem.seeds), np.float32))
-        return None, TrainingRecord(verdict(handler) if handler else everything)
+        return None, TrainingRecord(checked_judgement(handler) if handler else everything)
     if sampler is None:
         record = filter_seeds(encoder, handler, recipe.trainer.rounds, recipe.seed, log)
     else:

@@ -42,15 +42,15 @@ def solve(
         raise SystemExit(0)  # the results are rank 0's to make
     parts.check_memory()
     matcher = parts.build("matcher")
-    embeddings, outcome = encode(parts, checkpoint, log)
+    embeddings, record = encode(parts, checkpoint, log)
     progress.debug("Matching.")
-    matching = checked_matching(matcher, embeddings, outcome.judgement)
-    verdict = decide(problem, outcome.judgement, matching)
+    matching = checked_matching(matcher, embeddings, record.judgement)
+    verdict = decide(problem, record.judgement, matching)
 
     scores, probabilities = matching.scores, matching.probabilities
     if matching.score_kind == "probability" and isinstance(scores, SparseScores):
         probabilities = scores
-    model, warnings = matching.model, [*outcome.judgement.warnings, *matching.warnings]
+    model, warnings = matching.model, [*record.judgement.warnings, *matching.warnings]
     if problem.fields is not None:
         model = {**(model or {}), "fields": problem.fields.parameters}
     warnings += problem.warnings
@@ -63,7 +63,7 @@ def solve(
         "plugins": parts.origins(),
         "input_hashes": {},
         "dropped": {},
-        "resumed_from_step": outcome.resumed_from_step,
+        "resumed_from_step": record.resumed_from_step,
         "seconds": time.monotonic() - started,
     }
     return Alignment(
@@ -72,7 +72,7 @@ def solve(
         **build_tables(problem, scores, verdict),
         unmatched=unmatched_table(problem, verdict.matches, scores, probabilities),
         info=info,
-        history=outcome.history,
+        history=record.history,
         scores=scores,
         contributions=matching.contributions,
         model=None if model is None else dict(model),

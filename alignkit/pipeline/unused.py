@@ -18,7 +18,7 @@ def unused_settings(
         idle = [f"trainer.{key}" for key in _changed(recipe.trainer)]
         idle = [key for key in idle if key not in ("trainer.rounds", "trainer.accelerator")]
         idle += ["sampler"] * own_sampler + ["pseudo_labeler"] * bool(recipe.pseudo_labeler)
-        idle += ["data.validation"] * bool(getattr(recipe.data, "validation", None))
+        idle += ["data.validation"] * bool(recipe.data.validation)
         if idle:
             warnings.append(f"Not used, since this recipe trains nothing: {', '.join(idle)}.")
     elif record.resumed_from_step:  # an earlier process may have used any of them

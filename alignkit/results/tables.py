@@ -1,4 +1,4 @@
-"""Turns a matcher's answer into the tables of a run, in the user's ids."""
+"""The tables of a run, in the user's ids: how they are built, written and read back."""
 
 import json
 from pathlib import Path

@@ -15,7 +15,7 @@ from alignkit.training import checkpoint
 from alignkit.training.contracts import Sampler, TrainableEncoder
 from alignkit.training.evidence import evidence_of
 from alignkit.training.options import TrainerOptions
-from alignkit.training.seed_filtering import Log, Row, TrainingRecord, verdict
+from alignkit.training.seed_filtering import Log, Row, TrainingRecord, checked_judgement
 from alignkit.training.self_training import PseudoLabels, propose
 from alignkit.training.validation import Validation, rounds_since_best
 
@@ -55,7 +55,7 @@ class Leader:
             checkpoint.save(borrowed, path)
 
     def _start(self) -> TrainingRecord:
-        judgement, seeds = verdict(self.handler), self.encoder.problem.seeds
+        judgement, seeds = checked_judgement(self.handler), self.encoder.problem.seeds
         if (judgement.weights * ~self.validation.withheld).any():
             return TrainingRecord(judgement)
         cause = (
@@ -148,7 +148,7 @@ class Leader:
         if len(self.validation.pairs):
             figures |= self.validation.metrics(self.encoder.encode(anchors))
         if self.handler.revises and done < self.filtered_rounds:
-            self.record.judgement = verdict(self.handler, evidence)
+            self.record.judgement = checked_judgement(self.handler, evidence)
         self.sampler.learn(evidence)
         self.encoder.train()
         self.record.add_round(self.handler, figures)

@@ -134,7 +134,7 @@ class HiddenEvidence(SeedEvidence):
         return features.reshape(*shape, features.shape[1]), scores.reshape(shape)
 
 
-def verdict(handler: NoiseHandler, evidence: SeedEvidence | None = None) -> Judgement:
+def checked_judgement(handler: NoiseHandler, evidence: SeedEvidence | None = None) -> Judgement:
     """The handler's judgement, or its first weights, checked and with trusted seeds at 1."""
     judgement = handler.start() if evidence is None else handler.judge(evidence)
     method = f"{type(handler).__name__}.{'start' if evidence is None else 'judge'}"
@@ -165,14 +165,14 @@ def filter_seeds(
     encoder: Encoder, handler: NoiseHandler, rounds: int, seed: int, log: Log | None = None
 ) -> TrainingRecord:
     """The rounds for an encoder with no parameters: only its anchors change between them."""
-    record, problem = TrainingRecord(verdict(handler)), handler.problem
+    record, problem = TrainingRecord(checked_judgement(handler)), handler.problem
     for round_ in range(rounds if handler.revises else 0):
         weights, view = record.judgement.weights, partial(_encoded_view, encoder)
         evidence = HiddenEvidence(
             problem, view, FOLDS, seed, round_, rounds, weights, fair=problem.seeds.trusted
         )
         evidence.vectors = partial(_encoded_vectors, encoder)
-        record.judgement = verdict(handler, evidence)
+        record.judgement = checked_judgement(handler, evidence)
         record.add_round(handler, {})
         if log:
             log(record.history)

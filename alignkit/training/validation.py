@@ -22,9 +22,7 @@ class Validation:
             rows = np.flatnonzero(seeds.trusted) if seeds.trusted.any() else np.arange(len(seeds))
             count = min(max(1, round(options.validation_share * len(rows))), len(rows) - 1)
             self.withheld[np.random.default_rng([seed, 4]).permutation(rows)[:count]] = True
-        self.pairs = np.r_[
-            getattr(problem, "validation", seeds.pairs[:0]), seeds.pairs[self.withheld]
-        ]
+        self.pairs = np.r_[problem.validation, seeds.pairs[self.withheld]]
         if (options.patience or options.keeps_best) and not len(self.pairs):
             raise InputError(
                 "trainer.patience and trainer.keep_best need validation pairs. Give a file as "

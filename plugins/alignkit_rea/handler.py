@@ -43,9 +43,9 @@ class Rea(NoiseHandler):
         positives = evidence.fair | ((evidence.weights > 0.5) & ~trusted)
         game = Game(features, positives, options, self.state, options.negatives, options.add_score)
         self.state |= game.play()
-        belief = game.discriminator(features.seeds).detach().sigmoid().cpu().numpy()
+        chances = game.discriminator(features.seeds).detach().sigmoid().cpu().numpy()
         return Judgement(
-            (trusted | (belief > options.threshold)).astype(np.float32),
+            (trusted | (chances > options.threshold)).astype(np.float32),
             features.confidence(features.probabilities(game.discriminator), self.state),
             {"threshold": options.threshold},
         )

@@ -166,7 +166,7 @@ class Loader:
     def table(self, role: str, vocabulary: Vocabulary) -> Table:
         file, reader = self._open(role)
         if not isinstance(reader, TableReader | ObjectReader):
-            raise file.error(f"data.{role} takes a table: delimited text, xlsx or Parquet.")
+            raise file.error(f"data.{role} takes a table: delimited text, xlsx, Parquet or JSONL.")
         table = reader.table(file, vocabulary)
         self._done(file, table.cells)
         return table

@@ -199,7 +199,7 @@ def _is_numeric(table: Table, column: int) -> bool:
         return dtype.is_numeric()
     values = table.text(column)
     values = values.filter(~values.str.to_lowercase().is_in(PLACEHOLDERS))
-    numbers = table.is_number(values).sum()
+    numbers = values.str.contains(NUMBER).sum()
     return numbers > 0.9 * len(values) and not values.str.contains(r"^0\d").any()
 
 

@@ -4,11 +4,10 @@ import polars as pl
 
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
+from alignkit.core.problem import SIDES
 from alignkit.io import curies
 from alignkit.io.readers.ids import look_up
 from alignkit.io.readers.reader import InputFile, describe, shown
-
-ENDS = ("source", "target")
 
 
 def resolve(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) -> pl.DataFrame:
@@ -53,7 +52,7 @@ def located(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) 
     )
 
 
-def distinct(file: InputFile, pairs: pl.DataFrame, ends: tuple[str, str] = ENDS) -> pl.DataFrame:
+def distinct(file: InputFile, pairs: pl.DataFrame, ends: tuple[str, str] = SIDES) -> pl.DataFrame:
     """Each pair once, with its greatest confidence. Trusted pairs may not conflict."""
     first = pairs.select(pl.struct(ends).is_first_distinct()).to_series()
     if not first.all():
@@ -107,7 +106,7 @@ def _respelled(file: InputFile, ids: pl.Series, graph: Graph, nodes: pl.Series) 
 def _none_found(
     file: InputFile, pairs: pl.DataFrame, graphs: list[pl.Series], hint: str
 ) -> InputError:
-    for end, nodes, ids in zip(ENDS, ("u", "v"), graphs, strict=True):
+    for end, nodes, ids in zip(SIDES, ("u", "v"), graphs, strict=True):
         if not hint and not pairs[nodes].count():
             hint = _compare(pairs[end], ids, end, file)
     hint = hint or f"check that it belongs to these graphs, and {file.key('columns')}."

@@ -74,10 +74,6 @@ class Table:
         self.refuse(values.str.len_chars() > limits.MAX_FIELD, values, TOO_LONG)
         return values.set(values == "", None)
 
-    def is_number(self, values: pl.Series) -> pl.Series:
-        """Which of some texts are numbers, as this table writes them."""
-        return values.str.contains(NUMBER)
-
     def numbers(self, column: int) -> pl.Series:
         """A column as floats, null where it is not a number."""
         numbers = self.cells.to_series(column)
@@ -122,7 +118,7 @@ class Table:
         columns = (texts.filter(~texts.str.to_lowercase().is_in(MISSING)) for texts in sample)
         return any(
             numerals.decimal_marks(texts) == {"comma"}
-            and self.is_number(texts).sum() > 0.9 * len(texts)
+            and texts.str.contains(NUMBER).sum() > 0.9 * len(texts)
             for texts in columns
         )
 

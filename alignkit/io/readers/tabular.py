@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 
-import numpy as np
 import polars as pl
 
 from alignkit.core.graph import Graph
@@ -13,6 +12,7 @@ from alignkit.io.readers.edges import graph_of_table
 from alignkit.io.readers.nodes import with_node_table
 from alignkit.io.readers.pairs import pairs_of_table
 from alignkit.io.readers.reader import InputFile, Reader
+from alignkit.io.readers.records import no_nodes
 from alignkit.io.readers.table import Table
 from alignkit.io.readers.totals import without_totals
 
@@ -46,6 +46,5 @@ def graph_of(table: Table) -> Graph:
     if not (halves := neo4j.nodes_and_edges(table)):
         return graph_of_table(table)
     nodes, edges = halves
-    none = np.empty(0, np.int32)
-    graph = graph_of_table(edges) if edges.cells.height else Graph([], none, none, none)
+    graph = graph_of_table(edges) if edges.cells.height else no_nodes()
     return with_node_table(graph, nodes) if nodes.cells.height else graph

@@ -8,12 +8,13 @@ from alignkit.io.readers.reader import InputFile
 OWL = "http://www.w3.org/2002/07/owl#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 TYPE = f"{RDF}type"
 VOCABULARY = (
     r"^http://www\.(w3\.org/(1999/02/22-rdf-syntax-ns|2000/01/rdf-schema|2002/07/owl|"
     r"2001/XMLSchema|2004/02/skos/core|2008/05/skos-xl)|geneontology\.org/formats/oboInOwl)#"
 )
-_RELATED = "http://www.geneontology.org/formats/oboInOwl#hasRelatedSynonym"
+_RELATED = f"{OBO_IN_OWL}hasRelatedSynonym"
 _DECLARED = {
     f"{OWL}Class": "class",
     f"{RDFS}Class": "class",

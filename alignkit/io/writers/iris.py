@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from alignkit.core.errors import InputError
+from alignkit.core.problem import SIDES
 from alignkit.io import curies
 
 log = logging.getLogger("alignkit")
-_ENDS = ("source", "target")
 
 
 def with_iris(
@@ -22,7 +22,7 @@ def with_iris(
     """
     prefixes: dict[str, str] = {}
     faults: dict[str, str] = {}
-    for end, known in zip(_ENDS, declared, strict=True):
+    for end, known in zip(SIDES, declared, strict=True):
         ids = curies.without_brackets(matches[end])
         used = _namespaces(ids, known)
         # Any compact id would pass for an IRI, with its prefix as the scheme.
@@ -73,7 +73,7 @@ def _faults(matches: pl.DataFrame) -> dict[str, str]:
     from pyoxigraph import NamedNode
 
     faults = {}
-    for name in pl.concat([matches[end] for end in _ENDS]):
+    for name in pl.concat([matches[end] for end in SIDES]):
         try:
             NamedNode(name)
         except ValueError as error:

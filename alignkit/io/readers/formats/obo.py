@@ -12,23 +12,20 @@ from alignkit.io import curies
 from alignkit.io.readers.formats.rdf import TRIPLES
 from alignkit.io.readers.ontology import graph_of_triples
 from alignkit.io.readers.reader import InputFile, Reader
+from alignkit.io.readers.terms import OBO_IN_OWL, OWL, RDFS, TYPE
 
-_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-_OWL = "http://www.w3.org/2002/07/owl#"
-_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
-_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 # The property that each clause has in OWL, by its tag.
 _TEXTS = {
-    "comment": f"{_RDFS}comment",
-    "namespace": f"{_IN_OWL}hasOBONamespace",
-    "alt_id": f"{_IN_OWL}hasAlternativeId",
+    "comment": f"{RDFS}comment",
+    "namespace": f"{OBO_IN_OWL}hasOBONamespace",
+    "alt_id": f"{OBO_IN_OWL}hasAlternativeId",
 }
 _LINKS = {
-    "is_a": f"{_RDFS}subClassOf",
-    "equivalent_to": f"{_OWL}equivalentClass",
-    "intersection_of": f"{_OWL}equivalentClass",
-    "union_of": f"{_OWL}equivalentClass",
-    "disjoint_from": f"{_OWL}disjointWith",
+    "is_a": f"{RDFS}subClassOf",
+    "equivalent_to": f"{OWL}equivalentClass",
+    "intersection_of": f"{OWL}equivalentClass",
+    "union_of": f"{OWL}equivalentClass",
+    "disjoint_from": f"{OWL}disjointWith",
     "replaced_by": f"{curies.OBO}IAO_0100001",
 }
 
@@ -68,21 +65,21 @@ class OBOReader(Reader):
 
 def _statements(frame: Any) -> Iterator[tuple[str, str, bool]]:
     """The predicate and the object of each clause, and whether that object is a literal."""
-    yield _TYPE, f"{_OWL}Class", False
+    yield TYPE, f"{OWL}Class", False
     for clause in frame:
         tag = clause.raw_tag()
         if tag in _TEXTS:
             yield _TEXTS[tag], clause.raw_value(), True
         elif tag == "name":
-            yield f"{_RDFS}label", clause.name.strip(), True
+            yield f"{RDFS}label", clause.name.strip(), True
         elif tag == "def":
             yield f"{curies.OBO}IAO_0000115", clause.definition, True
         elif tag == "synonym":
-            yield f"{_IN_OWL}has{clause.synonym.scope.title()}Synonym", clause.synonym.desc, True
+            yield f"{OBO_IN_OWL}has{clause.synonym.scope.title()}Synonym", clause.synonym.desc, True
         elif tag == "xref":
-            yield f"{_IN_OWL}hasDbXref", str(clause.xref.id), True
+            yield f"{OBO_IN_OWL}hasDbXref", str(clause.xref.id), True
         elif tag == "is_obsolete" and clause.obsolete:
-            yield f"{_OWL}deprecated", "true", True
+            yield f"{OWL}deprecated", "true", True
         elif tag == "property_value":
             value = clause.property_value
             yield str(value.relation), str(value.value), True
