@@ -43,7 +43,8 @@ def blend(
         evidence = np.logaddexp(0, lead + np.log(size / CANDIDATES), dtype=np.float64)
         ratios = size * np.exp(np.minimum(values, LARGEST))
         values += _trust(problem, pairs[:, 0], evidence, ratios) * evidence
-    return SparseScores(problem.shape, *pairs.T, values[: len(pairs)].astype(np.float32))
+    sources, targets = pairs.T
+    return SparseScores(problem.shape, sources, targets, values[: len(pairs)].astype(np.float32))
 
 
 def _trust(problem: Problem, sources: Ints, evidence: Floats, ratios: Floats) -> float:

@@ -35,9 +35,10 @@ def calibrated(
         judgement = Judgement(np.ones(len(problem.seeds), np.float32))
     calibrator = Registry().load("matcher", CALIBRATOR)
     judged: Matching = calibrator(problem, calibrator.Options(), seed).match(None, judgement)
-    assert isinstance(judged.scores, SparseScores)
+    probabilities = judged.scores
+    assert isinstance(probabilities, SparseScores)
     pairs = np.r_[seeds, np.c_[listed.sources, listed.targets][chosen]]
-    confidence = judged.scores.at(*pairs.T).clip(0, 1).astype(float)
+    confidence = probabilities.at(*pairs.T).clip(0, 1).astype(float)
     confidence[~problem.free(0)[pairs[:, 0]]] = 1
     own = _by_lead(listed, chosen, confidence[len(seeds) :])
     if own.any():
@@ -49,7 +50,7 @@ def calibrated(
         confidence=confidence,
         seed_confidence=None,
         score_kind="similarity",
-        probabilities=judged.scores,
+        probabilities=probabilities,
     )
 
 

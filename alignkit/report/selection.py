@@ -4,6 +4,7 @@ A *listed* node has its id, name and match on the page, and can be found and ans
 one also has its fields, neighbours and candidates.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -85,7 +86,7 @@ class Selector:
         listed[0][whole[:, 0]] = listed[1][whole[:, 1]] = True
         return Selection(listed, detailed, answered)
 
-    def _shallowest(self, costs: list[Floats], budget: float) -> list[Mask]:
+    def _shallowest(self, costs: Sequence[Floats], budget: float) -> list[Mask]:
         total = np.cumsum(np.bincount(np.concatenate(self.depths), np.concatenate(costs)))
         return [depth < np.searchsorted(total, budget) for depth in self.depths]
 

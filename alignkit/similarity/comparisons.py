@@ -26,7 +26,7 @@ class Layout:
     def __init__(self, shape: tuple[int, int], with_probes: bool) -> None:
         self.turned = shape[0] > shape[1]
         self.order = slice(None, None, -1 if self.turned else 1)
-        self.rows, self.columns = shape[self.order]
+        self.rows, self.columns = min(shape), max(shape)
         count = min(self.columns, MOST_PROBES, max(self.rows, 5000)) if with_probes else 0
         self.probes = np.sort(np.random.default_rng(0).permutation(self.columns)[:count])
         self.shape = self.rows + count, self.columns
@@ -98,7 +98,8 @@ def agreement(comparisons: list[Comparison], rows: Ints, columns: Ints) -> Agree
 
 def compare(found: Found, comparators: dict[str, Comparator], layout: Layout) -> list[Comparison]:
     """What each comparator that accepts the field makes of it."""
-    field, made = layout.field(found), []
+    field = layout.field(found)
+    made: list[Comparison] = []
     for name, comparator in comparators.items():
         if not comparator.accepts(field) or (similarity := comparator.compare(field)) is None:
             continue
@@ -110,7 +111,7 @@ def compare(found: Found, comparators: dict[str, Comparator], layout: Layout) ->
         description = {"name": title, "kind": found.kind, "comparator": name, **keys}
         rarity = None
         if not made and found.kind not in ("record", "vector"):
-            sizes = (layout.rows, layout.columns)[layout.order]
+            sizes = [layout.rows, layout.columns][layout.order]
             rarity = layout.extended(list(map(_rarity, found.tables, sizes)))
         proposes = comparator.proposes
         made.append(Comparison(title, similarity, proposes, description, rarity))

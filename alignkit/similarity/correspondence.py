@@ -122,7 +122,7 @@ def _add_parts(
 
 def _recodes(ours: pl.DataFrame, theirs: pl.DataFrame, anchors: Ints) -> bool:
     table = recoding(ours, theirs, anchors)
-    return len(table) > 1 and ours["text"].is_in(list(table)).mean() > PURITY  # type: ignore[operator]
+    return len(table) > 1 and ours["text"].is_in(list(table)).sum() > PURITY * ours["text"].count()
 
 
 def recoding(ours: pl.DataFrame, theirs: pl.DataFrame, anchors: Ints) -> dict[str, str]:

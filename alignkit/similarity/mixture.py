@@ -214,8 +214,8 @@ class Mixture:
     def _votes(self, fit: Fit) -> Floats:
         """How much likelier a pair is to be given as a seed if it matches, in logs."""
         pairs, right = self.pairs, fit.right_seeds
-        chance = (1 - NEAR_MISSES) / self.total
-        chance += NEAR_MISSES * pairs.proposed / max(pairs.proposed.sum(), 1)
+        near_miss = NEAR_MISSES * pairs.proposed / max(pairs.proposed.sum(), 1)
+        chance = (1 - NEAR_MISSES) / self.total + near_miss
         count = max(fit.true_pairs, right * (pairs.seed > 0).sum(), 1)
         return np.choose(pairs.seed, [0, np.log1p(right / (1 - right) / (count * chance)), CERTAIN])
 

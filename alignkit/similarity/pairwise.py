@@ -78,7 +78,8 @@ class Pairwise(Similarity):
         )
         joined = ours.join(theirs.filter(pl.len().over("code") <= COMMON), "code")
         pairs = distinct(joined.select("node", "node_right").to_numpy().reshape(-1, 2))
-        return SparseScores(self.shape, *pairs.T, self.at(*pairs.T)).top(k)
+        sources, targets = pairs.T
+        return SparseScores(self.shape, sources, targets, self.at(sources, targets)).top(k)
 
 
 def spread(counts: Ints) -> tuple[Ints, Ints, Ints]:

@@ -119,7 +119,9 @@ class ComparatorContract(Subject):
         for seed in (1, 2):
             with seeded_globals(seed):
                 results.append(np.concatenate([values for *_, values in self.compared()]))
-        self.require(np.allclose(*results), "its values must be the same in every run")
+        self.require(
+            np.allclose(results[0], results[1]), "its values must be the same in every run"
+        )
 
 
 def _has_value(field: Field, side: int) -> Any:

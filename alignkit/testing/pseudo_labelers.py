@@ -12,7 +12,8 @@ from alignkit.training.self_training import propose
 class PseudoLabelerContract(Contract):
     def exercise(self, part: Any, device: str = "cpu") -> Results:
         anchors = toy_weights(part.problem)
-        scores, results = ToyEncoder(part.problem, device).encode(anchors), {}
+        scores = ToyEncoder(part.problem, device).encode(anchors)
+        results: Results = {}
         for what, weights in {"some": anchors, "no": np.zeros_like(anchors)}.items():
             labels = propose(part, scores, weights)
             results[f"the pairs beside {what} anchors"] = labels.pairs

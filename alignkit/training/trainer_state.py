@@ -1,5 +1,7 @@
 """The state of Lightning's Trainer that a checkpoint holds, and the metrics that it hands on."""
 
+from typing import Any
+
 import torch
 from pytorch_lightning import Trainer
 
@@ -28,7 +30,8 @@ def restore(trainer: Trainer, saved: State, steps_per_round: int) -> None:
         if state := saved.get("callbacks", {}).get(callback.state_key):
             callback.load_state_dict(state)
     # So that `current_epoch` and `global_step` count the whole run.
-    epochs, loop = trainer.fit_loop.epoch_progress.current, trainer.fit_loop.epoch_loop
+    epochs: Any = trainer.fit_loop.epoch_progress.current  # its declared type lacks `processed`
+    loop = trainer.fit_loop.epoch_loop
     epochs.processed = epochs.completed = saved["step"] // steps_per_round
     loop.automatic_optimization.optim_progress.optimizer.step.total.completed = saved["step"]
 

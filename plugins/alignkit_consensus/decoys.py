@@ -47,16 +47,17 @@ def calibrate(folds: list[Fold], model: Model) -> Model:
         rates = [sum(_rates(*part, side) for part in parts) for side in (0, 1)]
         estimate = overlap.estimate(setting, np.array(rates), right_seeds)
         sample = [_sample(*part, side, estimate.shares[side]) for part in parts for side in (0, 1)]
-        columns = [np.concatenate(column) for column in zip(*sample, strict=True)]
-        curve = fit_curve(*columns)
+        claimed, correct, counts = map(np.concatenate, zip(*sample, strict=True))
+        curve = fit_curve(claimed, correct, counts)
         curve = replace(curve, error=float(np.hypot(curve.error, estimate.error)))
         model = replace(
             model, noise=noise, overlap=estimate.overlap, overlooked=overlooked, calibration=curve
         )
     # With all seeds and folds the matches are better than in one fold, most where many were false.
-    gain = min(HYPER.final_gain, HYPER.gain_by_slope * curve.slope) * false_share(*columns)
+    gain = min(HYPER.final_gain, HYPER.gain_by_slope * curve.slope)
+    gain *= false_share(claimed, correct, counts)
     # A curve that is too high does harm in proportion to the false claims that wait below it.
-    false = min(false_share(*columns, least=0.5), 0.9)
+    false = min(false_share(claimed, correct, counts, least=0.5), 0.9)
     odds = false / (1 - false)
     intercept = curve.intercept + gain - HYPER.error_margin * curve.error**2 * odds
     ceiling = curve.ceiling / (1 + HYPER.ceiling_margin * curve.error**6 * odds)
@@ -69,7 +70,8 @@ def _most_right(folds: list[Fold], claims: list[Claims], right: list[Floats]) ->
     Other nodes get a right sure match at a rate of at least o - d, and right seeds do no worse.
     """
     parts, trusted = list(zip(folds, claims, right, strict=True)), folds[0].setting.trusted.mean()
-    least = max(overlap.least_recall(sum(_rates(*p, side) for p in parts)) for side in (0, 1))
+    rates = (np.sum([_rates(*part, side) for part in parts], axis=0) for side in (0, 1))
+    least = max(map(overlap.least_recall, rates))
     found = sum((own.probability[own.own] ** HYPER.sureness_exponent).sum() for own in claims)
     share = (found + np.sqrt(found) + 1) / sum(fold.held.hidden.sum() for fold in folds) / least
     return float((share - trusted) / max(1 - trusted, 1e-3))
@@ -87,7 +89,7 @@ def _claims(fold: Fold) -> Claims:
 
 def _rates(fold: Fold, claims: Claims, right: Floats, side: int) -> Floats:
     sureness = claims.probability**HYPER.sureness_exponent * ~claims.voted
-    by_node = np.bincount(claims.nodes[side], sureness, fold.setting.shape[side])
+    by_node = np.bincount(claims.nodes[side], sureness, fold.setting.shape[side]).astype(float)
     hidden, decoys = fold.held.hidden, fold.held.decoys[side]
     decoyed = by_node[fold.setting.pairs[decoys, side]], right[decoys]
     return overlap.match_rates(fold, side, nearness(fold, side), by_node, right[hidden], decoyed)
@@ -100,6 +102,8 @@ def _sample(
     hidden, decoys = fold.held.hidden, fold.held.decoys[side]
     odds = (1 / share - 1) * (right[hidden].sum() + 1) / (right[decoys].sum() + 1)
     counts = right * (hidden + odds * decoys) / 2  # a hidden seed has two ends
-    by_node = np.bincount(fold.setting.pairs[:, side], counts, fold.setting.shape[side])
+    by_node = np.bincount(fold.setting.pairs[:, side], counts, fold.setting.shape[side]).astype(
+        float
+    )
     counts = by_node[claims.nodes[side]] * ~claims.voted
     return claims.probability[counts > 0], claims.own[counts > 0], counts[counts > 0]

@@ -24,9 +24,9 @@ def contributions(fold: Fold, model: Model, probabilities: SparseScores) -> Cont
     own = probabilities.transposed() if setting.turned else probabilities
     best = own.top(HYPER.explained_candidates)
     numbered = SparseScores(setting.shape, sources, targets, np.arange(len(sources), dtype=float))
-    rows = numbered.at(*(best.sources, best.targets)[setting.order])
+    places = numbered.at(*(best.sources, best.targets)[setting.order])
     seed_rows = evidence.rows(setting.places.seeds)
-    rows = np.union1d(rows[rows >= 0].astype(np.int64), seed_rows)
+    rows = np.union1d(places[places >= 0].astype(np.int64), seed_rows)
 
     groups = [feature.group for feature in setting.features.values()]
     names = list(dict.fromkeys(groups))

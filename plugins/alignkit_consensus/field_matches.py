@@ -76,7 +76,7 @@ def pooled(fields: FieldModel, found: Inference) -> Inference:
     judged = fields.describes(both.sources, both.targets)
     claimed = judged & (both.values > 0.5)
     agreed = int((own[claimed] > 0.5).sum())
-    say = 0.5 * np.interp(agreed / max(claimed.sum(), 1), [NO_SAY, HALF_SAY], [0, 1])
+    say = float(np.interp(agreed / max(claimed.sum(), 1), [NO_SAY, HALF_SAY], [0, 0.5]))
     say = 0.5 if agreed < ENOUGH_TO_CALIBRATE else say
     # Neither verdict is a veto, but below the floor the edges still rank the unlikely pairs.
     before = logit(both.values.astype(float).clip(1e-12, 1 - LIMIT))

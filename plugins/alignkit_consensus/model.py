@@ -39,10 +39,6 @@ class Model:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Model":
         known = {name: stored[name] for name in cls.__dataclass_fields__ if name in stored}
-        return cls(
-            **known
-            | {
-                "noise": SeedNoise(**stored["noise"]),
-                "calibration": Calibration(**stored["calibration"]),
-            }
-        )
+        known["noise"] = SeedNoise(**stored["noise"])
+        known["calibration"] = Calibration(**stored["calibration"])
+        return cls(**known)

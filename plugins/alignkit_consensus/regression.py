@@ -34,7 +34,8 @@ class Choices(NamedTuple):
     def without_partners(self) -> "Choices":
         """The decoys: the same choices, as nodes with no partner would face them."""
         rivals = ~self.chosen
-        return Choices(*(column[rivals] for column in self[:4]), self.counts)  # type: ignore[call-arg]
+        features, offsets = self.features[rivals], self.offsets[rivals]
+        return Choices(features, offsets, self.group[rivals], self.chosen[rivals], self.counts)
 
     def probabilities(self, weights: Floats) -> Floats:
         """(R,) the chance that each candidate is chosen."""

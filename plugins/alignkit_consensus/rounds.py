@@ -77,9 +77,9 @@ def first_round(
         claims = np.r_[claims, warm.values / (1.001 - warm.values)]
     order = np.argsort(pairs[:, 0], kind="stable")
     candidates = _bare_candidates(setting, pairs[order])
-    ends = (Ends(*[np.ones(size, np.float32)] * len(Ends._fields)) for size in setting.shape)
+    ours, theirs = (Ends(*[np.ones(n, np.float32)] * len(Ends._fields)) for n in setting.shape)
     weights, logits = np.zeros(len(setting.features), np.float32), np.zeros(len(pairs), np.float32)
-    standing = Standing(candidates, *ends, weights, logits, claims[order], ~candidates.found)
+    standing = Standing(candidates, ours, theirs, weights, logits, claims[order], ~candidates.found)
     silence = Messages(
         np.zeros((setting.shape[0], setting.width), np.int32),
         np.zeros((len(setting.graphs.channels.reverse), setting.width), np.float32),

@@ -48,7 +48,7 @@ class Setting:
         self.options, self.seed = options, seed
         self.turned = len(problem.source.heads) > len(problem.target.heads)
         self.order = slice(None, None, -1 if self.turned else 1)
-        graphs = problem.graphs[self.order]
+        graphs = list(problem.graphs)[self.order]
         self.shape = graphs[0].size, graphs[1].size
         self.true_pairs = None if problem.overlap is None else problem.overlap * min(self.shape)
         self.sides = in_slices(

@@ -86,7 +86,8 @@ class _Start:
         """With the fields' matches as further seeds. `weak` seeds have only a small vote."""
         seeds = self.seeds
         stay = seeds.trusted | np.isinf(claimed.at(*seeds.pairs.T))
-        kept = SparseScores(claimed.shape, *seeds.pairs[stay].T, np.ones(stay.sum()))
+        sources, targets = seeds.pairs.T
+        kept = SparseScores(claimed.shape, sources[stay], targets[stay], np.ones(stay.sum()))
         added = claimed.select(np.isinf(kept.at(claimed.sources, claimed.targets)))
         new = np.zeros(len(added), bool)
         joined = Seeds(
@@ -94,7 +95,7 @@ class _Start:
             np.r_[seeds.trusted[stay], new],
             np.r_[seeds.prior[stay], added.values],
         )
-        given = SparseScores(claimed.shape, *seeds.pairs.T, np.ones(len(seeds)))
+        given = SparseScores(claimed.shape, sources, targets, np.ones(len(seeds)))
         new_to_user = added.select(np.isinf(given.at(added.sources, added.targets)))
         found = self.run(joined, np.r_[weak[stay], new])
         found = pooled(fields, not_as_seeds(found, new_to_user))

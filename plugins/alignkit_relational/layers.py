@@ -20,7 +20,8 @@ class JointGraph(nn.Module):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__()
-        edges, nodes, relations = [], 0, 0
+        edges: list[list[np.ndarray]] = []
+        nodes = relations = 0
         for graph in problem.graphs:
             count = max(1, len(graph.relations))
             heads, tails, kinds = graph.heads + nodes, graph.tails + nodes, graph.kinds + relations

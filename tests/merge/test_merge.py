@@ -160,7 +160,10 @@ def test_a_run_of_two_graphs_exports_values_with_their_source(tmp_path):
         nx.read_graphml(found.export("graphml", tmp_path, 1.0)).nodes["0"]["target.colour"]
         == "blue"
     )
-    same = "<urn:alignkit:entity:0> <http://www.w3.org/2002/07/owl#sameAs> <http://b.example/x> <urn:alignkit:graph:target> ."
+    same = (
+        "<urn:alignkit:entity:0> <http://www.w3.org/2002/07/owl#sameAs> <http://b.example/x> "
+        "<urn:alignkit:graph:target> ."
+    )
     assert same in found.export("rdf", tmp_path, 1.0).read_text()
 
 

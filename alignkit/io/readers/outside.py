@@ -51,8 +51,8 @@ def scores_of_table(table: Table, source: Graph, target: Graph) -> SparseScores:
     rows = rows.with_columns(u=u, v=v).filter(known)
     best = rows.group_by("u", "v").agg(pl.col("score").max()).sort("u", "v")
     file.facts["pairs"] = best.height
-    pairs = (best[end].to_numpy().astype(np.int64) for end in "uv")
-    return SparseScores((source.size, target.size), *pairs, best["score"].to_numpy())
+    sources, targets = (best[end].to_numpy().astype(np.int64) for end in "uv")
+    return SparseScores((source.size, target.size), sources, targets, best["score"].to_numpy())
 
 
 def look_like_scores(scores: SparseScores) -> bool:

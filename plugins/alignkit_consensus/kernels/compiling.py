@@ -12,12 +12,16 @@ from alignkit import compiled, in_slices
 Result = TypeVar("Result")
 intrinsic: Any = extending.intrinsic  # compiled code calls these without their first argument
 # Kernels allocate nothing, so they need no reference counts, which would dominate their loops.
-_FLAGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
-kernel = compiled(no_cfunc_wrapper=True, **_FLAGS)
+_FLAGS: dict[str, Any] = {
+    "fastmath": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_INNER_FLAGS: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True}
+kernel = compiled(**_FLAGS)
 #: For a function that only kernels call. It needs no entry from Python, which is slow to compile.
-inner: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
-    no_cpython_wrapper=True, no_cfunc_wrapper=True, **_FLAGS
-)
+inner: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(**_INNER_FLAGS)
 
 
 @intrinsic

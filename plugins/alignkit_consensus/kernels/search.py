@@ -252,7 +252,7 @@ def _collect_slots(
                     scratch.slots[count] = t
                     count += scratch.slot_sums[t, 0] == 0
                     add_shared(scratch.slot_sums, t, belief, source, s, target, t, agreement)
-    return count
+    return int(count)
 
 
 @inner
@@ -285,7 +285,7 @@ def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) ->
                 sums[v, 1] += damped
                 sums[v, 2] += rare
                 sums[v, 3] += sure
-    return count, limit
+    return int(count), int(limit)
 
 
 @kernel
