@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from alignkit.core.errors import InputError
+from alignkit.core.forks import refuse_fork
 from alignkit.core.problem import Inputs, Problem
 from alignkit.core.registry import Registry
 from alignkit.io.readers.files import open_file
@@ -55,6 +56,7 @@ def inspect(
 
     One path alone may also be a file of pairs, a benchmark folder or an .npz.
     """
+    refuse_fork()
     roles = dict(source=source, target=target, seeds=seeds, trusted=trusted, test=test)  # noqa: C408
     given = {role: value for role, value in roles.items() if value is not None}
     changes = parse_overrides(overrides)

@@ -10,6 +10,7 @@ import polars as pl
 import yaml
 
 from alignkit.core.errors import InputError
+from alignkit.core.forks import refuse_fork
 from alignkit.results import store
 from alignkit.results.result import Result
 from alignkit.results.tables import read_table
@@ -56,6 +57,8 @@ class StoredFolder:
         self.folder = folder
 
     def _read(self, name: str, reader: Callable[[Path], Any]) -> Any:
+        if not name.endswith((".json", ".yaml", ".npz")):  # the others are read by Polars
+            refuse_fork()
         try:
             return reader(self.folder / name)
         except Exception as error:  # each format's library has its own errors for a damaged file

@@ -103,3 +103,18 @@ def test_a_forked_worker_is_told_to_use_spawn(alignment, tmp_path):
     worker.start()
     worker.join(60)
     assert worker.exitcode == 7
+
+
+def test_a_fork_reads_a_runs_figures_and_is_refused_whatever_would_hang(run, monkeypatch):
+    parent = os.getpid()
+    monkeypatch.setattr("alignkit.core.forks._first_user", lambda: parent + 1)
+    opened = alignkit.open_run(run.folder)
+    assert opened.metrics == run.metrics
+    for call in (
+        lambda: opened.matches,
+        lambda: opened.problem,
+        lambda: alignkit.evaluate(SEEDS, SEEDS),
+        lambda: alignkit.inspect(*matrices()),
+    ):
+        with pytest.raises(alignkit.AlignkitError, match="spawn"):
+            call()

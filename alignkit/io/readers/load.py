@@ -11,6 +11,7 @@ import polars as pl
 
 from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
+from alignkit.core.forks import refuse_fork
 from alignkit.core.graph import Graph, canonical
 from alignkit.core.pairs import among
 from alignkit.core.problem import Inputs, Problem, Seeds, Truth
@@ -61,6 +62,7 @@ class Loader:
     def __init__(
         self, data: DataOptions, objects: Mapping[str, object], registry: Registry
     ) -> None:
+        refuse_fork()
         self.data, self.objects, self.registry = data, objects, registry
         self.files: dict[str, InputFile] = {}
         self.graphs: dict[str, Graph] = {}
