@@ -26,6 +26,7 @@ def command(
     answers: Answers = None,
     recipe: Annotated[str, typer.Option(metavar="RECIPE", help=RECIPE_HELP)] = "robust",
     # Taken and ignored, so that an `align` command is checked by changing its first word.
+    previous: Annotated[Path | None, typer.Option(hidden=True)] = None,
     out: Annotated[Path | None, typer.Option(hidden=True)] = None,
     resume: Annotated[bool, typer.Option("--resume", hidden=True)] = False,
 ) -> None:

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Iterable, Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from alignkit.recipe import Overrides, load_recipe
 from alignkit.recipe.resolve import parse_overrides
 from alignkit.results.folder import check_usable
 from alignkit.results.stored import check_version, is_merge
-from alignkit.updates.previous import check_apart
+from alignkit.updates.previous import check_apart, folder_of
 
 
 @stoppable()
@@ -56,7 +55,7 @@ def merge(
     for failure in registry.failures:
         logging.getLogger("alignkit").warning("%s", failure)
     folder = None if out is None else Path(out)
-    earlier = open_merge(previous) if isinstance(previous, str | PathLike) else previous
+    earlier = open_merge(stored) if (stored := folder_of(previous)) else None
     if earlier:
         check_apart(earlier.folder, folder)
     check_usable(folder, resume)

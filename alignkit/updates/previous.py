@@ -25,6 +25,15 @@ _PLACES = ("data", "logger")
 SURE = 0.9
 
 
+def folder_of(previous: Any) -> Path | None:
+    """The folder that the argument `previous` names, or in which that run is stored."""
+    if previous is None:
+        return None
+    if (folder := getattr(previous, "folder", previous)) is None:
+        raise InputError("previous takes a stored run. Call the alignment's save(folder) first.")
+    return Path(folder)
+
+
 def check_apart(previous: Path, out: Path | None) -> None:
     if out is not None and out.resolve().is_relative_to(previous.resolve()):
         raise InputError(f"--out lies in {previous}, which is never altered. Name a new folder.")
@@ -64,7 +73,7 @@ class Previous:
         def evidence(of: Problem) -> list[Any]:
             scores = of.outside
             outside = [] if scores is None else [scores.sources, scores.targets, scores.values]
-            return [*vars(of.seeds).values(), distinct(of.forbidden), *outside]
+            return [*vars(of.seeds).values(), distinct(of.forbidden), of.validation, *outside]
 
         before, now = evidence(self.run.problem), evidence(problem)
         return (

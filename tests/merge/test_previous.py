@@ -1,10 +1,12 @@
 import hashlib
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 
 import alignkit
+from alignkit.updates.previous import Previous
 from tests.merge.conftest import write_views
 
 
@@ -109,3 +111,16 @@ def test_matches_spread_far_into_a_new_region(tmp_path):
     assert later.model["weights"] == run.model["weights"]
     found = set(later.matches.select("source", "target").rows())
     assert sum((f"a{n}", f"b{n}") in found for n in range(380, 400)) >= 18
+
+
+def test_previous_is_a_stored_run_of_the_same_kind(earlier, views, tmp_path):
+    with pytest.raises(alignkit.InputError, match="stored run"):
+        alignkit.align(*views[:2], previous=alignkit.Alignment(), out=tmp_path)
+    with pytest.raises(alignkit.InputError, match="is a run of two graphs"):
+        alignkit.merge(views, previous=earlier, out=tmp_path)
+
+
+def test_an_earlier_result_does_not_stand_for_other_validation_pairs(earlier):
+    problem, previous = earlier.problem, Previous(earlier, earlier.problem)
+    assert previous.stands(problem, earlier.recipe)
+    assert not previous.stands(replace(problem, validation=np.array([[0, 0]])), earlier.recipe)

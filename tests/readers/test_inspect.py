@@ -51,3 +51,7 @@ def test_inspect_from_python(folder):
 
 def test_inspect_a_data_set():
     assert alignkit.inspect(overrides=["data.dataset=demo"]).files["seeds"].facts["pairs"] > 0
+
+
+def test_inspect_ignores_the_previous_run_of_an_align_command(folder):
+    assert run("a.csv --previous march") == run("a.csv")
