@@ -49,7 +49,7 @@ def read_graphs(
     """The graphs, and warnings. Each is read as a source, with its `graphs.NAME.KEY` on top."""
     shared = data.model_dump()
     for key, value in shared.items():
-        if value is not None and key.startswith(("target", "scores", "dataset")):
+        if value is not None and key.startswith(("target", "scores", "dataset", "validation")):
             raise InputError(
                 f"data.{key} does not go with merge. data.source_KEY says how to read every graph, "
                 "and graphs.NAME.KEY how to read one."

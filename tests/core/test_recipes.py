@@ -52,6 +52,7 @@ def test_the_checkouts_path_finds_the_bundled_recipe_and_says_so(tmp_path, monke
         (["robust", "encoder.restart=.nan"], "encoder.restart"),
         (["robust", "seed.value=1"], "seed takes a value"),
         (["robust", "data.trusted=mine.tsv"], "does not go with data.dataset"),
+        (["robust", "data.scores=hits.tsv"], "does not go with data.dataset"),
         (["robust", "seed"], "KEY=VALUE"),
     ],
 )

@@ -178,6 +178,8 @@ def test_a_run_of_two_graphs_exports_values_with_their_source(tmp_path):
         ({"overrides": ["graphs.d.header=true"]}, "Unknown graph 'd'"),
         ({"overrides": ["graphs.a.nodes=absent.csv"]}, "absent.csv"),
         ({"overrides": ["data.target_header=true"]}, "does not go with merge"),
+        ({"overrides": ["data.validation=truth.tsv"]}, "does not go with merge"),
+        ({"overrides": ["graphs.a.nodes=010"]}, "^010: no such file"),
         ({"overrides": ["matcher=nearest"]}, "a and b: There are no seeds"),
     ],
 )
