@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
-from alignkit.core.graph import Graph
 from alignkit.evaluation.entities import pairs_within
+from alignkit.fusion.collection import Collection
 from alignkit.fusion.merged import fuse
 from alignkit.fusion.writers import GRAPH_FORMATS
+from alignkit.io import curies
 from alignkit.merging.result import MergeResult
-from alignkit.results.export import Cut, write_graph, write_matches
+from alignkit.results.export import Cut, write_graph, write_matches, writer_of
 
 
 def export(
@@ -33,14 +34,32 @@ def export(
     # Two members alone have one link between them. Among more, each may be wrong on its own.
     alone = np.bincount(entity)[entity[pairs[:, 0]]] == 2
     sure = np.where(alone, confidence[pairs].min(1), confidence[pairs].prod(1)).round(6)
-    ends = {"source": collection.ids[pairs[:, 0]], "target": collection.ids[pairs[:, 1]]}
-    matches = pl.DataFrame(ends | {"confidence": sure})
-    matches = matches.sort("confidence", "source", "target", descending=[True, False, False])
-    labels = collection.labels.to_frame("text").with_row_index("node").drop_nulls()
-    declared = {n: iri for graph in collection.graphs.values() for n, iri in graph.prefixes.items()}
-    none = pairs[:0, 0]
-    everything = Graph(collection.ids.to_list(), none, none, none, labels=labels, prefixes=declared)
-    return write_matches(matches, (everything, everything), format, path, cut, prefixes)
+    declared = [{**graph.prefixes, **(prefixes or {})} for graph in collection.graphs.values()]
+    ids = _iris(collection, declared) if writer_of(format).needs_iris else collection.ids
+    sources, targets = pairs.T
+    columns = {
+        "source": ids[sources],
+        "target": ids[targets],
+        "confidence": sure,
+        "source_label": collection.labels[sources],
+        "target_label": collection.labels[targets],
+    }
+    matches = (
+        pl.DataFrame(columns)
+        .filter(sure >= min_confidence)
+        .sort("confidence", "source", "target", descending=[True, False, False])
+        .unique(["source", "target"], keep="first", maintain_order=True)
+    )
+    known = {name: iri for own in declared for name, iri in own.items()}
+    return write_matches(matches, [known, known], format, path, cut)
+
+
+def _iris(collection: Collection, declared: list[dict[str, str]]) -> pl.Series:
+    """(N,) ids expanded by their own graph's prefixes. GRAPH:ID would pass for a compact id."""
+    return pl.concat(
+        curies.expand(pl.Series(graph.ids, dtype=pl.String), own)
+        for graph, own in zip(collection.graphs.values(), declared, strict=True)
+    )
 
 
 def _surer(merge: MergeResult, cut: Cut) -> tuple[Ints, Floats]:

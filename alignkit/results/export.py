@@ -3,7 +3,7 @@
 import filecmp
 import logging
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -74,7 +74,9 @@ def export(
     )
     path = (run.folder or Path()) if path is None else Path(path)
     if format not in GRAPH_FORMATS:
-        written = write_matches(matches, graphs, format, path, cut, prefixes)
+        labelled = matches.select("source", "target", "confidence", *map(_label, SIDES, graphs))
+        declared = [{**graph.prefixes, **(prefixes or {})} for graph in graphs]
+        written = write_matches(labelled, declared, format, path, cut)
     else:
         names = [graph_name(run.recipe["data"].get(side) or side) for side in SIDES]
         collection = Collection(
@@ -86,22 +88,24 @@ def export(
     return written
 
 
-def write_matches(
-    matches: pl.DataFrame,
-    graphs: tuple[Graph, Graph],
-    format: str,
-    path: Path,
-    cut: Cut,
-    prefixes: Mapping[str, str] | None,
-) -> Path:
-    """`path` may be a folder, in which the file is then named after the `cut`."""
+def writer_of(format: str) -> type[Writer]:
     registry = Registry()
     if format not in registry.names("writer") and not registry.failures:
         raise unknown("writer", format, [*registry.names("writer"), *GRAPH_FORMATS])
-    writer: Writer = registry.load("writer", format)()
-    matches = matches.select("source", "target", "confidence", *map(_label, SIDES, graphs))
+    writer: type[Writer] = registry.load("writer", format)
+    return writer
+
+
+def write_matches(
+    matches: pl.DataFrame, declared: Sequence[Mapping[str, str]], format: str, path: Path, cut: Cut
+) -> Path:
+    """`matches` has the columns that a writer gets, and `declared` each side's prefixes.
+
+    `path` may be a folder, in which the file is then named after the `cut`.
+    """
+    writer, labels = writer_of(format)(), pl.col("source_label", "target_label")
+    matches = matches.with_columns(labels.str.replace_all(r"[\s\p{Cc}]+", " "))
     if writer.needs_iris:
-        declared = [{**graph.prefixes, **(prefixes or {})} for graph in graphs]
         matches, writer.prefixes = with_iris(matches, declared, format)
     return _placed(partial(writer.write, matches), path, f"matches{cut}{writer.suffix}")
 
@@ -139,9 +143,8 @@ def _same(draft: Path, path: Path) -> bool:
 
 
 def _label(column: str, graph: Graph) -> pl.Expr:
-    """Each node's main label, on one line."""
+    """Each node's main label."""
     main = graph.labels.unique("node", keep="first")
-    ids = pl.Series(graph.ids, dtype=pl.String).gather(main["node"])
-    texts = main["text"].str.replace_all(r"[\s\p{Cc}]+", " ")
+    ids, texts = pl.Series(graph.ids, dtype=pl.String).gather(main["node"]), main["text"]
     label = pl.col(column).replace_strict(ids, texts, default=None, return_dtype=pl.String)
     return label.alias(f"{column}_label")
