@@ -14,7 +14,7 @@ PROTOCOLS = ("all_nodes", "test_nodes")
 #: What each group of precision, recall and F1 judges.
 MEANINGS = {
     "matches_complete": "all matches against all known pairs",
-    "matches": "only the sources of test pairs",
+    "matches": "only where a test pair names a partner",
     "equal_names": "what equal names alone would score",
     "seeds": "the verdicts on untrusted seeds",
     "memberships": "only where a partner is known",

@@ -9,6 +9,7 @@ import polars as pl
 from alignkit.core.errors import InputError
 from alignkit.fusion.collection import Collection
 from alignkit.merging.result import MergeResult
+from alignkit.results.summary import percent
 
 RIVALS = 5
 
@@ -33,12 +34,10 @@ class EntityExplanation:
     def __repr__(self) -> str:
         own, *others = self.members.iter_rows(named=True)
         state = f"is in entity {self.entity}" if others else f"is alone in entity {self.entity}"
-        lines = [f"{_titled(own)} {state}, with confidence {own['confidence']:.3f}."]
+        lines = [f"{_titled(own)} {state}, with confidence {_sure(own)}."]
         if others:
             lines += ["", "The other members"]
-            lines += [
-                f"  {_titled(o)}: confidence {o['confidence']:.3f}, {_link(o)}" for o in others
-            ]
+            lines += [f"  {_titled(o)}: confidence {_sure(o)}, {_link(o)}" for o in others]
         if len(self.rivals):
             lines += ["", "Links that were not followed"]
             rivals = self.rivals.iter_rows(named=True)
@@ -86,5 +85,9 @@ def _titled(row: dict[str, Any]) -> str:
     return f"{row['graph']}:{row['node']}{label}"
 
 
+def _sure(row: dict[str, Any]) -> str:
+    return "100% (trusted)" if row["confidence"] == 1 else percent(row["confidence"])
+
+
 def _link(row: dict[str, Any]) -> str:
-    return f"link {row['link']:.3f}" if row["link"] else "no direct link"
+    return f"link {percent(row['link'])}" if row["link"] else "no direct link"

@@ -78,6 +78,13 @@ def answered_pairs(collection: Collection, answers: pl.DataFrame) -> tuple[Ints,
     return yes, no, [f"{note} (the first: {place})." for place in gone[:1]]
 
 
+def answer_sheet(collection: Collection, known: Knowledge) -> pl.DataFrame:
+    """The answers that a merge was given, as the rows of a review sheet."""
+    sources, targets = (collection.ids[nodes] for nodes in known.answered.T)
+    words = pl.Series(np.where(among(known.answered, known.forbidden), "no", "yes"))
+    return pl.DataFrame({"source": sources, "target": targets, "answer": words}).sort(pl.all())
+
+
 def seed_verdicts(collection: Collection, entity: Ints, **listed: Listed) -> pl.DataFrame:
     """A row for each membership in `trusted` and `seeds`, the rejected first.
 

@@ -16,7 +16,7 @@ from alignkit.execution.executor import Executor
 from alignkit.fusion.merged import numbered
 from alignkit.merging.clustering import cluster
 from alignkit.merging.inputs import MergeInputs
-from alignkit.merging.knowledge import seed_verdicts
+from alignkit.merging.knowledge import answer_sheet, seed_verdicts
 from alignkit.merging.merge import Merge
 from alignkit.merging.pairwise import Pairing, plan, read_links
 from alignkit.merging.report import render
@@ -83,6 +83,8 @@ def _clustered(
     given = {role: inputs.listed[role] for role in ("seeds", "trusted")}
     tables = {"entities": entities, "seeds": seed_verdicts(collection, entity, **given)}
 
+    if len(known.answered):
+        tables["answers"] = answer_sheet(collection, known)
     shared = np.bincount(entity)[entity] > 1
     found = confidence[shared & (confidence < 1)]
     verdicts = tables["seeds"]["verdict"]

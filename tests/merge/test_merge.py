@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import networkx as nx
 import polars as pl
@@ -58,6 +59,9 @@ def test_explain_names_the_other_members_and_shows_the_evidence(merged):
     text = command("explain", merged.folder, f"b:{other}", one)
     assert f"b:{other} is in entity 0" in text
     assert f"c:{third}" in text
+    explained = merged.explain(one)
+    nearly = explained.members.with_columns(confidence=0.999999)
+    assert "with confidence 99.9%." in repr(replace(explained, members=nearly))
     assert merged.explain(other, one).evidence.source == one
     with pytest.raises(alignkit.InputError, match="No graph has a node 'nobody'"):
         merged.explain("nobody")
@@ -81,6 +85,7 @@ def test_a_review_sheet_changes_the_next_merge_and_its_answers_carry_on(merged, 
 
     third = alignkit.merge(views, **given, previous=tmp_path / "2", out=tmp_path / "3")
     assert third.entities.equals(second.entities)
+    assert pl.read_csv(tmp_path / "3/answers.tsv", separator="\t").equals(answers.sort(pl.all()))
     assert pl.read_csv(tmp_path / "3/changes.tsv", separator="\t").is_empty()
 
 
