@@ -66,7 +66,7 @@ def _inline(jobs: Sequence[Job]) -> Outcomes:
 
 def _here(jobs: Sequence[Job], at_once: int) -> Outcomes:
     at_once, stop = min(at_once, len(jobs)), threading.Event()
-    threads = str(max(1, (os.cpu_count() or 1) // at_once))
+    threads = str(max(1, _cores() // at_once))
     shares = dict.fromkeys(THREAD_VARIABLES, threads) if at_once > 1 else {}
 
     def attempt(job: Job) -> tuple[Job, int]:
@@ -78,6 +78,11 @@ def _here(jobs: Sequence[Job], at_once: int) -> Outcomes:
                 yield future.result()
         finally:
             stop.set()
+
+
+def _cores() -> int:
+    """Those that this process may use, which under SLURM are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _error(failures: list[tuple[Job, int]], total: int) -> AlignkitError:

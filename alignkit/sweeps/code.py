@@ -8,6 +8,7 @@ from typing import Any
 
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
+from alignkit.matching.calibration import CALIBRATOR
 from alignkit.recipe.model import COMPONENTS
 
 SUFFIXES = (".py", ".so", ".pyd")
@@ -16,6 +17,7 @@ SUFFIXES = (".py", ".so", ".pyd")
 def packages(recipe: Mapping[str, Any], registry: Registry) -> list[str]:
     """The top-level packages of the core and of every plugin that a resolved recipe may call."""
     chosen = {kind: [recipe[kind]["name"]] for kind in COMPONENTS if recipe.get(kind)}
+    chosen["matcher"].append(CALIBRATOR)  # which `Matcher.choose` calls
     if not recipe["data"]["dataset"]:
         chosen["reader"] = registry.names("reader")
     if recipe["comparators"] is not None:

@@ -130,3 +130,14 @@ def test_a_missing_scheduler_file_and_jobs_on_a_cluster_are_refused():
     with pytest.raises(alignkit.InputError, match="--jobs is for this machine"):
         Executor(jobs=2, cluster="absent.json")
     assert not any(Path().iterdir())
+
+
+def test_jobs_divide_only_the_cores_that_this_process_may_use(monkeypatch):
+    shares = []
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(6), raising=False)
+    monkeypatch.setattr("os.cpu_count", lambda: 128)
+    monkeypatch.setattr(
+        "alignkit.execution.executor.run_in_process", lambda *given: shares.append(given[3])
+    )
+    Executor(jobs=2).run([job("a", ""), job("b", "")])
+    assert [share["OMP_NUM_THREADS"] for share in shares] == ["3", "3"]

@@ -1,6 +1,8 @@
 import pytest
 
 from alignkit import InputError
+from alignkit.core.registry import Registry
+from alignkit.sweeps.code import packages
 from alignkit.sweeps.grid import plan
 
 RECIPE = {"data": {"dataset": "demo"}, "encoder": "propagation"}
@@ -55,3 +57,8 @@ def test_a_changed_file_makes_another_run(tmp_path):
 def test_a_bad_grid_is_refused(grid, message):
     with pytest.raises(InputError, match=message):
         plan(RECIPE, grid, seeds=1)
+
+
+def test_the_calibrators_code_counts_under_any_matcher():
+    recipe = {"data": {"dataset": "demo"}, "comparators": None, "names": "none"}
+    assert "alignkit_consensus" in packages(recipe | {"matcher": {"name": "csls"}}, Registry())
