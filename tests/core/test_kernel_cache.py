@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+from alignkit import compiled
+
 SCRIPT = """
 import logging
 from alignkit import compiled
@@ -30,3 +32,13 @@ def test_a_damaged_cache_is_compiled_again(tmp_path):
     content = code.read_bytes()
     code.write_bytes(content[:200] + bytes(500) + content[700:])
     assert compiles(script, tmp_path)
+
+
+def test_a_kernel_runs_where_no_folder_is_writable(monkeypatch):
+    def refuse(_locator):
+        raise PermissionError
+
+    monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", refuse)
+    kernel = compiled()(lambda number: 2 * number)
+    assert kernel(21) == 42
+    assert kernel.stats.cache_path is None
