@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from alignkit.core.errors import AlignkitError, InputError
+from alignkit.io.writers.tables import XLSX_CHARACTERS, XLSX_ROWS
 from alignkit.results.result import Result
 from alignkit.review.index import ResultIndex
 from alignkit.review.questions import choose_questions
@@ -18,7 +19,6 @@ log = logging.getLogger("alignkit")
 # What a spreadsheet may take for a formula, a quotation, a date or a number that it rewrites.
 FORMULA = r"""^\s*[=+@"-]"""
 REWRITTEN = rf"{FORMULA}|^(0\d+|\d{{12,}}|[\d.,/:-]*([.,/:-]|\d[eE])\d+)$"
-XLSX_ROWS, XLSX_CELL = 1_048_575, 32_767
 
 
 def write_sheet(run: Result, budget: int, path: str | Path | None = None) -> Path:
@@ -87,9 +87,10 @@ def _xlsx(table: pl.DataFrame) -> bytes:
     from xlsxwriter import Workbook
 
     ids = pl.concat([table["source"], table["target"]])
-    if len(table) > XLSX_ROWS or (ids.str.len_chars() > XLSX_CELL).any():
+    if len(table) > XLSX_ROWS or (ids.str.len_chars() > XLSX_CHARACTERS).any():
         raise InputError(
-            f"An .xlsx holds {XLSX_ROWS:,} rows and ids of {XLSX_CELL:,} characters. Use .tsv."
+            f"An .xlsx holds {XLSX_ROWS:,} rows and ids of {XLSX_CHARACTERS:,} characters. "
+            "Use .tsv."
         )
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as book:
