@@ -10,8 +10,10 @@ from alignkit.core.errors import InputError
 
 
 def command(
-    run: Annotated[Path, typer.Argument(help="A run's folder, or any tool's file of pairs.")],
-    test: Annotated[Path, typer.Option(metavar="FILE", help="Pairs known to be right.")],
+    run: Annotated[Path, typer.Argument(help="The folder of a run or merge, or a file of pairs.")],
+    test: Annotated[
+        Path, typer.Option(metavar="FILE", help="Pairs, or a merge's entities, known to be right.")
+    ],
     reading: Annotated[
         list[str] | None,
         typer.Argument(
@@ -21,7 +23,7 @@ def command(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print all, as in metrics.json.")] = False,
 ) -> None:
-    """Score a run, or another tool's pairs, against known pairs."""
+    """Score a run, a merge or another tool's pairs against what is known to be right."""
     from alignkit.api import evaluate
 
     options = {}

@@ -12,7 +12,7 @@ FORMATS = (
 
 
 def command(
-    run: Annotated[Path, typer.Argument(help="The folder of a finished run.")],
+    run: Annotated[Path, typer.Argument(help="The folder of a finished run or merge.")],
     format: Annotated[str, typer.Option("--format", metavar="NAME", help=FORMATS)] = "csv",
     min_confidence: Annotated[
         float, typer.Option(metavar="P", help="Leave out the matches below this confidence.")
@@ -26,7 +26,8 @@ def command(
         typer.Option(metavar="NAME=IRI", help="What a prefix of compact ids stands for."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A new file. By default in the run folder.")
+        Path | None,
+        typer.Option(metavar="PATH", help="A new file, or a folder for it. By default RUN."),
     ] = None,
 ) -> None:
     """Write a run's matches, or the merged graph, in a standard format."""

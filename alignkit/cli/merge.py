@@ -15,7 +15,8 @@ def command(
     words: Annotated[
         list[str],
         typer.Argument(
-            metavar="GRAPH... [KEY=VALUE]...", help="Graphs, and recipe keys to change."
+            metavar="GRAPH... [KEY=VALUE]...",
+            help="Graphs, and recipe keys to change. graphs.NAME.KEY says how to read one graph.",
         ),
     ],
     seeds: Annotated[

@@ -8,7 +8,7 @@ import typer
 
 
 def command(
-    run: Annotated[Path, typer.Argument(help="The folder of a finished run.")],
+    run: Annotated[Path, typer.Argument(help="The folder of a finished run or merge.")],
     budget: Annotated[int, typer.Option(metavar="N", help="How many pairs to ask about.")] = 100,
     out: Annotated[
         Path | None,
