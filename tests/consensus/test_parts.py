@@ -126,3 +126,12 @@ def test_propagation_approximates_a_walk_with_restart(generated):
     np.testing.assert_allclose(
         scores.source @ scores.target.T, positions[0] @ positions[1].T, atol=0.06
     )
+
+
+def test_the_work_for_two_nodes_stops_growing_with_their_relations():
+    def entries(count):
+        ends, names = np.zeros(count, int), list(map(str, range(count)))
+        graph = Graph(["a", "b"], ends, ends + 1, np.arange(count), names, directed=True)
+        return len(build_slots(graph).held)
+
+    assert entries(2) < entries(10) == entries(100)
