@@ -95,7 +95,16 @@ def read_links(merge: Path, pairs: list[tuple[str, str]], collection: Collection
 def _run(pairing: Pairing, folder: Path, previous: Path | None) -> None:
     if not (folder / "run.json").is_file():
         inputs = Inputs(pairing.problem, Truth())
-        run_inputs(inputs, pairing.recipe, Registry(), folder.name, folder, True, previous)
+        run_inputs(
+            inputs,
+            pairing.recipe,
+            Registry(),
+            folder.name,
+            folder,
+            True,
+            previous,
+            carry_answers=False,
+        )
 
 
 def _problem(collection: Collection, known: Knowledge, one: int, other: int) -> Problem:

@@ -54,13 +54,19 @@ def run_inputs(
     resume: bool,
     previous: Path | None = None,
     started: float | None = None,
+    *,
+    carry_answers: bool = True,
 ) -> Run:
-    """All that follows the loading, which began at the time `started`."""
+    """All that follows the loading, which began at the time `started`.
+
+    A merge turns `carry_answers` off, since it has settled which earlier answers still hold.
+    """
     started, record, earlier = started or time.monotonic(), recipe.recorded(), None
     if previous is not None:
         check_apart(previous, out)
         earlier = Previous(open_run(previous), inputs.problem)
-        inputs = earlier.carried(inputs, record)
+        inputs = earlier.with_answers(inputs) if carry_answers else inputs
+        inputs = earlier.with_warm_start(inputs, record)
 
     def completed(stored: dict[str, Any]) -> dict[str, Any]:
         return load_recipe(stored, (), registry).recorded()

@@ -54,17 +54,19 @@ class Previous:
                     revision.check_related(f"the {SIDES[side]} graph", "Swap the two graphs.")
                 raise
 
-    def carried(self, inputs: Inputs, recipe: dict[str, Any]) -> Inputs:
-        """The inputs with the earlier answers and a warm start."""
+    def with_answers(self, inputs: Inputs) -> Inputs:
+        """The inputs with the earlier answers. The hashes stay those of what was given today."""
         answers, warnings = self._answers(inputs.problem)
         known = apply_answers(inputs, answers) if len(answers) else inputs
+        return replace(known, hashes=inputs.hashes, warnings=[*known.warnings, *warnings])
+
+    def with_warm_start(self, inputs: Inputs, recipe: dict[str, Any]) -> Inputs:
         start = WarmStart(self.run.model if self._same(recipe) else None, self._probabilities())
         identity = hashlib.sha256(json.dumps(self.run.info, sort_keys=True).encode()).hexdigest()
         return replace(
-            known,
-            problem=replace(known.problem, warm_start=start),
+            inputs,
+            problem=replace(inputs.problem, warm_start=start),
             hashes=inputs.hashes | {"previous": identity},
-            warnings=[*known.warnings, *warnings],
         )
 
     def stands(self, problem: Problem, recipe: dict[str, Any]) -> bool:

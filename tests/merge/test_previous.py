@@ -1,4 +1,5 @@
 import hashlib
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +7,10 @@ import polars as pl
 import pytest
 
 import alignkit
+from alignkit.core.problem import no_pairs
+from alignkit.core.registry import Registry
+from alignkit.merging.pairwise import Pairing, pair_folder
+from alignkit.recipe import load_recipe
 from alignkit.updates.previous import Previous
 from tests.merge.conftest import write_views
 
@@ -124,3 +129,12 @@ def test_an_earlier_result_does_not_stand_for_other_validation_pairs(earlier):
     problem, previous = earlier.problem, Previous(earlier, earlier.problem)
     assert previous.stands(problem, earlier.recipe)
     assert not previous.stands(replace(problem, validation=np.array([[0, 0]])), earlier.recipe)
+
+
+def test_a_pairwise_run_takes_only_the_answers_that_its_merge_kept(earlier, tmp_path):
+    """A merge may drop an answer because of a third graph, which the run of two cannot see."""
+    names, problem = ("a", "b"), replace(earlier.problem, forbidden=no_pairs(), answered=no_pairs())
+    shutil.copytree(earlier.folder, pair_folder(tmp_path / "1", names))
+    recipe = load_recipe(earlier.recipe, (), Registry())
+    Pairing(names, problem, recipe).job(tmp_path / "2", tmp_path / "1").call()
+    assert not len(alignkit.open_run(pair_folder(tmp_path / "2", names)).problem.forbidden)
