@@ -81,24 +81,30 @@ def with_answers(curve: Calibration, probability: Floats, yes: Mask) -> Calibrat
     """The posterior mean of a shift and a ceiling, given reviewed pairs and what was believed.
 
     Reviews ask about doubtful pairs. If far fewer are right than expected, either all log-odds are
-    too high, or some matches are baseless however sure they look. The answers decide how far each.
+    too high, or some matches are baseless however sure they look. Or the answers are no sample at
+    all, but mistakes that someone went looking for. The answers decide how far each.
     """
     shifts = np.linspace(-5, 5, 41)[:, None]
     ceilings = np.linspace(0.02, 1, 50)[None, :]
-    log_posterior = -0.5 * (shifts / np.hypot(curve.error, HYPER.answer_shift)) ** 2
-    log_posterior = log_posterior + np.log(np.where(ceilings < 1, HYPER.answer_distrust / 49, 1))
+    prior = np.exp(-0.5 * (shifts / np.hypot(curve.error, HYPER.answer_shift)) ** 2)
+    prior = prior * np.where(ceilings < 1, HYPER.answer_distrust / 49, 1)
     likely = probability > LEAST
+    as_sample = np.zeros_like(prior)
     for log_odds, said in zip(curve.log_odds(probability[likely]), yes[likely], strict=True):
         chance = (curve.ceiling * ceilings * expit(log_odds + shifts)).clip(
             HYPER.answer_error, 1 - HYPER.answer_error
         )
-        log_posterior += np.log(chance if said else 1 - chance)
-    posterior = np.exp(log_posterior - log_posterior.max())
+        as_sample += np.log(chance if said else 1 - chance)
+    as_corrections = np.log(np.where(yes[likely], HYPER.answer_error, HYPER.correction_rate)).sum()
+    log_likelihood = np.logaddexp(as_sample, as_corrections)
+    posterior = prior * np.exp(log_likelihood - log_likelihood.max())
     posterior /= posterior.sum()
+    # Relative to the prior, so that answers which tell nothing lower nothing.
+    kept = (posterior * ceilings).sum() / ((prior * ceilings).sum() / prior.sum())
     shift = float((posterior * shifts).sum())
     return replace(
         curve,
         intercept=curve.intercept + shift,
-        ceiling=curve.ceiling * float((posterior * ceilings).sum()),
+        ceiling=curve.ceiling * min(float(kept), 1),
         error=float(np.sqrt((posterior * (shifts - shift) ** 2).sum())),
     )

@@ -109,10 +109,12 @@ class Hyperparameters:
     """The ceiling is 1 less these factors times the error rate of sure claims, and its square."""
     answer_shift: float = 0.5
     """How far reviewed pairs are expected to move the log-odds."""
-    answer_distrust: float = 0.05
+    answer_distrust: float = 0.02
     """The prior odds that some matches are baseless however sure they look."""
     answer_error: float = 0.01
     """The chance that a reviewer's answer is a slip."""
+    correction_rate: float = 0.7
+    """The chance that someone who only corrects mistakes goes on to correct one more."""
 
     # Checks
     few_seeds: int = 20

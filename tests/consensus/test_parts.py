@@ -112,6 +112,16 @@ def test_answers_move_the_curve_only_if_they_surprise_it():
     assert dismal(np.array([0.999]))[0] < 0.7
 
 
+@pytest.mark.parametrize(
+    ("no", "yes", "least", "most"),
+    [(0, 1, 0.995, 1), (1, 0, 0.98, 1), (5, 0, 0.97, 1), (40, 0, 0, 0.1), (10, 10, 0.4, 0.6)],
+)
+def test_a_few_corrections_discredit_no_other_match_but_a_bad_sample_does(no, yes, least, most):
+    sure = np.full(no + yes, 0.99999)
+    curve = with_answers(Calibration(error=0.3), sure, np.arange(no + yes) < yes)
+    assert least < curve(sure)[0] < most
+
+
 def test_propagation_approximates_a_walk_with_restart(generated):
     problem = generated(80, 300, noise=0).problem
     pairs, anchors = problem.seeds.pairs, np.ones(len(problem.seeds), np.float32)
