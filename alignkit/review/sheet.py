@@ -47,7 +47,8 @@ def save_sheet(
     writer = {".tsv": _tsv, ".xlsx": _xlsx}.get(path.suffix.lower())
     if writer is None:
         raise InputError(f"A review sheet is a .tsv or an .xlsx file, which {path} is not.")
-    table = questions()
+    # A sheet shows three digits, which must not round a probability up to 1.
+    table = questions().with_columns(pl.col("confidence").clip(upper_bound=0.999))
     if len(table) < budget:
         log.warning(f"The run has only {len(table):,} open questions.")
     _create(path, writer(table.insert_column(2, pl.lit(None, pl.String).alias("answer"))))
@@ -95,7 +96,7 @@ def _xlsx(table: pl.DataFrame) -> bytes:
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet("review")
-        text, decimal = (book.add_format({"num_format": code}) for code in ("@", "0.00"))
+        text, decimal = (book.add_format({"num_format": code}) for code in ("@", "0.000"))
         sheet.write_row(0, 0, table.columns, book.add_format({"bold": True, "bottom": 1}))
         for place, column in enumerate(table):
             is_text = column.dtype == pl.String
