@@ -18,7 +18,7 @@ OLD_RUNS = Path(__file__).with_name("old_runs")
 TRAINED = {"rea": 4, "nextalign_cpuga": [4]}
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", [1, 2])
 def test_an_old_run_opens_and_serves_every_command(version, tmp_path):
     run = alignkit.open_run(shutil.copytree(OLD_RUNS / f"format{version}", tmp_path / "run"))
     assert run.info["format_version"] == version
@@ -37,7 +37,7 @@ def test_an_old_run_opens_and_serves_every_command(version, tmp_path):
     assert (tmp_path / "sheet.tsv").read_text().startswith("source")
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", TRAINED)
 def test_an_old_checkpoint_trains_on(version, name, tmp_path):
     folder = shutil.copytree(OLD_RUNS / f"format{version}-{name}", tmp_path / "run")
