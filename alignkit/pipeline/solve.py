@@ -55,7 +55,7 @@ def solve(
         model = {**(model or {}), "fields": problem.fields.parameters}
     warnings += problem.warnings
     summary = summarise(problem, matching, verdict)
-    warnings += cautions(summary, problem)
+    warnings += cautions(summary, problem, matching)
     info = {
         "summary": summary,
         "warnings": list(dict.fromkeys(warnings)),

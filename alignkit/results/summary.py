@@ -13,6 +13,7 @@ from alignkit.matching.verdict import Verdict
 
 STANDARD_ERRORS = 1.96  # for a 95% interval
 WIDE_INTERVAL = 0.2
+LOOSE_CALIBRATION = 0.5  # a standard error, in log-odds
 
 
 def summarise(problem: Problem, matching: Matching, verdict: Verdict) -> dict[str, Any]:
@@ -51,12 +52,19 @@ def precision_interval(confidence: Floats, calibration_error: float) -> list[flo
     return ends
 
 
-def cautions(summary: dict[str, Any], problem: Problem) -> list[str]:
-    """A warning where the estimate of precision is too loose to rely on."""
+def cautions(summary: dict[str, Any], problem: Problem, matching: Matching) -> list[str]:
+    """A warning where the calibration is too loose to rely on, or to claim any match."""
+    known = "" if problem.overlap else " If you know the overlap, state it, as in overlap=0.8."
+    only_seeds = summary["matches"] <= summary["seeds_trusted"] + summary["seeds_kept"]
+    unexplained = summary["matches"] < min(problem.shape) and not matching.warnings
+    if only_seeds and unexplained and matching.calibration_error > LOOSE_CALIBRATION:
+        return [
+            "No match is claimed beyond the seeds, which are too few to show how sure one would "
+            f"be. The best guesses are in candidates.tsv. More seeds would help.{known}"
+        ]
     low, high = summary["estimated_precision_interval"] or (0, 0)
     if high - low <= WIDE_INTERVAL:
         return []
-    known = "" if problem.overlap else " If you know the overlap, state it, as in overlap=0.8."
     return [
         f"The confidences are rough: the precision could be anywhere from {percent(low)} to "
         f"{percent(high)}. More seeds or a review would narrow that.{known}"

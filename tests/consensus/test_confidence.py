@@ -10,6 +10,7 @@ import pytest
 import alignkit
 from alignkit import Graph, Problem, Seeds
 from alignkit.core.pairs import among
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from benchmarks import confidence as benchmark
 
 NODES = 600
@@ -94,6 +95,15 @@ def test_the_summary_knows_the_overlap_and_the_recall():
     assert summary["estimated_overlap"] == pytest.approx(0.7, abs=0.08)
     assert summary["estimated_recall"] == pytest.approx(among(known, pairs).mean(), abs=0.08)
     assert solve(problem, "overlap=0.9").info["summary"]["estimated_overlap"] == pytest.approx(0.9)
+
+
+def test_a_run_too_unsure_to_claim_a_match_says_what_would_help(data_folder):
+    protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
+    inputs = load_dataset("networks/phone-email_0.2", protocol, 0)
+    unsure, told = solve(inputs.problem), solve(inputs.problem, "overlap=1")
+    assert not len(claims(unsure, inputs.truth.known)[0])
+    assert "state it, as in overlap=" in unsure.info["warnings"][0]
+    assert claims(told, inputs.truth.known)[1].sum() > 30
 
 
 def test_seeds_one_step_off_are_counted_as_wrong():
