@@ -18,7 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     recipes = ["cpuga", "rea", "nextalign_cpuga", "relational"]
     parser.add_argument("recipes", nargs="*", default=recipes)
-    rows = []
+    arguments, rows = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         task = robust.prepare("contea-fr-en", 0, folder)
@@ -26,7 +26,7 @@ def main() -> None:
         task = replace(task, seeds=folder / "seeds.tsv", trusted=folder / "trusted.tsv")
         task.seeds.write_text("".join(lines[::2]))
         task.trusted.write_text("".join(lines[1::2]))
-        for recipe in parser.parse_args().recipes:
+        for recipe in arguments.recipes:
             found = harness.run_alignkit(task, folder / recipe, "--recipe", recipe)
             rows.append({"recipe": recipe} | found)
             print(rows[-1], file=sys.stderr)
