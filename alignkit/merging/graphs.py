@@ -1,5 +1,6 @@
 """Names and reads the graphs of a merge."""
 
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
@@ -64,7 +65,20 @@ def read_graphs(
     read, warnings = {}, []
     for number, (name, given) in enumerate(graphs.items()):
         loader = Loader(validated(DataOptions, options[name], "data"), {"source": given}, registry)
+        try:
+            graph = loader.graph("source")
+        except InputError as error:
+            raise InputError(_about(name, str(error))) from error
         # Each graph needs an order of its own, or ties would pair equal row numbers.
-        read[name] = canonical(loader.graph("source"), number) if number else loader.graph("source")
-        warnings += [warning for file in loader.files.values() for warning in file.warnings]
+        read[name] = canonical(graph, number) if number else graph
+        warnings += [_about(name, text) for file in loader.files.values() for text in file.warnings]
     return Collection(read), warnings
+
+
+def _about(name: str, message: str) -> str:
+    """A reader's advice with one graph's keys, since `data.source_KEY` would change them all."""
+    return re.sub(
+        r"\bdata\.source(_|\b)",
+        lambda found: f"{PREFIX}{name}." if found[1] else f"the graph {name}",
+        message,
+    )

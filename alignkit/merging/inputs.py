@@ -24,7 +24,10 @@ from alignkit.updates.revision import graph_digest
 
 @dataclass(frozen=True, eq=False)
 class MergeInputs:
-    """`listed` has the entities that were given as `seeds`, `trusted` and `test`."""
+    """`listed` has the entities that were given as `seeds`, `trusted` and `test`.
+
+    `own_keys` are the `graphs.NAME.KEY` settings, which are no part of the recipe.
+    """
 
     collection: Collection
     known: Knowledge
@@ -32,6 +35,7 @@ class MergeInputs:
     previous: PreviousMerge | None
     hashes: dict[str, str]
     warnings: list[str]
+    own_keys: Mapping[str, Any]
 
 
 def read_inputs(
@@ -73,4 +77,4 @@ def read_inputs(
     parts = {labels.get(name, name): part for name, part in vars(known).items()}
     parts |= {"previous": previous.entity} if previous else {}
     hashes |= {name: hashlib.sha256(part.tobytes()).hexdigest() for name, part in parts.items()}
-    return MergeInputs(collection, known, listed, previous, hashes, warnings)
+    return MergeInputs(collection, known, listed, previous, hashes, warnings, own_keys)

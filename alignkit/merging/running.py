@@ -109,6 +109,7 @@ def _clustered(
             }
             for at, (name, graph) in enumerate(collection.graphs.items())
         ],
+        "graph_keys": {key: str(value) for key, value in inputs.own_keys.items()},
         "pairs": list(map(list, pairs)),
         "next_entity": max(
             int(entity.max()) + 1, previous.merge.info["next_entity"] if previous else 0

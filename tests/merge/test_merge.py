@@ -194,6 +194,17 @@ def test_bad_input_is_refused_and_leaves_nothing(views, tmp_path, given, message
     assert not (tmp_path / "run").exists()
 
 
+def test_a_reading_error_names_the_key_for_that_graph_alone(tmp_path):
+    rows = "id,name\n1,Besançon\n2,Saint-Étienne\n3,Orléans\n"
+    files = [tmp_path / "new.csv", tmp_path / "old.csv"]
+    for file, encoding in zip(files, ("utf-8", "cp1252"), strict=True):
+        file.write_text(rows, encoding)
+    with pytest.raises(alignkit.InputError, match=r"graphs\.old\.encoding"):
+        alignkit.merge(files, out=tmp_path / "run")
+    merge = alignkit.merge(files, overrides=["graphs.old.encoding=cp1252"], out=tmp_path / "run")
+    assert merge.info["graph_keys"] == {"graphs.old.encoding": "cp1252"}
+
+
 def test_two_graphs_of_one_name_and_a_previous_run_of_others_are_refused(merged, views, tmp_path):
     twin = shutil.copy(views[1], tmp_path / "a.2024.tsv")
     with pytest.raises(alignkit.InputError, match="Two graphs have the name 'a'"):
