@@ -48,18 +48,38 @@ def test_an_old_checkpoint_trains_on(version, name, tmp_path):
     assert len(run.history) == 3
 
 
-def align(out, recipe="robust", overrides=(), resume=False):
+def test_an_old_merge_opens_and_serves_every_command(tmp_path):
+    merge = alignkit.open_run(shutil.copytree(OLD_RUNS / "format2-merge", tmp_path / "run"))
+    assert len(merge.entities) == 60
+    assert "b20" in str(merge.explain("a20"))
+    assert merge.evaluate(entities(30))["matches"] == merge.metrics["matches"]
+    members = pl.read_csv(merge.export("tables", tmp_path / "tables") / "members.csv")
+    assert sorted(members["node"]) == sorted(merge.entities["node"])
+    assert "answer" in merge.review(3, tmp_path / "sheet.tsv").read_text()
+    again = alignkit.merge(graphs(), trusted=entities(12), previous=merge, out=tmp_path / "again")
+    assert again.entities["entity"].equals(merge.entities["entity"])
+
+
+def graphs():
     ends = np.random.default_rng(0).integers(30, size=(2, 120))
-    graphs = (
-        pl.DataFrame({"source": ends[0], "target": ends[1]}).select(
+    return {
+        side: pl.DataFrame({"source": ends[0], "target": ends[1]}).select(
             pl.format(f"{side}{{}}", column).alias(column) for column in ("source", "target")
         )
         for side in "ab"
-    )
+    }
+
+
+def entities(count):
+    rows = [(node, side, f"{side}{node}") for node in range(count) for side in "ab"]
+    return pl.DataFrame(rows, ["entity", "graph", "node"], orient="row")
+
+
+def align(out, recipe="robust", overrides=(), resume=False):
     pairs = [(f"a{node}", f"b{node}") for node in range(30)]
     seeds = [*pairs[4:10], ("a10", "b11"), ("a11", "b10")]
     options = {"recipe": recipe, "overrides": overrides, "out": out, "resume": resume}
-    return alignkit.align(*graphs, seeds, trusted=pairs[:4], test=pairs[12:], **options)
+    return alignkit.align(*graphs().values(), seeds, trusted=pairs[:4], test=pairs[12:], **options)
 
 
 def add_folders():
@@ -69,9 +89,11 @@ def add_folders():
     for name, hidden in TRAINED.items():
         overrides = [*short, f"noise_handler.hidden={hidden}"]
         runs.append(align(OLD_RUNS / f"format{FORMAT_VERSION}-{name}", name, overrides))
+    out = OLD_RUNS / f"format{FORMAT_VERSION}-merge"
+    runs.append(alignkit.merge(graphs(), trusted=entities(12), test=entities(30), out=out))
     for run in runs:
-        for unread in ("report.html", ".lock"):
-            (run.folder / unread).unlink()
+        for unread in [*run.folder.rglob("report.html"), *run.folder.rglob(".lock")]:
+            unread.unlink()
 
 
 if __name__ == "__main__":
