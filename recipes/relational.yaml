@@ -23,7 +23,7 @@ pseudo_labeler:
 
 matcher:
   name: sinkhorn
-  balance: 0.97
+  partial: true # many nodes may have no partner
 
 names: none # structure only
 

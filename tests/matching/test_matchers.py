@@ -14,7 +14,13 @@ from alignkit_basics.matchers.csls import Csls
 from alignkit_basics.matchers.nearest import Nearest
 from alignkit_basics.matchers.sinkhorn import Sinkhorn
 
-every_matcher = pytest.mark.parametrize("matcher", [Nearest, Csls, Sinkhorn])
+
+class PartialSinkhorn(Sinkhorn):
+    class Options(Sinkhorn.Options):
+        partial: bool = True
+
+
+every_matcher = pytest.mark.parametrize("matcher", [Nearest, Csls, Sinkhorn, PartialSinkhorn])
 
 
 def seeds_of(pairs, trusted):
@@ -133,11 +139,27 @@ def test_csls_follows_its_equation(twins):
 
 def test_correcting_for_hubs_ranks_better(demo):
     scores = spread_seeds(demo, 0.01)
-    nearest, csls, sinkhorn = (
+    nearest, csls, *sinkhorn = (
         hits(match(matcher, demo.problem, scores).scores, demo)
-        for matcher in (Nearest, Csls, Sinkhorn)
+        for matcher in (Nearest, Csls, Sinkhorn, PartialSinkhorn)
     )
-    assert nearest < csls < sinkhorn
+    assert nearest < csls < min(sinkhorn)
+
+
+def test_partial_sinkhorn_only_makes_nodes_dearer(twins):
+    problem, scores = twins
+    problem = replace(problem, seeds=seeds_of([], True))
+    target = scores.target.copy()
+    target[59] *= -1  # so the nodes 59 have no partner
+    scores, pairs = VectorScores(scores.source, target, "l2"), np.indices((62, 62)).reshape(2, -1)
+    csls, whole, partial = (
+        match(matcher, problem, scores).scores.at(*pairs).reshape(62, 62)
+        for matcher in (Csls, Sinkhorn, PartialSinkhorn)
+    )
+    assert whole[59, 59] > scores.at(*pairs).reshape(62, 62)[59, 59]
+    prices = csls - partial
+    assert prices.min() > -1e-3
+    assert prices[59, 59] < prices[60, 60] / 2
 
 
 def named(inputs, shuffle=False):

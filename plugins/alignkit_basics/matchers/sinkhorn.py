@@ -5,6 +5,7 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from alignkit import Judgement, Matcher, Matching, VectorScores
+from alignkit_basics.matchers.csls import NEIGHBOURS, crowding
 
 
 class Sinkhorn(Matcher):
@@ -19,25 +20,34 @@ class Sinkhorn(Matcher):
         """Near 1 every node must find a partner; lower values let more go without."""
         iterations: int = Field(50, ge=1)
         """Rounds of scaling the rows and the columns."""
+        partial: bool = False
+        """Start from CSLS, and never favour a node because no other wants it."""
 
     def match(self, scores: VectorScores, judgement: Judgement) -> Matching:
         """Unbalanced scaling (Chizat et al., 2018): a = (K b)^-balance, b = (K' a)^-balance.
 
         The plan's logarithm is the score plus one price for each node, so that pairs outside the
-        sparse K = exp(score / temperature) keep a rank.
+        sparse K = exp(score / temperature) keep a rank. With `partial`, every node also has the
+        choice of no partner, at a CSLS of 0: a = (1 + K b)^-balance, so no price is negative.
         """
         options, problem = self.options, self.problem
         listed = scores.shortlist(options.candidates, problem.free(0), problem.free(1))
         if not len(listed):
             return self.choose(scores, judgement)
         heat = options.temperature * listed.spacing()
-        logits = (listed.values.astype(np.float64) - np.median(listed.values)) / heat
+        values = listed.values.astype(np.float64)
+        if options.partial:
+            ours, theirs = (crowding(s.top(NEIGHBOURS)) / 2 for s in (listed, listed.transposed()))
+            scores = scores.shifted(-ours, -theirs)
+            logits = (values - ours[listed.sources] - theirs[listed.targets]) / heat
+        else:
+            logits = (values - np.median(listed.values)) / heat
         entries = np.exp(logits.clip(-150, 150)), (listed.sources, listed.targets)
         kernel = sp.csr_array(entries, shape=problem.shape)
         rows, columns = np.ones(problem.shape[0]), np.ones(problem.shape[1])
         for _ in range(options.iterations):
-            rows = _scaling(kernel @ columns, options.balance)
-            columns = _scaling(rows @ kernel, options.balance)
+            rows = _scaling(options.partial + kernel @ columns, options.balance)
+            columns = _scaling(options.partial + rows @ kernel, options.balance)
         priced = scores.shifted(heat * np.log(rows), heat * np.log(columns))
         return self.choose(priced, judgement)
 
