@@ -1,6 +1,7 @@
 """The relational encoder, and its loss over all nodes."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -21,8 +22,8 @@ class Relational(TrainableEncoder):
     class Options(TrainableEncoder.Options):
         learning_rate: PositiveFloat = 0.01
         """RMSprop's step size."""
-        batch_size: PositiveInt = 2048
-        """Pairs in a step, over all devices together."""
+        batch_size: NonNegativeInt = 0
+        """Pairs in a step, over all devices together. 0 takes 2,048 to 8,192, by the graphs."""
         negatives: PositiveInt = 2
         """The nearest nodes to each end of a pair, which stand for all nodes in the loss."""
         margin: NonNegativeFloat = 1.0
@@ -37,13 +38,13 @@ class Relational(TrainableEncoder):
         """The share of a vector's coordinates that a step sets to zero."""
         sharpness: PositiveFloat = 30.0
         """The factor on the standardised violations in the loss."""
-        pool: int = Field(20_000, ge=100)
-        """The most nodes that a step searches. If the graphs have more, each step samples anew."""
+        pool: Annotated[int, Field(ge=100)] | None = None
+        """The most nodes that a step searches, drawn anew each time: 20,000 to 48,000 if unset."""
 
     metric = "dot"
 
     def __init__(self, problem: Problem, options: Options, seed: int) -> None:
-        super().__init__(problem, options, seed)
+        super().__init__(problem, _sized(options, problem), seed)
         if sum(problem.shape) < 3:
             raise InputError("The encoder 'relational' needs a node besides the two of a seed.")
         self.graph = JointGraph(problem)
@@ -59,6 +60,7 @@ class Relational(TrainableEncoder):
 
     @classmethod
     def memory(cls, problem: Problem, options: Options) -> Mapping[str, float]:
+        options = _sized(options, problem)
         edges = 2 * (len(problem.source.heads) + len(problem.target.heads))
         hops, row = 2 * (options.layers + 1), 4.0 * options.dim
         batch = min(options.batch_size, min(problem.shape)) * 2 * (1 + options.negatives)
@@ -135,3 +137,11 @@ class Relational(TrainableEncoder):
         with torch.autocast(sketch.device.type, enabled=False):
             rivals, spread = nearest(sketch, ends, pool, min(self.options.negatives, size - 2))
         return rivals, spread.clamp(min=1e-6)
+
+
+def _sized(options: Relational.Options, problem: Problem) -> Relational.Options:
+    """Every step passes over all nodes, so on large graphs it may as well learn and search more."""
+    nodes = sum(problem.shape)
+    batch_size = options.batch_size or min(max(nodes // 25, 2048), 8192)
+    pool = options.pool or min(max(nodes // 4, 20_000), 48_000)
+    return options.model_copy(update={"batch_size": batch_size, "pool": pool})

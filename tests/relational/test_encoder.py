@@ -87,6 +87,23 @@ def test_with_every_node_as_a_negative_the_loss_is_the_papers():
     torch.testing.assert_close(encoder.loss(batch), expected, rtol=1e-4, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("nodes", "given", "expected"),
+    [
+        (50, {}, (2048, 20_000)),
+        (50_000, {}, (4000, 25_000)),
+        (150_000, {}, (8192, 48_000)),
+        (50_000, {"batch_size": 7, "pool": 100}, (7, 100)),
+    ],
+)
+def test_the_batch_and_the_pool_follow_the_graphs_unless_they_are_given(nodes, given, expected):
+    ends = np.arange(10)
+    graph = alignkit.Graph(list(map(str, range(nodes))), ends, ends + 1, 0 * ends)
+    problem = alignkit.Problem(graph, graph, toy_problem().seeds)
+    options = built(problem, **given).options
+    assert (options.batch_size, options.pool) == expected
+
+
 @pytest.mark.slow
 def test_self_training_helps_and_its_pairs_are_still_scored(tmp_path):
     short = {"trainer.rounds": 6, "encoder.dim": 32, "noise_handler": "trusted_only"}
