@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from alignkit import PseudoLabeler, SparseScores, VectorScores
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit_basics.matchers.csls import crowding
 
 
 class MutualNeighbours(PseudoLabeler):
@@ -38,8 +39,11 @@ class MutualNeighbours(PseudoLabeler):
         if not len(listed):
             return listed
         listed = replace(listed, values=scores.at(listed.sources, listed.targets))
-        crowding = self._crowding(listed) + self._crowding(listed.transposed())
-        listed = replace(listed, values=listed.values - crowding / 2)
+        ours, theirs = (
+            crowding(side.top(self.options.neighbours)) for side in (listed, listed.transposed())
+        )
+        crowded = ours[listed.sources] + theirs[listed.targets]
+        listed = replace(listed, values=listed.values - crowded / 2)
         lead = np.minimum(
             *(_leads(ends, listed.values) for ends in (listed.sources, listed.targets))
         )
@@ -54,12 +58,6 @@ class MutualNeighbours(PseudoLabeler):
         basis = np.linalg.qr(np.random.default_rng(self.seed).normal(size=(width, wanted))).Q
         basis = (basis * (width / wanted) ** 0.5).astype(np.float32)
         return replace(scores, source=scores.source @ basis, target=scores.target @ basis)
-
-    def _crowding(self, listed: SparseScores) -> Floats:
-        """(P,) the mean of the best scores of each pair's source."""
-        best = listed.top(self.options.neighbours)
-        counts = np.bincount(best.sources, minlength=listed.shape[0]).clip(1)
-        return (np.bincount(best.sources, best.values, listed.shape[0]) / counts)[listed.sources]
 
 
 def _leads(nodes: Ints, values: Floats) -> Floats:
