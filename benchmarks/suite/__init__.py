@@ -1,0 +1,1 @@
+"""The measure by which every change to the default method is judged."""

@@ -1,0 +1,197 @@
+"""The tasks of the suite, by group. A task is a list of cases whose counts are pooled."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
+from benchmarks.suite.cases import Drawn, Link, Merge, read, true_pairs
+from benchmarks.suite.samples import samples
+
+#: A task is read only when it is run.
+Tasks = dict[str, Callable[[], list[Link] | list[Merge] | list[Drawn]]]
+SUITE_TABLES = (
+    "amazon-google",
+    "imdb-dbpedia",
+    "agencies",
+    "titles",
+    "transactions",
+    "fodors-zagats",
+    "historical-link",
+)
+RECORDS = (
+    "dblp-acm",
+    "dblp-acm-10",
+    "dblp-acm-0",
+    "people-10",
+    "people-duplicates",
+    "abt-buy",
+    "walmart-amazon",
+)
+SUITE_GRAPHS = ("mse-emmo", "mse-matonto", "spimbench", "sabine-en-it")
+SAMPLED = (
+    *(name for name in SUITE_TABLES if name != "titles"),
+    *("dblp-acm", "abt-buy", "walmart-amazon"),
+)
+ONE_TABLE = (
+    "cora",
+    "historical-50k",
+    "chicago-childcare",
+    "rldata10000",
+    "affiliations",
+    "notebooks",
+)
+#: Tasks whose truth leaves out some true pairs, so that their precision is understated.
+INCOMPLETE = (
+    "walmart-amazon",
+    "spimbench",
+    "sabine-en-it",
+    "doremus",
+    "dbp-5l",
+    "contea",
+    "zh_en",
+    "ja_en",
+    "fr_en",
+)
+QUICK = (
+    *("amazon-google", "agencies", "fodors-zagats", "historical-link", "dblp-acm-10"),
+    *("dblp-acm-0", "abt-buy", "abt-buy, 300 rows", "abt-buy, 20% overlap", "conference"),
+    *("cora", "rldata10000", "affiliations", "zh_en, 40% wrong seeds"),
+)
+
+
+def groups(data: Path) -> dict[str, Tasks]:
+    suite = data / "suite"
+    tables: Tasks = {name: partial(_folder, suite / name) for name in SUITE_TABLES}
+    tables |= {name: partial(_records, data / "records" / name) for name in RECORDS}
+    tables["songs"] = partial(_songs, data / "many/music")
+
+    languages = sorted(folder.name for folder in suite.glob("multifarm-*"))
+    named: Tasks = {name: partial(_folder, suite / name) for name in (*SUITE_GRAPHS, *languages)}
+    for name in ("dblp-acm-10", "dblp-acm-0"):
+        named[f"{name} as graphs"] = partial(_papers, data / "records" / name)
+    named["doremus"] = lambda: [_listed(_files(data / "doremus", "source.ttl", "target.ttl"))]
+    named["anatomy"] = lambda: [_files(data / "anatomy", "mouse.owl", "human.owl")]
+    named["conference"] = lambda: [
+        _files(truth.parent, *(f"{name}.owl" for name in truth.stem.split("-")), truth.name)
+        for truth in sorted(data.glob("conference/*.rdf"))
+    ]
+    named["openea"] = partial(_unseeded, "openea/D_Y_15K_V1")
+    named |= {
+        f"{pair}, no seeds": partial(_unseeded, f"dbp15k/{pair}") for pair in ("zh_en", "ja_en")
+    }
+
+    entities: Tasks = {name: partial(_one_table, suite / name) for name in ONE_TABLE}
+    day, music, graphs = suite / "customers/day0", data / "many/music", data / "many/dbp-5l"
+    systems = [day / f"{name}.parquet" for name in ("billing", "crm", "shop")]
+    entities["customers"] = lambda: [Merge(systems, read(day / "truth.csv"))]
+    entities["music"] = lambda: [
+        Merge(sorted(music.glob("*.csv")), read(music / "truth.tsv"), False)
+    ]
+    entities["dbp-5l"] = partial(_five_graphs, graphs)
+
+    cut: Tasks = {}
+    for name in SAMPLED:
+        for sample in (
+            "1 rows",
+            "30 rows",
+            "300 rows",
+            *(f"{n}% overlap" for n in (0, 10, 20, 50)),
+            "swapped",
+            "1% dropped",
+        ):
+            cut[f"{name}, {sample}"] = partial(
+                lambda n, s: samples(tables[n]()[0])[s], name, sample
+            )
+    return {
+        "tables": tables,
+        "named graphs": named,
+        "structure": _structure(data),
+        "entities": entities,
+        "samples": cut,
+    }
+
+
+def _structure(data: Path) -> Tasks:
+    def drawn(dataset: str, share: float) -> list[Drawn]:
+        protocol = BenchmarkOptions(train_fraction=share, noise=0.4, trusted_fraction=0)
+        return [Drawn(partial(load_dataset, dataset, protocol, 0))]
+
+    def given(folder: Path, suffix: str, truth: str, seeds: str | None = None) -> list[Link]:
+        case = _files(folder, f"source{suffix}", f"target{suffix}", truth)
+        directed = {"data.directed": True} if folder.name == "larva" else {}
+        case = replace(case, seeds=seeds and folder / seeds, overrides=directed)
+        return [replace(case, scope=({source for source, _ in case.truth}, set()))]
+
+    found: Tasks = {}
+    for pair in ("zh_en", "ja_en", "fr_en"):
+        found[f"{pair}, 40% wrong seeds"] = partial(drawn, f"dbp15k/{pair}", 0.3)
+    for name in ("ACM-DBLP", "foursquare-twitter", "phone-email"):
+        found[f"{name}, 40% wrong seeds"] = partial(drawn, f"networks/{name}_0.2", 0.2)
+    for name in ("llm", "matcher"):
+        seeds = f"seeds_{name}.tsv"
+        found[f"real-noise, {name}"] = partial(
+            given, data / "real-noise", ".tsv", "truth.tsv", seeds
+        )
+    found["contea"] = partial(given, data / "contea-fr-en", ".tsv.gz", "test.tsv", "seeds.tsv")
+    for name in ("yeast-5", "yeast-25", "larva"):
+        found[name] = partial(given, data / "seedless" / name, ".tsv", "truth.tsv")
+    return found
+
+
+def _files(folder: Path, source: str, target: str, truth: str = "reference.rdf") -> Link:
+    return Link(folder / source, folder / target, true_pairs(folder / truth), one_each=True)
+
+
+def _listed(case: Link) -> Link:
+    return replace(case, scope=({a for a, _ in case.truth}, {b for _, b in case.truth}))
+
+
+def _folder(folder: Path) -> list[Link]:
+    if not (folder / "truth.csv").exists():
+        return [case for inner in sorted(folder.iterdir()) for case in _folder(inner)]
+    source, target = (next(folder.glob(f"{side}.*")) for side in ("source", "target"))
+    scope = None
+    if (folder / "scope.csv").exists():
+        nodes = read(folder / "scope.csv")
+        scope = set(nodes.filter(graph="source")["id"]), set(nodes.filter(graph="target")["id"])
+    return [Link(source, target, true_pairs(folder / "truth.csv"), scope)]
+
+
+def _records(folder: Path) -> list[Link]:
+    return [_files(folder, "a.csv", "b.csv", "truth.csv")]
+
+
+def _papers(folder: Path) -> list[Link]:
+    nodes = {"data.source_nodes": "a_nodes.csv", "data.target_nodes": "b_nodes.csv"}
+    case = _files(folder, "a_edges.csv", "b_edges.csv", "truth.csv")
+    papers = set(read(folder / "a.csv")["id"]), set(read(folder / "b.csv")["id"])
+    return [replace(case, scope=papers, overrides={k: str(folder / f) for k, f in nodes.items()})]
+
+
+def _songs(folder: Path) -> list[Link]:
+    nodes = read(folder / "truth.tsv")
+    pairs = nodes.filter(graph="a").join(nodes.filter(graph="e"), "entity")
+    return [Link(folder / "a.csv", folder / "e.csv", pairs.select("node", "node_right").rows())]
+
+
+def _unseeded(dataset: str) -> list[Link]:
+    """The graphs with their own names. Matches are judged where the source has a listed partner."""
+    inputs = load_dataset(dataset, BenchmarkOptions(), 0)
+    source, target = inputs.problem.graphs
+    truth = [(source.ids[u], target.ids[v]) for u, v in inputs.truth.known]
+    return [Link(source, target, truth, ({u for u, _ in truth}, set()))]
+
+
+def _one_table(folder: Path) -> list[Merge]:
+    truth = read(folder / "truth.csv").select("entity", graph=pl.lit("table"), node="id")
+    return [Merge([folder / "table.csv"], truth)]
+
+
+def _five_graphs(folder: Path) -> list[Merge]:
+    truth = read(folder / "truth.tsv")
+    trusted = truth.filter(pl.col("entity").cast(int) < 869)
+    return [Merge(sorted(folder.glob("??.tsv")), truth, False, trusted)]
