@@ -20,21 +20,21 @@ if TYPE_CHECKING:
         SeedEvidence,
     )
     from alignkit.core.errors import AlignkitError, InputError
+    from alignkit.core.field_model import FieldModel
     from alignkit.core.graph import Graph
     from alignkit.core.hooks import hookimpl
     from alignkit.core.problem import Problem, Seeds
+    from alignkit.entities.api import merge
+    from alignkit.entities.merge import Merge
+    from alignkit.fields.contract import Comparator, Field
     from alignkit.io.readers.reader import InputFile, Reader
     from alignkit.io.writers.contract import Writer
-    from alignkit.matching.matcher import Matcher
-    from alignkit.matching.matching import Contributions, Matching
-    from alignkit.merging.api import merge
-    from alignkit.merging.merge import Merge
-    from alignkit.pipeline.alignment import Alignment, Run
-    from alignkit.pipeline.inspection import inspect
-    from alignkit.pipeline.reuse import load_encoder
-    from alignkit.scores import Scores, Similarity, SparseScores, VectorScores
-    from alignkit.similarity.contract import Comparator, Field
-    from alignkit.similarity.model import FieldModel
+    from alignkit.model.matcher import Matcher
+    from alignkit.model.matching import Contributions, Matching
+    from alignkit.runs.alignment import Alignment, Run
+    from alignkit.runs.inspection import inspect
+    from alignkit.runs.reuse import load_encoder
+    from alignkit.search import Scores, Similarity, SparseScores, VectorScores
     from alignkit.sweeps.running import sweep
     from alignkit.training.contracts import Batch, Queries, Sampler, TrainableEncoder
     from alignkit.training.features import PairFeatures
@@ -57,16 +57,16 @@ _EXPORTS = {
     "core.problem": ("Problem", "Seeds"),
     "io.readers.reader": ("InputFile", "Reader"),
     "io.writers.contract": ("Writer",),
-    "matching.matcher": ("Matcher",),
-    "matching.matching": ("Contributions", "Matching"),
-    "merging.api": ("merge",),
-    "merging.merge": ("Merge",),
-    "pipeline.alignment": ("Alignment", "Run"),
-    "pipeline.inspection": ("inspect",),
-    "pipeline.reuse": ("load_encoder",),
-    "scores": ("Scores", "Similarity", "SparseScores", "VectorScores"),
-    "similarity.contract": ("Comparator", "Field"),
-    "similarity.model": ("FieldModel",),
+    "model.matcher": ("Matcher",),
+    "model.matching": ("Contributions", "Matching"),
+    "entities.api": ("merge",),
+    "entities.merge": ("Merge",),
+    "runs.alignment": ("Alignment", "Run"),
+    "runs.inspection": ("inspect",),
+    "runs.reuse": ("load_encoder",),
+    "search": ("Scores", "Similarity", "SparseScores", "VectorScores"),
+    "fields.contract": ("Comparator", "Field"),
+    "core.field_model": ("FieldModel",),
     "sweeps.running": ("sweep",),
     "training.contracts": ("Batch", "Queries", "Sampler", "TrainableEncoder"),
     "training.features": ("PairFeatures",),

@@ -18,8 +18,8 @@ import numpy as np
 
 from alignkit.core.registry import Registry
 from alignkit.io.datasets import load_dataset
-from alignkit.pipeline.factory import ComponentFactory
-from alignkit.recipe import load_recipe
+from alignkit.runs.factory import ComponentFactory
+from alignkit.runs.recipe import load_recipe
 from benchmarks.harness import ALIGNKIT, measure, print_table
 
 

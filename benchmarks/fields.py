@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 
 import alignkit
-from alignkit.evaluation.metrics import precision_recall
+from alignkit.review.evaluation.metrics import precision_recall
 from benchmarks.harness import print_table
 
 Pair = tuple[str, str]

@@ -18,8 +18,8 @@ from alignkit.core.pairs import among
 from alignkit.core.problem import Inputs
 from alignkit.core.registry import Registry
 from alignkit.io.datasets import load_dataset
-from alignkit.pipeline.factory import ComponentFactory
-from alignkit.recipe import load_recipe
+from alignkit.runs.factory import ComponentFactory
+from alignkit.runs.recipe import load_recipe
 from alignkit.training.batches import Batches
 from alignkit_basics.gcn.adjacency import adjacency
 from alignkit_basics.gcn.sparse import SparseMatrix

@@ -20,8 +20,8 @@ import torch
 import alignkit
 from alignkit.core.registry import Registry
 from alignkit.io.datasets import load_dataset
-from alignkit.pipeline.factory import ComponentFactory
-from alignkit.recipe import load_recipe
+from alignkit.runs.factory import ComponentFactory
+from alignkit.runs.recipe import load_recipe
 from alignkit.training.fit import fit
 from benchmarks.harness import print_table
 

@@ -16,7 +16,7 @@ import polars as pl
 
 from alignkit.core.graph import Graph
 from alignkit.core.problem import Inputs
-from alignkit.evaluation.metrics import calibration_error, precision_recall
+from alignkit.review.evaluation.metrics import calibration_error, precision_recall
 
 ALIGNKIT = (sys.executable, "-m", "alignkit")
 PAIR = ["source", "target"]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
-from alignkit.evaluation.metrics import precision_recall
+from alignkit.review.evaluation.metrics import precision_recall
 from benchmarks.harness import measure, print_table
 
 

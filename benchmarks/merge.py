@@ -15,9 +15,9 @@ import numpy as np
 import polars as pl
 
 import alignkit
-from alignkit.evaluation.entities import entity_metrics, pair_metrics, pairs_within
+from alignkit.entities.clustering import components
 from alignkit.io.datasets.generate import power_law_pair
-from alignkit.merging.clustering import components
+from alignkit.review.evaluation.entities import entity_metrics, pair_metrics, pairs_within
 from benchmarks import harness
 
 DATA = Path(os.environ.get("ALIGNKIT_DATA", ""))

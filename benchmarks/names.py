@@ -17,10 +17,10 @@ from alignkit import Graph, SparseScores
 from alignkit.arrays import Ints
 from alignkit.core.pairs import among
 from alignkit.core.registry import Registry
+from alignkit.fields.whole_nodes import build
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.io.readers.load import load_inputs
 from alignkit.io.readers.options import DataOptions
-from alignkit.similarity import build
 
 Task = tuple[str, Graph, Graph, Ints]
 CUT = 0.6  # the least likeness of a mutual best match

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from alignkit.evaluation.metrics import precision_recall
+from alignkit.review.evaluation.metrics import precision_recall
 from benchmarks.harness import measure, print_table
 
 SYLLABLES = [first + second for first in "bcdfghklmnprstvz" for second in "aeiou"]

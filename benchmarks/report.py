@@ -15,11 +15,11 @@ import alignkit
 from alignkit.io.datasets import BenchmarkOptions
 from alignkit.io.datasets.generate import power_law_pair
 from alignkit.io.datasets.protocol import split
-from alignkit.matching.verdict import decide
-from alignkit.report import render
+from alignkit.model.verdict import decide
 from alignkit.results.summary import summarise
 from alignkit.results.tables import build_tables
 from alignkit.results.unmatched import unmatched_table
+from alignkit.review.report import render
 from benchmarks.harness import print_table
 
 FEATURES, RIVALS = 10, 2

@@ -5,7 +5,7 @@ from typing import Any
 from alignkit.core.errors import InputError
 from alignkit.core.registry import KINDS, Entry, Registry
 from alignkit.io.datasets import describe
-from alignkit.recipe import bundled_recipes
+from alignkit.runs.recipe import bundled_recipes
 
 
 def catalogue() -> dict[str, list[Any]]:

@@ -37,7 +37,7 @@ def command(
 
 
 def _lines(metrics: dict[str, Any]) -> str:
-    from alignkit.evaluation.metrics import MEANINGS
+    from alignkit.review.evaluation.metrics import MEANINGS
 
     width = max([16, *map(len, metrics)]) + 2
     return "\n".join(

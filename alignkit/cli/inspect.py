@@ -31,7 +31,7 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", hidden=True)] = False,
 ) -> None:
     """Show how each file is understood, with counts and problems, and align nothing."""
-    from alignkit.pipeline.inspection import inspect
+    from alignkit.runs.inspection import inspect
 
     overrides = [w for w in words or () if re.match(r"[\w.]+=", w) and not Path(w).exists()]
     paths = [word for word in words or () if word not in overrides]

@@ -8,7 +8,7 @@ import typer
 from alignkit.cli.train import RECIPE_HELP, Answers, Cluster, Jobs, Out, Previous, Resume
 
 if TYPE_CHECKING:
-    from alignkit.merging.merge import Merge
+    from alignkit.entities.merge import Merge
 
 
 def command(
@@ -42,7 +42,7 @@ def command(
     resume: Resume = False,
 ) -> None:
     """Find one set of entities in several graphs, or the duplicates in one."""
-    from alignkit.merging.api import merge
+    from alignkit.entities.api import merge
 
     overrides = [word for word in words if "=" in word and not Path(word).exists()]
     found = merge(

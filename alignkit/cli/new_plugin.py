@@ -17,7 +17,7 @@ def command(
     ] = None,
 ) -> None:
     """Write a plugin package that installs and passes its tests, to start from."""
-    from alignkit.scaffold import usage, write_plugin
+    from alignkit.cli.scaffold import usage, write_plugin
 
     kind, folder = kind.replace("-", "_"), out or Path(name)
     write_plugin(name, kind, folder)

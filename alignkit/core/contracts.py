@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from alignkit.arrays import Floats, Mask
 from alignkit.core.problem import Problem
-from alignkit.scores import SparseScores, VectorScores
+from alignkit.search import SparseScores, VectorScores
 
 if TYPE_CHECKING:
     from torch import Tensor, device

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.field_model import FieldModel
 from alignkit.core.graph import Graph
-from alignkit.scores import Similarity, SparseScores
-
-if TYPE_CHECKING:
-    from alignkit.similarity.model import FieldModel
+from alignkit.search import Similarity, SparseScores
 
 SIDES = ("source", "target")
 
@@ -75,7 +73,7 @@ class Problem:
     overlap: float | None = None
     answered: Ints = field(default_factory=no_pairs)
     outside: SparseScores | None = None
-    fields: "FieldModel | None" = None
+    fields: FieldModel | None = None
     warm_start: WarmStart | None = None
     validation: Ints = field(default_factory=no_pairs)
     warnings: tuple[str, ...] = ()

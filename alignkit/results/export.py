@@ -16,11 +16,11 @@ from alignkit.core.errors import AlignkitError, InputError, unknown
 from alignkit.core.graph import Graph
 from alignkit.core.problem import SIDES
 from alignkit.core.registry import Registry
-from alignkit.fusion.collection import Collection, graph_name
-from alignkit.fusion.merged import MergedGraph, fuse_pair
-from alignkit.fusion.writers import GRAPH_FORMATS
 from alignkit.io.writers.contract import Writer
 from alignkit.io.writers.iris import with_iris
+from alignkit.results.merged.collection import Collection, graph_name
+from alignkit.results.merged.graph import MergedGraph, fuse_pair
+from alignkit.results.merged.writers import GRAPH_FORMATS
 from alignkit.results.result import Result
 
 log = logging.getLogger("alignkit")

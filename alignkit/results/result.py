@@ -9,8 +9,8 @@ import polars as pl
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem, Truth
-from alignkit.matching.matching import Contributions, ScoreKind
-from alignkit.scores import Scores, SparseScores
+from alignkit.model.matching import Contributions, ScoreKind
+from alignkit.search import Scores, SparseScores
 
 
 class Result:

@@ -10,8 +10,8 @@ import polars as pl
 
 from alignkit.core.graph import NODE_TABLES, Graph
 from alignkit.core.problem import SIDES, Problem, Seeds, Truth
-from alignkit.matching.matching import Contributions
-from alignkit.scores import Scores, SparseScores, VectorScores
+from alignkit.model.matching import Contributions
+from alignkit.search import Scores, SparseScores, VectorScores
 
 _TEXTS = ("ids", "relations", "feature_names")
 _LATER_TABLES = ("written", "types")  # which runs of the first format lack

@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 
 from alignkit.arrays import Floats
 from alignkit.core.problem import Problem
-from alignkit.matching.matching import Matching
-from alignkit.matching.verdict import Verdict
+from alignkit.model.matching import Matching
+from alignkit.model.verdict import Verdict
 
 STANDARD_ERRORS = 1.96  # for a 95% interval
 WIDE_INTERVAL = 0.2

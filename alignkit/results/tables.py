@@ -10,9 +10,9 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem
-from alignkit.matching.verdict import Verdict
-from alignkit.scores import Scores, SparseScores
-from alignkit.scores.sparse import places
+from alignkit.model.verdict import Verdict
+from alignkit.search import Scores, SparseScores
+from alignkit.search.scores import places
 
 CANDIDATES = 10
 _PAIR = {"source": pl.String(), "target": pl.String()}

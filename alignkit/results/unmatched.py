@@ -6,9 +6,9 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.core.pairs import among
 from alignkit.core.problem import SIDES, Problem
-from alignkit.matching.verdict import rounded
+from alignkit.model.verdict import rounded
 from alignkit.results.tables import SCHEMAS
-from alignkit.scores import Scores, SparseScores
+from alignkit.search import Scores, SparseScores
 
 #: Candidates tie if the second has this share of the first's probability,
 TIE_RATIO = 0.8

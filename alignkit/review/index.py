@@ -7,9 +7,9 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among, rows_of
+from alignkit.fields.names import folded, names_of
 from alignkit.results.result import Result
 from alignkit.review.neighbours import AGREEING, CONFLICTING, Neighbourhoods
-from alignkit.similarity.names import folded, names_of
 
 VERDICTS = ("candidate", "match", "kept seed", "rejected seed", "trusted", "answered no")
 NAME_LENGTH = 120

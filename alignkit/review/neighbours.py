@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from alignkit.arrays import Ints
 from alignkit.core.graph import Graph
 from alignkit.core.problem import Problem
-from alignkit.scores.sparse import places
+from alignkit.search.scores import places
 
 STATUSES = {
     "agreeing": "matched to each other",

@@ -8,8 +8,8 @@ from typing import Any
 
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
-from alignkit.matching.calibration import CALIBRATOR
-from alignkit.recipe.model import COMPONENTS
+from alignkit.model.calibration import CALIBRATOR
+from alignkit.runs.recipe.model import COMPONENTS
 
 SUFFIXES = (".py", ".so", ".pyd")
 

@@ -13,8 +13,8 @@ from typing import Any
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
 from alignkit.io.readers.options import ROLES
-from alignkit.recipe import Overrides, load_recipe
-from alignkit.recipe.resolve import parse_overrides
+from alignkit.runs.recipe import Overrides, load_recipe
+from alignkit.runs.recipe.resolve import parse_overrides
 from alignkit.sweeps.code import packages, source_hash
 
 MAX_RUNS = 10_000

@@ -11,9 +11,9 @@ import polars as pl
 from alignkit.api import train
 from alignkit.core.errors import AlignkitError, InputError, Stopped
 from alignkit.core.signals import listening
-from alignkit.execution.executor import Executor
-from alignkit.execution.job import Job
-from alignkit.recipe import Overrides
+from alignkit.jobs.executor import Executor
+from alignkit.jobs.job import Job
+from alignkit.runs.recipe import Overrides
 from alignkit.sweeps import table
 from alignkit.sweeps.grid import Trial, plan
 

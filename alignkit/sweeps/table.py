@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from alignkit.core.errors import unknown
-from alignkit.pipeline.alignment import open_run
+from alignkit.runs.alignment import open_run
 from alignkit.sweeps.grid import Trial
 
 HEADLINES = ("all_nodes.hits@1", "all_nodes.hits@10", "test_nodes.hits@1", "matches.f1", "seeds.f1")

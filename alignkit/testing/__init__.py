@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from alignkit.core.contracts import Encoder, NoiseHandler, PseudoLabeler
+from alignkit.fields.contract import Comparator
 from alignkit.io.readers.reader import Reader
 from alignkit.io.writers.contract import Writer
-from alignkit.matching.matcher import Matcher
-from alignkit.similarity.contract import Comparator
+from alignkit.model.matcher import Matcher
 from alignkit.testing.comparators import ComparatorContract
 from alignkit.testing.encoders import EncoderContract, TrainableEncoderContract
 from alignkit.testing.formats import ReaderContract, WriterContract

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats
-from alignkit.scores import Similarity, SparseScores
-from alignkit.similarity.contract import VALUES, Field
+from alignkit.fields.contract import VALUES, Field
+from alignkit.search import Similarity, SparseScores
 from alignkit.testing.contract import Subject
 from alignkit.testing.guards import seeded_globals
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from alignkit.core.contracts import Judgement
-from alignkit.pipeline.factory import checked_embeddings
+from alignkit.runs.factory import checked_embeddings
 from alignkit.testing.contract import SEED, Contract, Results
 from alignkit.testing.guards import strand
 from alignkit.testing.toys import ToySampler, toy_weights

@@ -3,7 +3,7 @@
 from typing import Any
 
 from alignkit.core.contracts import Judgement
-from alignkit.pipeline.factory import checked_matching
+from alignkit.runs.factory import checked_matching
 from alignkit.testing.contract import Contract, Results
 from alignkit.testing.toys import ToyEncoder, toy_weights
 

@@ -10,7 +10,7 @@ import torch
 from alignkit.core.atomic import replacing
 from alignkit.core.contracts import Judgement
 from alignkit.core.errors import AlignkitError
-from alignkit.scores import SparseScores
+from alignkit.search import SparseScores
 
 State = dict[str, Any]
 PLAIN = (int, float, bool, str, bytes, type(None), torch.dtype, torch.device)

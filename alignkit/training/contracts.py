@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from alignkit.arrays import Floats
 from alignkit.core.contracts import Component, Encoder, SeedEvidence, Stateful
-from alignkit.scores import VectorScores
+from alignkit.search import VectorScores
 from alignkit.training.walks import Walks
 
 Embed = Callable[[Tensor], Tensor]

@@ -9,7 +9,7 @@ from alignkit.core.contracts import PseudoLabeler
 from alignkit.core.errors import AlignkitError
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem
-from alignkit.scores import SparseScores, VectorScores
+from alignkit.search import SparseScores, VectorScores
 
 
 @dataclass(frozen=True, eq=False)

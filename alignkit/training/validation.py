@@ -5,7 +5,7 @@ import numpy as np
 from alignkit.arrays import Mask
 from alignkit.core.errors import InputError
 from alignkit.core.problem import Problem
-from alignkit.scores import VectorScores
+from alignkit.search import VectorScores
 from alignkit.training.options import TrainerOptions
 from alignkit.training.seed_filtering import Row
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from alignkit.core.registry import Registry
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
-from alignkit.pipeline.factory import ComponentFactory
-from alignkit.recipe import load_recipe
+from alignkit.runs.factory import ComponentFactory
+from alignkit.runs.recipe import load_recipe
 from alignkit.training.fit import fit
 from alignkit.training.seed_filtering import filter_seeds
 

@@ -8,10 +8,10 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from alignkit import Judgement, Seeds, VectorScores
 from alignkit.core.pairs import among
-from alignkit.evaluation.metrics import calibration_error
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
-from alignkit_consensus.handler import ConsensusHandler
-from alignkit_consensus.matcher import ConsensusMatcher
+from alignkit.model.consensus.handler import ConsensusHandler
+from alignkit.model.consensus.matcher import ConsensusMatcher
+from alignkit.review.evaluation.metrics import calibration_error
 
 
 def judge(problem):

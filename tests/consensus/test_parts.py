@@ -8,12 +8,12 @@ import scipy.sparse as sp
 from scipy.special import expit
 
 from alignkit import Graph
-from alignkit_consensus import regression, seed_noise
-from alignkit_consensus.calibration import Calibration, fit_curve, with_answers
-from alignkit_consensus.kernels.competition import compete
-from alignkit_consensus.kernels.search import Graphs, Messages, Proposals, Request, search
-from alignkit_consensus.propagation import Propagation
-from alignkit_consensus.slots import build_channels, build_slots, offsets
+from alignkit.model.consensus import regression, seed_noise
+from alignkit.model.consensus.calibration import Calibration, fit_curve, with_answers
+from alignkit.model.consensus.kernels.competition import compete
+from alignkit.model.consensus.kernels.search import Graphs, Messages, Proposals, Request, search
+from alignkit.model.consensus.propagation import Propagation
+from alignkit.model.consensus.slots import build_channels, build_slots, offsets
 
 
 def shared_neighbours(problem, budget):

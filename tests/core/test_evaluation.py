@@ -6,7 +6,7 @@ from scipy.stats import rankdata
 
 from alignkit import Graph, Problem, Seeds, SparseScores
 from alignkit.core.problem import Truth
-from alignkit.evaluation import metrics as evaluation
+from alignkit.review.evaluation import metrics as evaluation
 
 
 def problem_with(seeds, trusted):

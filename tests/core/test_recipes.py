@@ -4,7 +4,7 @@ import pytest
 
 from alignkit import InputError
 from alignkit.core.registry import Registry
-from alignkit.recipe import bundled_recipes, load_recipe
+from alignkit.runs.recipe import bundled_recipes, load_recipe
 
 REGISTRY = Registry()
 

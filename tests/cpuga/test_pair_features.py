@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from alignkit import PairFeatures
-from alignkit.evaluation.metrics import calibration_error
+from alignkit.review.evaluation.metrics import calibration_error
 from tests.cpuga.planted import Planted
 
 

@@ -6,10 +6,10 @@ import pytest
 from alignkit import Graph, Judgement, Problem, Seeds, SparseScores, VectorScores
 from alignkit.core.pairs import among
 from alignkit.core.registry import Registry
-from alignkit.evaluation.metrics import calibration_error
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
-from alignkit.recipe import Recipe
-from alignkit.similarity import with_similarities
+from alignkit.review.evaluation.metrics import calibration_error
+from alignkit.runs.comparing import with_similarities
+from alignkit.runs.recipe import Recipe
 from alignkit_basics.matchers.csls import Csls
 from alignkit_basics.matchers.nearest import Nearest
 from alignkit_basics.matchers.sinkhorn import Sinkhorn

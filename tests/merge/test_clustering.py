@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alignkit.merging.clustering import cluster
-from alignkit.merging.links import Links
+from alignkit.entities.clustering import cluster
+from alignkit.entities.links import Links
 
 NONE = np.empty((0, 2), np.int64)
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from alignkit import Graph, Merge
-from alignkit.fusion.collection import Collection
+from alignkit.results.merged.collection import Collection
 
 
 def one_entity(folder, confidence, **graphs):

@@ -9,9 +9,9 @@ import pytest
 import alignkit
 from alignkit.core.problem import no_pairs
 from alignkit.core.registry import Registry
-from alignkit.merging.pairwise import Pairing, pair_folder
-from alignkit.recipe import load_recipe
-from alignkit.updates.previous import Previous
+from alignkit.entities.pairwise import Pairing, pair_folder
+from alignkit.runs.recipe import load_recipe
+from alignkit.runs.updates.previous import Previous
 from tests.merge.conftest import write_views
 
 

@@ -6,9 +6,9 @@ import shlex
 import networkx as nx
 import pytest
 
+from alignkit.cli.scaffold import usage
 from alignkit.core.registry import KINDS
-from alignkit.recipe.model import COMPONENTS
-from alignkit.scaffold import usage
+from alignkit.runs.recipe.model import COMPONENTS
 
 pytestmark = pytest.mark.installs
 SHORT = "trainer.rounds=3", "trainer.steps_per_round=10"

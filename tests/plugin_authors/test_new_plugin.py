@@ -3,7 +3,7 @@
 import pytest
 
 from alignkit import InputError
-from alignkit.scaffold import write_plugin
+from alignkit.cli.scaffold import write_plugin
 
 
 @pytest.mark.parametrize(

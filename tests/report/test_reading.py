@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 import alignkit
-from alignkit.report import page as page_module
-from alignkit.report import render
 from alignkit.results.summary import percent
+from alignkit.review.report import page as page_module
+from alignkit.review.report import render
 
 pytestmark = pytest.mark.xdist_group("report")
 PAGE = 14

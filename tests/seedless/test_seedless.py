@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import alignkit
-from alignkit_consensus.seedless.descriptors import triangles
-from alignkit_consensus.seedless.guess import guess
+from alignkit.model.consensus.seedless.descriptors import triangles
+from alignkit.model.consensus.seedless.guess import guess
 
 FAMILIES = {
     "scale-free": lambda seed: nx.barabasi_albert_graph(250, 4, seed),

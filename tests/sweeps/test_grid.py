@@ -61,4 +61,6 @@ def test_a_bad_grid_is_refused(grid, message):
 
 def test_the_calibrators_code_counts_under_any_matcher():
     recipe = {"data": {"dataset": "demo"}, "comparators": None, "names": "none"}
-    assert "alignkit_consensus" in packages(recipe | {"matcher": {"name": "csls"}}, Registry())
+    assert "alignkit.model.consensus" in packages(
+        recipe | {"matcher": {"name": "csls"}}, Registry()
+    )

@@ -15,7 +15,7 @@ from alignkit import (
     NoiseHandler,
     VectorScores,
 )
-from alignkit.pipeline.factory import checked_embeddings, checked_matching
+from alignkit.runs.factory import checked_embeddings, checked_matching
 from alignkit.training.seed_filtering import filter_seeds
 
 

@@ -30,7 +30,7 @@ from alignkit.io.readers.records import asks_for_records, graph_of_records, hold
 from alignkit.io.readers.resolve import no_pairs_error, resolve
 from alignkit.io.readers.table import Table
 from alignkit.io.readers.tabular import TableReader, graph_of, is_whole_graph
-from alignkit.scores import SparseScores
+from alignkit.search import SparseScores
 
 _NO_PAIRS = pl.DataFrame(schema={**SCHEMA, "u": pl.UInt32, "v": pl.UInt32})
 

@@ -8,7 +8,7 @@ from alignkit.io.readers.columns import PAIRS, Vocabulary, link_columns, plain
 from alignkit.io.readers.ids import look_up
 from alignkit.io.readers.resolve import resolve
 from alignkit.io.readers.table import Table
-from alignkit.scores import SparseScores
+from alignkit.search import SparseScores
 
 _LOWER_IS_BETTER = ("evalue", "distance", "pvalue")
 SCORES: Vocabulary = {

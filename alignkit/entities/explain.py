@@ -1,0 +1,93 @@
+"""Why a node is in its entity."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from alignkit.core.errors import InputError
+from alignkit.entities.result import MergeResult
+from alignkit.results.merged.collection import Collection
+from alignkit.results.summary import percent
+
+RIVALS = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EntityExplanation:
+    """Print it, or read its parts.
+
+    Attributes:
+        entity: the node's.
+        members: `graph`, `node`, `label` and `confidence` of the node and then of the entity's
+            other members, with the `link` that their pairwise run gives each to the node.
+        rivals: the same and `entity`, for the nodes of other entities that it has links to.
+        evidence: a pairwise run's explanation of one link; None if there is no link.
+    """
+
+    entity: int
+    members: pl.DataFrame
+    rivals: pl.DataFrame
+    evidence: Any
+
+    def __repr__(self) -> str:
+        own, *others = self.members.iter_rows(named=True)
+        state = f"is in entity {self.entity}" if others else f"is alone in entity {self.entity}"
+        lines = [f"{_titled(own)} {state}, with confidence {_sure(own)}."]
+        if others:
+            lines += ["", "The other members"]
+            lines += [f"  {_titled(o)}: confidence {_sure(o)}, {_link(o)}" for o in others]
+        if len(self.rivals):
+            lines += ["", "Links that were not followed"]
+            rivals = self.rivals.iter_rows(named=True)
+            lines += [f"  {_titled(r)}, in entity {r['entity']}: {_link(r)}" for r in rivals]
+        return "\n".join(lines + ([] if self.evidence is None else ["", repr(self.evidence)]))
+
+
+def explain(merge: MergeResult, node_id: str, other_id: str | None = None) -> EntityExplanation:
+    """The evidence is for `other_id`, or else for the strongest link, first within the entity."""
+    collection = merge.collection
+    node = _node(collection, str(node_id))
+    link = merge.links.matrix[[node]].toarray()[0]
+    at_home = merge.entity == merge.entity[node]
+    near = np.flatnonzero((at_home | (link > 0)) & (np.arange(collection.size) != node))
+    near = np.r_[node, near[np.lexsort((-link[near], ~at_home[near]))]]
+    table = collection.nodes[near].with_columns(
+        label=collection.labels[near],
+        entity=merge.entity[near],
+        confidence=merge.confidence[near],
+        link=link[near],
+    )
+    others = near[link[near] > 0] if other_id is None else [_node(collection, str(other_id))]
+    evidence = None
+    if len(others):
+        graphs, ids = collection.nodes[sorted([node, int(others[0])])]
+        evidence = merge.pair(*graphs).explain(*ids)
+    members, rivals = table.filter(at_home[near]), table.filter(~at_home[near])
+    return EntityExplanation(
+        int(merge.entity[node]), members.drop("entity"), rivals.head(RIVALS), evidence
+    )
+
+
+def _node(collection: Collection, text: str) -> int:
+    found = collection.find(text)
+    if not found:
+        raise InputError(f"No graph has a node {text!r}. Ids look like {collection.ids[0]!r}.")
+    if len(found) > 1:
+        spelled = " or ".join(map(repr, collection.ids[found]))
+        raise InputError(f"Several graphs have a node {text!r}. Write {spelled}.")
+    return found[0]
+
+
+def _titled(row: dict[str, Any]) -> str:
+    label = "" if row["label"] in (None, row["node"]) else f" ({' '.join(row['label'].split())})"
+    return f"{row['graph']}:{row['node']}{label}"
+
+
+def _sure(row: dict[str, Any]) -> str:
+    return "100% (trusted)" if row["confidence"] == 1 else percent(row["confidence"])
+
+
+def _link(row: dict[str, Any]) -> str:
+    return f"link {percent(row['link'])}" if row["link"] else "no direct link"

@@ -1,0 +1,149 @@
+"""The pairwise runs of a merge: their problems, their jobs, and the links that they find."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations_with_replacement
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from alignkit.arrays import Ints
+from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph
+from alignkit.core.pairs import among, first_rows
+from alignkit.core.problem import Inputs, Problem, Seeds, Truth
+from alignkit.core.registry import Registry
+from alignkit.entities.clustering import components
+from alignkit.entities.knowledge import Knowledge
+from alignkit.entities.links import FAINT, Links
+from alignkit.fields.names import names_of
+from alignkit.jobs.job import Job
+from alignkit.results.merged.collection import Collection
+from alignkit.runs.alignment import open_run
+from alignkit.runs.recipe import Recipe, load_recipe
+from alignkit.runs.recipe.model import COMPONENTS
+from alignkit.runs.running import run_inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Two graphs of a merge, or one twice if it may hold duplicates."""
+
+    names: tuple[str, str]
+    problem: Problem
+    recipe: Recipe
+
+    @property
+    def label(self) -> str:
+        source, target = self.names
+        return f"duplicates in {source}" if source == target else f"{source} and {target}"
+
+    def job(self, merge: Path, previous: Path | None) -> Job:
+        folder = pair_folder(merge, self.names)
+        earlier = previous and pair_folder(previous, self.names)
+        call = partial(_run, self, folder, earlier if earlier and earlier.is_dir() else None)
+        return Job(self.label, call, merge / "logs" / f"{folder.name}.log")
+
+
+def pair_folder(merge: Path, names: tuple[str, str]) -> Path:
+    return merge / "pairs" / "+".join(quote(name, safe="") for name in names)
+
+
+def plan(
+    collection: Collection, known: Knowledge, recipe: Recipe, registry: Registry
+) -> tuple[list[Pairing], list[str]]:
+    """The runs to make, and warnings about those that are left out."""
+    names, graphs = collection.names, list(collection.graphs.values())
+    described = [recipe.names != "none" and _has_fields(graph) for graph in graphs]
+    seeded = components(len(graphs), collection.owner[np.r_[known.seeds, known.trusted]])
+    pairings, warnings = [], []
+    for one, other in combinations_with_replacement(range(len(graphs)), 2):
+        if one == other and known.single[one]:
+            continue
+        pair, problem = (names[one], names[other]), _problem(collection, known, one, other)
+        comparable = described[one] and described[other]
+        if one == other and comparable:
+            pairings.append(Pairing(pair, _against_itself(problem), _untrained(recipe, registry)))
+        elif one == other:
+            warnings.append(f"{pair[0]} has no names or fields by which to find its duplicates.")
+        elif len(problem.seeds) or comparable or seeded[one] != seeded[other]:
+            pairings.append(Pairing(pair, problem, recipe))
+        else:
+            warnings.append(
+                f"{pair[0]} and {pair[1]} share no seed, so only other graphs link them."
+            )
+    if not pairings:
+        raise InputError(f"{warnings[0]} Give its nodes some, and leave names=text.")
+    return pairings, warnings
+
+
+def read_links(merge: Path, pairs: list[tuple[str, str]], collection: Collection) -> Links:
+    ends, values = [], []
+    for names in pairs:
+        local, probability = open_run(pair_folder(merge, names)).likely_pairs(FAINT)
+        starts = collection.starts[[collection.names.index(name) for name in names]]
+        ends.append(np.sort(local + starts, axis=1))
+        values.append(probability)
+    found, probability = np.concatenate(ends), np.concatenate(values)
+    # A pair of one graph comes in both directions, and the surer counts.
+    order = np.argsort(-probability, kind="stable")
+    first = order[first_rows(found[order])]
+    return Links(found[first], probability[first], collection.owner).shared_among_duplicates()
+
+
+def _run(pairing: Pairing, folder: Path, previous: Path | None) -> None:
+    if not (folder / "run.json").is_file():
+        inputs = Inputs(pairing.problem, Truth())
+        run_inputs(
+            inputs,
+            pairing.recipe,
+            Registry(),
+            folder.name,
+            folder,
+            True,
+            previous,
+            carry_answers=False,
+        )
+
+
+def _problem(collection: Collection, known: Knowledge, one: int, other: int) -> Problem:
+    def within(pairs: Ints) -> tuple[Ints, Ints]:
+        rows = np.flatnonzero((collection.owner[pairs] == (one, other)).all(1))
+        return pairs[rows] - collection.starts[[one, other]], rows
+
+    trusted, (doubted, rows) = within(known.trusted)[0], within(known.seeds)
+    for side in (0, 1):  # a run is one-to-one, so of trusted duplicates it gets the first
+        trusted = trusted[np.unique(trusted[:, side], return_index=True)[1]]
+    pairs = np.r_[trusted, doubted]
+    order = np.lexsort(pairs.T[::-1])
+    prior = np.r_[np.full(len(trusted), np.nan), known.prior[rows]].astype(np.float32)
+    forbidden, answered = within(known.forbidden)[0], within(known.answered)[0]
+    return Problem(
+        collection.graphs[collection.names[one]],
+        collection.graphs[collection.names[other]],
+        Seeds(pairs[order], order < len(trusted), prior[order]),
+        forbidden,
+        answered=answered[among(answered, np.r_[trusted, forbidden])],
+    )
+
+
+def _against_itself(problem: Problem) -> Problem:
+    """Without edges: a node's neighbours could only match themselves, which is forbidden."""
+    none, nodes = problem.source.heads[:0], np.arange(problem.source.size)
+    graph = replace(problem.source, heads=none, tails=none, kinds=none, weights=None)
+    forbidden = np.r_[np.c_[nodes, nodes], problem.forbidden, problem.forbidden[:, ::-1]]
+    # A trusted pair would bar its nodes from their other duplicates. Clustering holds it anyway.
+    seeds = replace(problem.seeds, trusted=np.zeros(len(problem.seeds), bool))
+    return Problem(graph, graph, seeds, forbidden)
+
+
+def _untrained(recipe: Recipe, registry: Registry) -> Recipe:
+    """With no edges there is nothing to train, so duplicates are always `robust`'s to find."""
+    robust = load_recipe("robust", (), registry)
+    parts = {kind: getattr(robust, kind) for kind in COMPONENTS}
+    return recipe.model_copy(update=parts | {"overlap": None})
+
+
+def _has_fields(graph: Graph) -> bool:
+    return bool(len(names_of(graph)) or len(graph.literals) or graph.features is not None)

@@ -1,0 +1,88 @@
+"""A similarity that is worked out value against value."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.pairs import distinct
+from alignkit.search import Similarity, SparseScores
+
+LEADING = 6  # a node's first values, which meet all of another's; the rest count only if equal
+COMMON = 20  # a value that more targets hold proposes none of them
+BLOCK = 2**18
+
+
+class Pairwise(Similarity):
+    """Two nodes are as alike as the most alike of their values.
+
+    Args:
+        tables: for each side, `node` (ascending), `value` of any type, and `weight`, a factor on
+            that value's similarities.
+        measure: from the distinct values, sorted, to a function that compares two arrays of
+            positions among them. By default values are equal or not.
+    """
+
+    def __init__(
+        self,
+        shape: tuple[int, int],
+        tables: list[pl.DataFrame],
+        measure: Callable[[pl.Series], Callable[[Ints, Ints], Floats]] | None = None,
+    ) -> None:
+        tables = [table.drop_nulls("value") for table in tables]
+        values = pl.concat([table["value"] for table in tables])
+        self.shape, self.measure = shape, measure(values.unique().sort()) if measure else None
+        codes = values.rank("dense").to_numpy().astype(np.int32) - 1
+        self.codes = np.split(codes, [tables[0].height])
+        self.owners = [table["node"].to_numpy() for table in tables]
+        self.counts = [np.bincount(o, minlength=n) for o, n in zip(self.owners, shape, strict=True)]
+        self.starts = [np.cumsum(counts) - counts for counts in self.counts]
+        self.weights = [table["weight"].to_numpy() for table in tables]
+        held = self.owners[1].astype(np.int64) << 32 | self.codes[1]
+        self.held, self.held_rows = np.unique(held, return_index=True)
+
+    def at(self, sources: Ints, targets: Ints) -> Floats:
+        values = np.full(len(sources), -np.inf, np.float32)
+        known = np.flatnonzero((self.counts[0][sources] > 0) & (self.counts[1][targets] > 0))
+        for start in range(0, len(known), BLOCK):
+            rows = known[start : start + BLOCK]
+            values[rows] = self._best(sources[rows], targets[rows])
+        return values
+
+    def _best(self, sources: Ints, targets: Ints) -> Floats:
+        down, across = self.counts[0][sources], self.counts[1][targets]
+        first, pair, place = spread(down.clip(max=LEADING) * across.clip(max=LEADING))
+        row, column = np.divmod(place, across.clip(max=LEADING)[pair])
+        row += self.starts[0][sources][pair]
+        column += self.starts[1][targets][pair]
+        ours, theirs = self.codes[0][row], self.codes[1][column]
+        each = (ours == theirs).astype(np.float32)
+        if self.measure and (differ := ours != theirs).any():
+            each[differ] = self.measure(ours[differ], theirs[differ])
+        best = np.maximum.reduceat(each * self.weights[0][row] * self.weights[1][column], first)
+        if len(long := np.flatnonzero(np.maximum(down, across) > LEADING)):
+            _, pair, place = spread(down[long])
+            row = self.starts[0][sources[long]][pair] + place
+            wanted = targets[long][pair].astype(np.int64) << 32 | self.codes[0][row]
+            found = np.searchsorted(self.held, wanted).clip(max=len(self.held) - 1)
+            weights = self.weights[0][row] * self.weights[1][self.held_rows[found]]
+            np.maximum.at(best, long[pair], weights * (self.held[found] == wanted))
+        return best
+
+    def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
+        """Only pairs that share a rare value."""
+        ours, theirs = (
+            pl.DataFrame({"node": owners, "code": codes}).filter(True if m is None else m[owners])
+            for owners, codes, m in zip(self.owners, self.codes, (sources, targets), strict=True)
+        )
+        joined = ours.join(theirs.filter(pl.len().over("code") <= COMMON), "code")
+        pairs = distinct(joined.select("node", "node_right").to_numpy().reshape(-1, 2))
+        sources, targets = pairs.T
+        return SparseScores(self.shape, sources, targets, self.at(sources, targets)).top(k)
+
+
+def spread(counts: Ints) -> tuple[Ints, Ints, Ints]:
+    """For groups of those sizes: where each starts, and each member's group and place in it."""
+    first, group = np.cumsum(counts) - counts, np.repeat(np.arange(len(counts)), counts)
+    return first, group, np.arange(len(group)) - first[group]

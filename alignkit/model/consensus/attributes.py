@@ -1,0 +1,63 @@
+"""The features and the candidates that come from names and attributes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.problem import Problem
+from alignkit.model.consensus.features import BASE_RATE, Feature
+
+PROPOSALS = 5  # for each node of the smaller graph
+SCALE = 5  # so that one L2 penalty suits all weights
+TRUST = 0.7  # the weight of the field model's log ratios before any fitting
+#: Further features of a similarity, with which seeds can reshape what the fields alone suggest.
+CURVES = {"root": np.sqrt, "linear": np.positive, "square": np.square}
+RESHAPED = 3  # the comparisons that get them
+
+
+class Attributes:
+    """All pairs here are (source, target) as the problem has them.
+
+    Attributes:
+        features: the columns that `write` fills, in order.
+        proposals: (Q, 2) pairs that are candidates whatever their neighbours say.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.fields, self.features = problem.fields, {}
+        self.proposals: Ints = problem.seeds.pairs[:0]
+        if self.fields is None:
+            return
+        names = self.fields.names
+        self.features = {f"{name}: log ratio": Feature(TRUST, name) for name in names}
+        for name in names[:RESHAPED]:
+            self.features |= {f"{name}: {curve}": Feature(0, name) for curve in CURVES}
+        self.features["fields' prior"] = Feature(TRUST, BASE_RATE)
+        self.usual_prior = -np.log(max(problem.shape))
+        listed = self.fields.pairs
+        alike, ratios = self.fields.compare(listed.sources, listed.targets)
+        # The names still rank where the fields alone could not learn what they are worth.
+        sums = ratios.sum(1) + SCALE * np.nan_to_num(alike[:, 0])
+        best = replace(listed, values=sums).select(self.fields.proposed)
+        turned = problem.shape[0] > problem.shape[1]
+        best = best.transposed().top(PROPOSALS).transposed() if turned else best.top(PROPOSALS)
+        self.proposals = np.c_[best.sources, best.targets]
+
+    def allowed(self, sources: Ints, targets: Ints) -> Mask | None:
+        """(P,) the pairs that may match at all; None if all may."""
+        return None if self.fields is None else self.fields.allowed(sources, targets)
+
+    def write(self, sources: Ints, targets: Ints, out: Floats) -> None:
+        """Fill `out` (P, len(features))."""
+        if self.fields is None:
+            return
+        alike, ratios = self.fields.compare(sources, targets)
+        out[:, : ratios.shape[1]] = ratios
+        columns = iter(out.T[ratios.shape[1] :])
+        for similarity in np.nan_to_num(alike.T[:RESHAPED]):
+            for curve in CURVES.values():
+                next(columns)[:] = SCALE * curve(similarity)
+        # Types differ in how many of their nodes have a partner. It matters where fields speak.
+        prior = np.minimum(self.fields.prior(sources, targets) - self.usual_prior, 0)
+        out[:, -1] = prior * self.fields.describes(sources, targets)

@@ -1,0 +1,50 @@
+"""Breaks the log-odds of the pairs that a user may ask about down by feature."""
+
+import numpy as np
+from scipy.special import logit
+
+from alignkit.model.consensus.features import RIVALS, SEED
+from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit.model.consensus.model import Model
+from alignkit.model.consensus.posterior import votes
+from alignkit.model.consensus.rounds import Fold
+from alignkit.model.matching import Contributions
+from alignkit.search import SparseScores
+
+BLOCK = 2**18  # pairs whose features are held at once
+LIMIT = 1e-6  # a probability is written with six digits
+
+
+def contributions(fold: Fold, model: Model, probabilities: SparseScores) -> Contributions:
+    """For the seeds and each source's best candidates, as the fold's last round weighed them.
+
+    The rivals' share is the rest: the competition, the averaging and the calibration.
+    """
+    setting, evidence, standing = fold.setting, fold.evidence, fold.posterior.standing
+    sources, targets = evidence.candidates.sources, evidence.candidates.targets
+    own = probabilities.transposed() if setting.turned else probabilities
+    best = own.top(HYPER.explained_candidates)
+    numbered = SparseScores(setting.shape, sources, targets, np.arange(len(sources), dtype=float))
+    places = numbered.at(*(best.sources, best.targets)[setting.order])
+    seed_rows = evidence.rows(setting.places.seeds)
+    rows = np.union1d(places[places >= 0].astype(np.int64), seed_rows)
+
+    groups = [feature.group for feature in setting.features.values()]
+    names = list(dict.fromkeys(groups))
+    by_group = standing.weights[:, None] * np.equal.outer(groups, names)
+    values = np.zeros((len(rows), len(names) + 2), np.float32)
+    for first in range(0, len(rows), BLOCK):
+        block = slice(first, first + BLOCK)
+        values[block, :-2] = evidence.design(rows[block]) @ by_group
+    values[np.searchsorted(rows, seed_rows), -2] = np.log1p(
+        votes(setting, model, fold.posterior.seeds)
+    )
+    final = probabilities.at(sources[rows], targets[rows]).clip(LIMIT, 1 - LIMIT)
+    total = values.sum(1)
+    # Past the digits that are written, more or less evidence changes nothing, and nor do rivals.
+    hidden = ((final == 1 - LIMIT) & (total > logit(final))) | (
+        (final == LIMIT) & (total < logit(final))
+    )
+    values[:, -1] = np.where(hidden, 0, logit(final) - total)
+    pairs = np.c_[sources[rows], targets[rows]][:, setting.order]
+    return Contributions([*names, SEED, RIVALS], pairs, values)

@@ -1,0 +1,353 @@
+"""Finds each source node's likeliest partners, and sums the neighbours that they share.
+
+For a pair (u, v), every slot (a, r) of u and (b, r') of v adds p, the belief in (a, b) that a
+sends to u, to four sums:
+
+    count    p
+    damped   p   agreement(r, r') / sqrt(log(1 + crowd) log(1 + crowd'))
+    rare     p   agreement(r, r') / sqrt(crowd crowd')
+    sure     p^3 agreement(r, r') / sqrt(log(1 + crowd) log(1 + crowd'))
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges, prefetch
+from alignkit.model.consensus.slots import Channels, Slots
+
+SUMS = 4
+LEVELS = 32
+GRADES = 256
+FEW = 10  # candidates for a node that is sure of its partner, found with a tenth of the budget
+
+
+class Graphs(NamedTuple):
+    """Messages run along the source's channels."""
+
+    source: Slots
+    channels: Channels
+    target: Slots
+
+
+class Messages(NamedTuple):
+    """What neighbours tell each other. W is the number of partners that a node may name.
+
+    Attributes:
+        partners: (n1, W) the targets that each source node speaks of.
+        beliefs: (L, W) for the channel into u from a, the belief in each of a's partners.
+        agreement: (kinds, kinds') how far a belief counts along two kinds of edge.
+    """
+
+    partners: Ints
+    beliefs: Floats
+    agreement: Floats
+
+
+class Proposals(NamedTuple):
+    """Q pairs that are candidates in any case: source u's are `targets[start[u]:start[u + 1]]`."""
+
+    start: Ints
+    targets: Ints
+
+
+class Request(NamedTuple):
+    """What to search for.
+
+    Attributes:
+        sure: (n1,) the partner of each source that has little doubt left, or -1.
+        wanted: the candidates for each source.
+        budget: about how many targets to visit for each.
+    """
+
+    proposals: Proposals
+    sure: Ints
+    wanted: int
+    budget: int
+
+
+class _Output(NamedTuple):
+    counts: Ints
+    proposed: Ints
+    targets: Ints
+    sums: Floats
+    found: Mask
+
+
+class Candidates(NamedTuple):
+    """P pairs, sorted by source.
+
+    Attributes:
+        start: source u's are rows `start[u]` to `start[u + 1]`.
+        sums: (P, 4).
+        found: (P,) whether the search arrived at the pair by itself.
+        proposed: (Q,) the row of each proposal.
+    """
+
+    start: Ints
+    sources: Ints
+    targets: Ints
+    sums: Floats
+    found: Mask
+    proposed: Ints
+
+
+class _Scratch(NamedTuple):
+    slot_sums: Floats
+    slots: Ints
+    node_sums: Floats
+    nodes: Ints
+    cost: Ints
+    picked: Ints
+    shortlist: Ints
+    short_sums: Floats
+    scores: Floats
+    score_bits: Ints  # the same memory
+    histogram: Ints
+
+
+def search(graphs: Graphs, messages: Messages, request: Request) -> Candidates:
+    source, target, proposals, count = (
+        graphs.source,
+        graphs.target,
+        request.proposals,
+        request.wanted,
+    )
+    start = np.zeros(source.size + 1, np.int64)
+    proposed = np.empty(len(proposals.targets), np.int64)
+
+    def work(low: int, high: int) -> tuple[Ints, Floats, Mask]:
+        room = (high - low) * count + proposals.start[high] - proposals.start[low]
+        out = np.empty(room, np.int32), np.empty((room, SUMS), np.float32), np.zeros(room, bool)
+        scores = np.empty(target.size, np.float32)
+        scratch = _Scratch(
+            slot_sums=np.zeros((len(target.kind), SUMS), np.float32),
+            slots=np.empty(len(target.kind) + 1, np.int32),
+            node_sums=np.zeros((target.size, SUMS), np.float32),
+            nodes=np.empty(target.size + 1, np.int32),
+            cost=np.zeros(LEVELS, np.int64),
+            picked=np.empty(2 * count + 1, np.int32),
+            shortlist=np.empty(2 * count, np.int32),
+            short_sums=np.empty((2 * count, SUMS), np.float32),
+            scores=scores,
+            score_bits=scores.view(np.int32),
+            histogram=np.empty(GRADES, np.int32),
+        )
+        used = _search(
+            low, high, graphs, messages, request, scratch, _Output(start, proposed, *out)
+        )
+        return out[0][:used], out[1][:used], out[2][:used]
+
+    targets, sums, found = map(np.concatenate, zip(*over_ranges(work, source.size), strict=True))
+    sources = np.repeat(np.arange(source.size, dtype=np.int32), start[1:])
+    start = np.cumsum(start)
+    proposed += np.repeat(start[:-1], np.diff(proposals.start))
+    return Candidates(start, sources, targets, sums, found, proposed)
+
+
+@inner
+def add_shared(
+    sums: Any, row: int, belief: Any, ours: Slots, s: int, theirs: Slots, t: int, agreement: Any
+) -> None:
+    """Add to `sums[row]` what the slots s and t give when their neighbours match."""
+    agreed = belief * agreement[ours.kind[s], theirs.kind[t]]
+    damped = agreed * ours.weight[s, 1] * theirs.weight[t, 1]
+    sums[row, 0] += belief * ours.weight[s, 0] * theirs.weight[t, 0]
+    sums[row, 1] += damped
+    sums[row, 2] += agreed * ours.weight[s, 2] * theirs.weight[t, 2]
+    sums[row, 3] += belief * belief * damped
+
+
+@inner
+def _pick(count: int, wanted: int, scratch: _Scratch) -> int:
+    """Put the places of the best `wanted` of `count` scores in `picked`; return how many there are.
+
+    A positive float's leading bits grade it to 2%, and counting grades is faster than sorting.
+    """
+    grades, histogram = scratch.score_bits[:count], scratch.histogram
+    if count <= wanted:
+        for place in range(count):
+            scratch.picked[place] = place
+        return count
+    best = np.int32(0)
+    for place in range(count):
+        best = max(best, grades[place])
+    for grade in range(GRADES):
+        histogram[grade] = 0
+    for place in range(count):
+        grades[place] = min((best - grades[place]) >> 18, GRADES - 1)
+        histogram[np.uint32(grades[place])] += 1
+    last, room, taken = 0, wanted, 0
+    while histogram[last] < room:
+        room -= histogram[last]
+        last += 1
+    for place in range(count):
+        tied = grades[place] == last
+        scratch.picked[np.uint32(taken)] = place
+        taken += (grades[place] < last) | (tied & (room > 0))
+        room -= tied
+    return wanted
+
+
+@inner
+def _promise(damped: Any, ours: Any, theirs: Any) -> Any:
+    return damped / ((ours + theirs) * (ours + theirs))
+
+
+@inner
+def _complete(out: Any, row: int, v: int, target: Slots, limit: int, scratch: _Scratch) -> None:
+    """Write v's sums: those from the slots visited, and those from its crowded slots."""
+    for column in range(SUMS):
+        out[row, column] = scratch.node_sums[v, column]
+    for half in range(target.start[v], target.start[v + 1]):
+        t = target.held[half]
+        if target.level[t] < limit:
+            break
+        for column in range(SUMS):
+            out[row, column] += scratch.slot_sums[t, column]
+
+
+@inner
+def ask_ahead(half: int, source: Slots, target: Slots, partners: Any) -> None:
+    """Prefetch what later half-edges lead to, a step of the chain at a time.
+
+    On a large graph each step is a cache miss, and the next address is known only after it.
+    """
+    last = len(source.held) - 1
+    s = source.held[min(half + 16, last)]
+    prefetch(source.neighbour, s)
+    prefetch(source.kind, s)
+    prefetch(source.weight[s], 0)
+    prefetch(partners[source.neighbour[source.held[min(half + 12, last)]]], 0)
+    prefetch(target.first, partners[source.neighbour[source.held[min(half + 8, last)]], 0])
+
+
+@inner
+def _collect_slots(
+    u: int,
+    graphs: Graphs,
+    messages: Messages,
+    scratch: _Scratch,
+) -> int:
+    """List the target slots that u's neighbours point to, with what each gives its members."""
+    source, channels, target = graphs.source, graphs.channels, graphs.target
+    count, agreement = np.int64(0), messages.agreement
+    for half in range(source.start[u], source.start[u + 1]):
+        ask_ahead(half, source, target, messages.partners)
+        s = source.held[min(half + 4, len(source.held) - 1)]
+        t = target.first[messages.partners[source.neighbour[s], 0]]
+        if t < len(target.kind):
+            prefetch(target.kind, t)
+            prefetch(target.level, t)
+            prefetch(target.member_start, t)
+            prefetch(target.weight[t], 0)
+            prefetch(scratch.slot_sums[t], 0)
+        s = source.held[half]
+        for place in range(messages.partners.shape[1]):
+            belief = messages.beliefs[channels.of_held[half], place]
+            if belief > 0:
+                b = messages.partners[source.neighbour[s], place]
+                for t in range(target.first[b], target.first[b + 1]):
+                    scratch.slots[count] = t
+                    count += scratch.slot_sums[t, 0] == 0
+                    add_shared(scratch.slot_sums, t, belief, source, s, target, t, agreement)
+    return int(count)
+
+
+@inner
+def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) -> tuple[int, int]:
+    """Credit the members of the least crowded slots. Return their number and the level left out."""
+    for level in range(LEVELS):
+        scratch.cost[level] = 0
+    for t in scratch.slots[:slots]:
+        prefetch(target.members, target.member_start[t])
+        scratch.cost[target.level[t]] += target.member_start[t + 1] - target.member_start[t]
+    limit = spent = np.int64(0)
+    while limit < LEVELS and spent + scratch.cost[limit] <= (budget if spent else 4 * budget):
+        spent += scratch.cost[limit]
+        limit += 1
+    count, sums = np.int64(0), scratch.node_sums
+    for t in scratch.slots[:slots]:
+        if target.level[t] < limit:
+            for member in target.members[target.member_start[t] : target.member_start[t + 1]][:16]:
+                prefetch(sums[member], 0)
+                prefetch(target.reach, member)
+    for t in scratch.slots[:slots]:
+        if target.level[t] < limit:
+            shared, damped = scratch.slot_sums[t, 0], scratch.slot_sums[t, 1]
+            rare, sure = scratch.slot_sums[t, 2], scratch.slot_sums[t, 3]
+            for member in target.members[target.member_start[t] : target.member_start[t + 1]]:
+                v = np.uint32(member)  # unsigned, so that no check for negative indices is compiled
+                scratch.nodes[np.uint32(count)] = v
+                count += sums[v, 0] == 0
+                sums[v, 0] += shared
+                sums[v, 1] += damped
+                sums[v, 2] += rare
+                sums[v, 3] += sure
+    return int(count), int(limit)
+
+
+@kernel
+def _search(
+    low: int,
+    high: int,
+    graphs: Graphs,
+    messages: Messages,
+    request: Request,
+    scratch: _Scratch,
+    out: _Output,
+) -> np.int64:
+    source, target = graphs.source, graphs.target
+    proposals, sure, budget = request.proposals, request.sure, request.budget
+    counts, proposed, targets, sums, found = out
+    row = np.int64(0)
+    for u in range(low, high):
+        slots = _collect_slots(u, graphs, messages, scratch)
+        partner, shortlist = sure[u], scratch.shortlist
+        nodes, limit = _visit_members(slots, target, budget // (1 + 9 * (partner >= 0)), scratch)
+        for i in range(nodes):
+            v = np.uint32(scratch.nodes[i])
+            score = _promise(scratch.node_sums[v, 1], source.reach[u], target.reach[v])
+            scratch.scores[i] = score * (v != partner)
+        # Crowded slots may yet reorder the list, so it starts twice as long.
+        wanted = len(shortlist) // 2 if partner < 0 else min(FEW, len(shortlist) // 2)
+        longer = 2 * wanted if partner < 0 and limit < LEVELS else wanted - (partner >= 0)
+        listed = 0
+        for i in scratch.picked[: _pick(nodes, longer, scratch)]:
+            shortlist[listed] = scratch.nodes[i]
+            listed += scratch.nodes[i] != partner
+            prefetch(target.held, target.start[scratch.nodes[i]])
+        if partner >= 0:
+            shortlist[listed] = partner
+            listed += 1
+        for i in range(listed):
+            v = shortlist[i]
+            _complete(scratch.short_sums, i, v, target, limit, scratch)
+            scratch.scores[i] = _promise(scratch.short_sums[i, 1], source.reach[u], target.reach[v])
+        kept = _pick(listed, wanted, scratch)
+
+        first = row
+        for i in scratch.picked[:kept]:
+            targets[row], found[row] = shortlist[i], True
+            for column in range(SUMS):
+                sums[row, column] = scratch.short_sums[i, column]
+            row += 1
+        for proposal in range(proposals.start[u], proposals.start[u + 1]):
+            v, place = proposals.targets[proposal], first
+            while place < first + kept and targets[place] != v:
+                place += 1
+            if place == first + kept:
+                place, targets[row] = row, v
+                _complete(sums, row, v, target, limit, scratch)
+                row += 1
+            proposed[proposal] = place - first
+        counts[u + 1] = row - first
+
+        for t in scratch.slots[:slots]:
+            for column in range(SUMS):
+                scratch.slot_sums[np.uint32(t), column] = 0
+        for v in scratch.nodes[:nodes]:
+            for column in range(SUMS):
+                scratch.node_sums[np.uint32(v), column] = 0
+    return row

@@ -1,0 +1,62 @@
+"""How many seeds are right, when the rounds miss many true pairs.
+
+A seed that was not found is either wrong or hard. Those with the most seeds around them are never
+hard, so the share of them that is found is the share of all seeds that is right.
+"""
+
+import numpy as np
+
+from alignkit.arrays import Floats
+from alignkit.model.consensus import seed_noise
+from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit.model.consensus.rounds import Fold
+from alignkit.model.consensus.seed_noise import SeedNoise
+from alignkit.model.consensus.seed_probability import SeedChances
+
+LOG_SCALES = np.linspace(-4, 3, 15)
+
+
+def nearness(fold: Fold, side: int) -> Floats:
+    """(n,) seeds within two steps. Matches would not do: they favour nodes with a partner."""
+    graph, setting = fold.setting.sides[side].adjacency, fold.setting
+    seeded = np.bincount(setting.pairs[~fold.held.silent, side], minlength=setting.shape[side])
+    near = graph @ seeded
+    return near + graph @ (near / np.diff(graph.indptr).clip(1))
+
+
+def share_of_easy_seeds(folds: list[Fold]) -> tuple[float, float]:
+    """The share that is found among the best placed untrusted seeds, and its standard error."""
+    setting, standings = folds[0].setting, [fold.posterior.seeds for fold in folds]
+    rows = np.flatnonzero(~setting.trusted & ~setting.weak)
+    found = np.mean(
+        [s.odds * s.found > HYPER.found_ratio * s.chances[:, 0] for s in standings], axis=0
+    )
+    count = max(int(HYPER.easy_share * len(rows)), HYPER.few_seeds)
+    easy = np.concatenate(
+        [
+            rows[np.argsort(-nearness(folds[0], side)[setting.pairs[rows, side]])[:count]]
+            for side in (0, 1)
+        ]
+    )
+    return (found[easy].sum() + 0.5) / (len(easy) + 1), 0.5 / np.sqrt(len(set(easy)) + 1)
+
+
+def fit_right_share(
+    noise: SeedNoise, folds: list[Fold], chances: list[SeedChances], easy: tuple[float, float]
+) -> tuple[SeedNoise, float]:
+    """The noise model and `Model.overlooked`, such that they agree with the `easy` seeds."""
+
+    def fitted(log_scale: float) -> tuple[SeedNoise, float]:
+        samples = [
+            own.at(np.exp(log_scale)).select(f.held.silent)
+            for own, f in zip(chances, folds, strict=True)
+        ]
+        seeds = seed_noise.pooled(samples)
+        own = seed_noise.fit_noise(noise, seeds, steps=6)
+        right = own.posterior(seeds)[~seeds.trusted]
+        surprise = (right.mean() - easy[0]) / easy[1] if len(right) else 0
+        return own, surprise**2 + (log_scale / HYPER.overlooked_spread) ** 2
+
+    noises, costs = zip(*map(fitted, LOG_SCALES), strict=True)
+    best = int(np.argmin(costs))
+    return noises[best], float(np.exp(LOG_SCALES[best]))

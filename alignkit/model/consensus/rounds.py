@@ -1,0 +1,98 @@
+"""One run of consensus, from which some seeds may be hidden."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from alignkit.arrays import Ints
+from alignkit.model.consensus.evidence import Evidence, gather
+from alignkit.model.consensus.holdout import Holdout
+from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit.model.consensus.kernels.features import Ends
+from alignkit.model.consensus.kernels.messages import Standing, send
+from alignkit.model.consensus.kernels.search import SUMS, Candidates, Messages
+from alignkit.model.consensus.model import Model
+from alignkit.model.consensus.posterior import CERTAIN, Posterior, weigh
+from alignkit.model.consensus.setting import Setting
+from alignkit.model.consensus.slots import offsets
+from alignkit.search import SparseScores
+
+
+@dataclass(eq=False)
+class Fold:
+    """The latest round, and in `recent` the likely pairs of the rounds that are to be averaged."""
+
+    setting: Setting
+    held: Holdout
+    rng: np.random.Generator
+    evidence: Evidence
+    posterior: Posterior
+    recent: list[sp.csr_array] = field(default_factory=list)
+
+    def advance(self, model: Model) -> None:
+        last, messages = self.posterior, self.evidence.messages
+        self.evidence = gather(self.setting, messages, last.standing, last.sure, self.rng)
+        self.reweigh(model)
+
+    def reweigh(self, model: Model) -> None:
+        """Decide the same round again."""
+        self.posterior = weigh(self.setting, self.evidence, model, self.held)
+
+    def under(self, model: Model, held: Holdout) -> "Fold":
+        """This round as it would have been decided with other seeds held out."""
+        return replace(self, held=held, posterior=weigh(self.setting, self.evidence, model, held))
+
+    def remember(self) -> None:
+        rows = np.flatnonzero(self.posterior.marginals.probability > self.setting.floor)
+        pairs = self.evidence.candidates.sources[rows], self.evidence.candidates.targets[rows]
+        likely = sp.csr_array(
+            (self.posterior.marginals.probability[rows], pairs), self.setting.shape
+        )
+        self.recent = [*self.recent, likely][-HYPER.averaged_rounds :]
+
+    @property
+    def matched(self) -> float:
+        return float(self.posterior.marginals.probability.sum())
+
+    def probabilities(self) -> sp.csr_array:
+        candidates = self.evidence.candidates
+        rows = self.posterior.marginals.probability, candidates.targets, candidates.start
+        return sp.csr_array(rows, self.setting.shape).sorted_indices()
+
+
+def first_round(
+    setting: Setting, model: Model, held: Holdout, number: int, warm: SparseScores | None = None
+) -> Fold:
+    """Start from the seeds, an untrusted one at even odds, and from any `warm` probabilities.
+
+    Those only shape the first messages. They have no vote, so evidence must bear them out.
+    """
+    rng, pairs = np.random.default_rng([setting.seed, number]), setting.pairs
+    claims = np.where(setting.trusted, CERTAIN, 1.0) * ~(held.silent | setting.weak)
+    if warm is not None:
+        warm = warm.transposed() if setting.turned else warm
+        claims *= setting.trusted | np.isinf(warm.at(*pairs.T))
+        pairs = np.r_[pairs, np.c_[warm.sources, warm.targets].astype(np.int32)]
+        claims = np.r_[claims, warm.values / (1.001 - warm.values)]
+    order = np.argsort(pairs[:, 0], kind="stable")
+    candidates = _bare_candidates(setting, pairs[order])
+    ours, theirs = (Ends(*[np.ones(n, np.float32)] * len(Ends._fields)) for n in setting.shape)
+    weights, logits = np.zeros(len(setting.features), np.float32), np.zeros(len(pairs), np.float32)
+    standing = Standing(candidates, ours, theirs, weights, logits, claims[order], ~candidates.found)
+    silence = Messages(
+        np.zeros((setting.shape[0], setting.width), np.int32),
+        np.zeros((len(setting.graphs.channels.reverse), setting.width), np.float32),
+        np.ones(setting.kinds, np.float32),
+    )
+    if warm is not None and setting.typed:  # kinds of edge are compared on the last messages
+        silence = send(setting.graphs, silence, standing, setting.floor).messages
+    evidence = gather(setting, silence, standing, np.full(setting.shape[0], -1, np.int32), rng)
+    return Fold(setting, held, rng, evidence, weigh(setting, evidence, model, held))
+
+
+def _bare_candidates(setting: Setting, pairs: Ints) -> Candidates:
+    sources, targets = np.ascontiguousarray(pairs.T)
+    sums, nowhere = np.zeros((len(pairs), SUMS), np.float32), np.zeros(len(pairs), bool)
+    start = offsets(sources, setting.shape[0])
+    return Candidates(start, sources, targets, sums, nowhere, start[:0])

@@ -1,5 +1,0 @@
-"""report.html: one page that explains a run and works offline."""
-
-from alignkit.report.page import render
-
-__all__ = ["render"]

@@ -1,0 +1,88 @@
+"""The merged graph: a node for each entity, and every edge and value with its source."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Floats, Ints
+from alignkit.core.graph import Graph
+from alignkit.results.merged.collection import Collection
+
+
+@dataclass(frozen=True, eq=False)
+class MergedGraph:
+    """Nothing is averaged or chosen: where graphs disagree, each statement stands with its graph.
+
+    Attributes:
+        nodes: `entity`, `label` (the commonest among its members) and `members`, their number.
+        members: `entity`, `graph`, `node` and `confidence`.
+        edges: the entities `source` and `target`, `relation`, `weight`, `directed`, and where the
+            edge came from: `graph`, `source_node` and `target_node`.
+        values: `entity`, `key`, `value`, and the `graph` and `node` that had the value.
+        prefixes: for each graph, the IRIs of the prefixes of its compact ids.
+    """
+
+    nodes: pl.DataFrame
+    members: pl.DataFrame
+    edges: pl.DataFrame
+    values: pl.DataFrame
+    prefixes: dict[str, dict[str, str]]
+
+
+def fuse(collection: Collection, entity: Ints, confidence: Floats) -> MergedGraph:
+    """`entity` and `confidence` are (N,). A confidence of NaN is left blank."""
+    members = collection.nodes.select(
+        entity=entity, graph="graph", node="node", confidence=pl.Series(confidence).fill_nan(None)
+    )
+    nodes = (
+        members.with_columns(label=collection.labels)
+        .group_by("entity")
+        .agg(pl.col("label").drop_nulls().mode().min(), members=pl.len())
+    )
+    edges, values = [], []
+    for start, graph in zip(collection.starts, collection.graphs.values(), strict=False):
+        own = members.slice(int(start), graph.size)
+        edges.append(_edges(graph, own))
+        holders = own[graph.values["node"]].drop("confidence")
+        values.append(holders.with_columns(graph.values.select("key", "value")))
+    return MergedGraph(
+        nodes.sort("entity"),
+        members.sort("entity", "graph", "node"),
+        pl.concat(edges).sort(pl.all()),
+        pl.concat(values).select("entity", "key", "value", "graph", "node").sort(pl.all()),
+        {name: dict(graph.prefixes) for name, graph in collection.graphs.items()},
+    )
+
+
+def fuse_pair(collection: Collection, matches: Ints, confidence: Floats) -> MergedGraph:
+    """The merged graph of two, whose one-to-one `matches` (M, 2) are numbered within each."""
+    ends = matches + collection.starts[:2]
+    entity, sure = np.arange(collection.size), np.full(collection.size, np.nan)
+    entity[ends[:, 1]] = ends[:, 0]
+    sure[ends] = confidence[:, None]
+    return fuse(collection, numbered(collection, entity), sure)
+
+
+def numbered(collection: Collection, clusters: Ints) -> Ints:
+    """(N,) the clusters renumbered from 0: the largest first, and equal ones by their first id."""
+    rank = collection.nodes.select(pl.struct("graph", "node").rank("ordinal")).to_series()
+    first = np.full(clusters.max() + 1, collection.size + 1)
+    np.minimum.at(first, clusters, rank.to_numpy())
+    return np.lexsort((first, -np.bincount(clusters))).argsort()[clusters]
+
+
+def _edges(graph: Graph, own: pl.DataFrame) -> pl.DataFrame:
+    heads, tails = own[graph.heads], own[graph.tails]
+    weights = np.full(len(heads), np.nan, np.float32) if graph.weights is None else graph.weights
+    columns = {
+        "source": heads["entity"],
+        "target": tails["entity"],
+        "relation": pl.Series(graph.relations or [None], dtype=pl.String).gather(graph.kinds),
+        "weight": pl.Series(weights, dtype=pl.Float32).fill_nan(None),
+        "directed": np.full(len(heads), graph.directed),
+        "graph": heads["graph"],
+        "source_node": heads["node"],
+        "target_node": tails["node"],
+    }
+    return pl.DataFrame(columns)

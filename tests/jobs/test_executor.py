@@ -1,0 +1,143 @@
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+import psutil
+import pytest
+
+import alignkit
+from alignkit.jobs.executor import Executor
+from alignkit.jobs.job import Job
+from tests.merge.conftest import write_views
+
+WAITING = """
+import os, pathlib, time
+pathlib.Path(f"started-{os.getppid()}-{os.getpid()}").touch()
+while not pathlib.Path("go").exists():
+    time.sleep(0.02)
+pathlib.Path(name).write_text(str(os.getppid()))
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def job(name, code):
+    return Job(name, partial(exec, code, {"name": name}), Path(f"{name}.log"))
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def attempts():
+    """The process that runs each started job, and the job's own."""
+    return [tuple(map(int, path.name.split("-")[1:])) for path in Path().glob("started-*")]
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The file of a real scheduler on loopback, and its two workers by process id."""
+    pytest.importorskip("distributed")
+    shared = ["--scheduler-file", str(tmp_path / "scheduler.json"), "--host", "127.0.0.1"]
+    shared += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", *shared, "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path]
+    with ExitStack() as stack:
+        started = []
+        for words in ["scheduler", *shared, "--port", "0"], worker, worker:
+            command = [sys.executable, "-m", "dask", *words]
+            started.append(stack.enter_context(subprocess.Popen(command, cwd=tmp_path.parent)))
+            stack.callback(started[-1].kill)
+        until((tmp_path / "scheduler.json").exists)
+        yield str(tmp_path / "scheduler.json"), {process.pid: process for process in started[1:]}
+
+
+def test_a_failure_is_named_and_costs_no_other_job():
+    jobs = [job("bad", "raise ValueError('no good')"), job("good", "open(name, 'w').close()")]
+    error = Executor(jobs=2).run(jobs)
+    assert "bad (exit 1, see bad.log): ValueError: no good" in str(error)
+    assert (error.exit_code, Path("good").exists()) == (1, True)
+
+
+def test_a_job_is_no_rank_of_the_launcher_that_started_its_worker(monkeypatch):
+    monkeypatch.setenv("SLURM_PROCID", "3")
+    monkeypatch.setenv("RANKING", "kept")
+    assert Executor().run([job("x", "import os; print(*os.environ, sep='\\n')")]) is None
+    assert {"SLURM_PROCID", "RANKING"} & set(Path("x.log").read_text().split()) == {"RANKING"}
+
+
+def test_bad_input_in_a_job_stays_bad_input():
+    error = Executor().run([job("bad", "import alignkit; raise alignkit.InputError('mend it')")])
+    assert (error.exit_code, str(error).splitlines()[1]) == (2, "bad: mend it")
+
+
+@pytest.mark.slow
+def test_a_killed_workers_job_ends_there_and_is_done_by_the_other(cluster):
+    address, workers = cluster
+    jobs = [job(name, WAITING) for name in "xyz"]
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(Executor(cluster=address).run, jobs)
+        try:
+            until(lambda: len(attempts()) == 2)
+            (killed, orphan), (survivor, _) = attempts()
+            workers[killed].kill()
+            until(lambda: has_ended(orphan))
+        finally:
+            Path("go").touch()
+        assert running.result() is None
+    assert [Path(name).read_text() for name in "xyz"] == [str(survivor)] * 3
+
+
+@pytest.mark.slow
+def test_a_merge_and_a_sweep_give_on_a_cluster_what_they_give_here(cluster, tmp_path):
+    address, workers = cluster
+    merge = partial(alignkit.merge, write_views(tmp_path), trusted="trusted.tsv")
+    here = merge(out="here")
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(merge, out="there", cluster=address)
+        until(lambda: running.done() or list(Path().glob("there/pairs/*/started.json")))
+        busy = next(pid for pid in workers if psutil.Process(pid).children())
+        workers[busy].kill()
+        assert running.result().entities.equals(here.entities)
+
+    table = alignkit.sweep("robust", out="sweep", cluster=address)
+    assert table["matches.f1"][0] == alignkit.train("robust").metrics["matches"]["f1"]
+    assert pl.read_csv("sweep/summary.tsv", separator="\t")["runs"].to_list() == [1]
+
+
+def test_a_missing_scheduler_file_and_jobs_on_a_cluster_are_refused():
+    pytest.importorskip("distributed")
+    with pytest.raises(alignkit.InputError, match="no scheduler file"):
+        Executor(cluster="absent.json").run([job("x", "")])
+    with pytest.raises(alignkit.InputError, match="--jobs is for this machine"):
+        Executor(jobs=2, cluster="absent.json")
+    assert not any(Path().iterdir())
+
+
+def test_jobs_divide_only_the_cores_that_this_process_may_use(monkeypatch):
+    shares = []
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(6), raising=False)
+    monkeypatch.setattr("os.cpu_count", lambda: 128)
+    monkeypatch.setattr(
+        "alignkit.jobs.executor.run_in_process", lambda *given: shares.append(given[3])
+    )
+    Executor(jobs=2).run([job("a", ""), job("b", "")])
+    assert [share["OMP_NUM_THREADS"] for share in shares] == ["3", "3"]
