@@ -14,9 +14,9 @@ _THING = "(node|vertex|entity|ent|id|uri|iri|url|name|label|gene|protein|user|it
 _NUMBERED = f"({_THING}+|graph|kg|column|col)"
 _ENDS = {
     "source": f":?(source|src|from|head|subject|start|left|origin|pre|parent){_THING}*"
-    f"|{_THING}+(source|src|from|left)|{_NUMBERED}[1a]{_THING}?",
+    f"|{_THING}+(source|src|from|left)|{_NUMBERED}[1a]{_THING}?|.*interactora",
     "target": f":?(target|tgt|dst|dest|destination|to|tail|object|end|right|post|child){_THING}*"
-    f"|{_THING}+(target|tgt|dst|to|right)|{_NUMBERED}[2b]{_THING}?",
+    f"|{_THING}+(target|tgt|dst|to|right)|{_NUMBERED}[2b]{_THING}?|.*interactorb",
 }
 _RELATION = "(relation|relationship|rel|predicate|property|interaction|edge)(type|id|name|label)?"
 
@@ -78,6 +78,13 @@ def recognised(names: Sequence[str], vocabulary: Vocabulary) -> dict[str, list[i
             ids = [at for at in columns if plain(names[at]).endswith("id")]
             found[meaning] = columns if meaning == "label" else exact or ids or columns
     return found
+
+
+def is_heading(text: str) -> bool:
+    """Whether a line on its own names a column of names: `title`, or `Company name`."""
+    words = re.findall(r"[^\W_]+", text[:99].casefold())
+    of_things = len(words) == 2 and words[1] == "name" and words[0] != "id"
+    return of_things or bool(re.fullmatch(NODES["label"], "".join(words)))
 
 
 def requested(file: InputFile, vocabulary: Vocabulary) -> list[tuple[str, str]]:
@@ -145,6 +152,9 @@ def _by_names(table: Table, vocabulary: Vocabulary) -> dict[str, list[int]]:
     triple = {"source": "subject", "relation": "predicate", "target": "object"}
     if set(triple.values()) <= set(names):  # KGX, which also has `relation` and `subject_label`
         found |= {meaning: [names.index(name)] for meaning, name in triple.items()}
+    symbols = {"source": "officialsymbolinteractora", "target": "officialsymbolinteractorb"}
+    if set(symbols.values()) <= set(names):  # BioGRID, whose scores are on no common scale
+        return {end: [names.index(name)] for end, name in symbols.items()}
     if vocabulary is EDGES:
         filled = [at for at in found.get("relation", []) if len(_values(table, at))]
         kinds = [at for at in filled if at != direction_column(table)]

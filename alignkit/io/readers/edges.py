@@ -34,6 +34,7 @@ def edge_columns(table: Table) -> dict[str, int]:
 
 def graph_of_table(table: Table) -> Graph:
     file, columns = table.file, edge_columns(table)
+    file.facts["rows are"] = "edges"
     direction = None if file.options.columns else direction_column(table)
     if direction is not None and "relation" in columns:
         labels = table.text(columns["relation"]).fill_null(UNLABELLED)

@@ -24,10 +24,12 @@ LOOSE_SYNONYM = r"(?i)(related|broad|narrow)_?synonym|hiddenLabel"
 PLACEHOLDERS = (*MISSING, "unknown", "?", "--", "n.a.", "nil", "missing", "not available", "tbd")
 
 
-def with_node_table(graph: Graph, table: Table) -> Graph:
+def with_node_table(
+    graph: Graph, table: Table, columns: dict[str, list[int]] | None = None
+) -> Graph:
     """One row for each node: its id, then labels, numbers and categories."""
     table = _with_header(in_id_space(table, graph), graph)
-    columns = node_columns(table)
+    columns = columns or node_columns(table)
     graph, nodes = _with_nodes(graph, table, columns["id"][0])
     table.file.note("nodes with several rows", table.lines.filter(~nodes.is_first_distinct()))
     return with_columns(graph, nodes, table, columns)
@@ -193,14 +195,19 @@ def _with_nodes(graph: Graph, table: Table, column: int) -> tuple[Graph, pl.Seri
 
 
 def _is_numeric(table: Table, column: int) -> bool:
-    """Whether nearly all values are numbers. Codes such as 007 are not."""
+    """Whether nearly all values are numbers. Codes such as 007 and +4722334455 are not."""
     dtype = table.cells.dtypes[column]
     if dtype != pl.String:
         return dtype.is_numeric()
     values = table.text(column)
     values = values.filter(~values.str.to_lowercase().is_in(PLACEHOLDERS))
-    numbers = values.str.contains(NUMBER).sum()
-    return numbers > 0.9 * len(values) and not values.str.contains(r"^0\d").any()
+    is_number = values.str.contains(NUMBER)
+    if is_number.sum() <= 0.9 * len(values) or values.str.contains(r"^(0\d|\+\d{7,}$)").any():
+        return False
+    # Among postcodes or phone numbers, 60608-1234 is one more, and no number that is mistyped.
+    lengths = values.filter(values.str.contains(r"^\d{5,}$")).str.len_chars()
+    of_one_length = (lengths.unique_counts() > len(values) / 2).any()
+    return not (of_one_length and values.filter(~is_number).str.contains(r"\d\d").any())
 
 
 def _note_bad_dates(table: Table, column: int) -> None:
@@ -210,7 +217,7 @@ def _note_bad_dates(table: Table, column: int) -> None:
     text = table.text(column)
     given = (~text.str.to_lowercase().is_in(PLACEHOLDERS)).fill_null(False)
     sample = text.filter(given).head(200)
-    of_dates = sample.str.contains(r"\d{4}").any() and as_date(sample).count() > 0.9 * len(sample)
+    of_dates = sample.str.contains(r"\d\d").any() and as_date(sample).count() > 0.9 * len(sample)
     if of_dates and (wrong := given & as_date(text).is_null()).any():
         what = f"cells of {table.title(column)} that are not dates, taken as missing"
         table.file.note(what, table.lines.filter(wrong), example=text.filter(wrong)[0])

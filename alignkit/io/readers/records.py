@@ -1,21 +1,26 @@
 """Tells a table of records from a table of edges, and reads it as a graph without edges."""
 
 import re
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
-from alignkit.io.readers.columns import EDGES, NODES, SAMPLED, plain, recognised
+from alignkit.io.readers.columns import EDGES, NODES, SAMPLED, is_heading, plain, recognised
 from alignkit.io.readers.nodes import with_node_table
-from alignkit.io.readers.options import Reading
+from alignkit.io.readers.options import GRAPH_ROLES, Reading
 from alignkit.io.readers.reader import shown
 from alignkit.io.readers.table import NUMBER, Table
 
 _NODE_MEANING = r"(^|,)\s*(id|label|number|category)\s*(:|,|$)"
 _KEY = r"\w*(id|key|uuid|guid)|sku|rec(ord)?(no|number)?"
+# Columns that number a file's rows, and keys that name the same thing in any file.
+_ROW_ID = r"(row|rec|record|line|unique)(id|no|nr|num|number)|row|index|idx|unnamed0"
+_REAL_KEY = r"sku|ean|upc|gtin|isbn|issn|mpn|ssn|(product|part|article|model|tax|vat).+"
 _FEWEST_ROWS = 6  # to judge by the values alone
+_TITLE_ROWS = 3
 
 
 def no_nodes() -> Graph:
@@ -31,80 +36,181 @@ def asks_for_records(options: Reading) -> bool:
 
 
 def holds_records(table: Table) -> bool:
-    """Whether each row describes one node. A table that could be either is refused."""
+    """Whether each row describes one node. A table that could be either is refused.
+
+    A row is an edge if the header names both ends. Otherwise it is a record if the table has one
+    column, or a column of ids or names, or more than three columns. What is left are edges.
+    """
     options = table.file.options
-    if options.rows or options.columns or table.width < 2 or table.cells.is_empty():
+    if options.rows or options.columns:
         return False
+    if table.cells.is_empty() or table.width == 1:
+        return table.width == 1
     names = table.names or _first_row(table)
     of_edges, of_nodes = recognised(names, EDGES), recognised(names, NODES)
+    has_id = "id" in of_nodes
     has_name = any(plain(names[at]) != "label" for at in of_nodes.get("label", []))
-    if {"source", "target"} <= of_edges.keys():
-        ends = {plain(names[of_edges[end][0]]) for end in ("source", "target")}
-        if has_name and "id" in of_nodes and ends != {"source", "target"}:
+    if ends := _named_ends(names, of_edges):
+        if has_name and has_id and ends != {"source", "target"}:
             raise _ask(table)
         return False
-    if "weight" in of_edges and {"source", "target"} & set(map(plain, names)):
-        raise _ask(table)
-
-    sample = table.head(SAMPLED)
-    columns = [sample.text(at) for at in range(min(table.width, 50)) if _is_flat(table, at)]
-    if len(columns) < min(table.width, 50):
-        return bool(of_nodes)
-    key = (of_nodes.get("id") or [int(not names[0] and table.width > 2)])[0]
-    # The first rows of a long list of edges share few nodes, so they are looked up in all rows.
-    ids, others = sample.raw(key), [sample.raw(at) for at in range(len(columns)) if at != key]
-    if table.names is None and table.width == 2 and "id" not in of_nodes and not has_name:
+    if has_id and (has_name or table.cells.height == (table.names is None)):
+        return True
+    if not all(_is_flat(table, at) for at in range(table.width)):
+        return bool(of_nodes) or table.width > 3
+    if table.names is None and table.width == 2 and not (has_id or has_name):
         return False
-    all_ids = table.raw(key)
-    seen = all_ids.filter(all_ids.is_in(pl.concat([ids, *others]).implode())).implode()
-    unique = seen[0].is_in(ids.implode()).sum() < 1.1 * len(ids)
-    linked = any(4 * column.is_in(seen).sum() > len(ids) for column in others)
-    if has_name and ("id" in of_nodes or not linked):
+
+    key = (of_nodes.get("id") or [int(not names[0] and table.width > 2)])[0]
+    unique, linked = _repeats(table, key)
+    headed = table.names is not None or _are_words(names)
+    # The columns that would be left to hold an edge's ends and its relation.
+    spare = table.width - (not names[0]) - len(of_edges.keys() & {"relation", "weight"})
+    if table.width > 3 and headed and unique and (has_id or spare > 3 or not linked):
+        return True
+    if has_name and not linked:
         if table.width == 2 and not unique:
             raise _ask(table)
         return True
-    headed = table.names is not None or "id" in of_nodes or re.fullmatch(_KEY, plain(names[0]))
-    if headed and unique and (table.width > 3 or (not linked and "id" in of_nodes)):
+    if spare > 3:
+        two_keys = all(re.fullmatch(_KEY, plain(name)) for name in names[:2])
+        if (linked and not has_id) or two_keys or not headed:
+            raise _ask(table)
+        return True
+    if (
+        unique
+        and not linked
+        and (has_id or (table.width > 2 and re.fullmatch(_KEY, plain(names[0]))))
+    ):
         return True
     # Rows that share no node would make a graph of lone edges.
-    lone = unique and not linked and len(ids) >= _FEWEST_ROWS
-    if table.width == 3 and lone and 2 * columns[1].n_unique() > len(ids):
-        raise _ask(table)
-    if table.width > 3 and not linked and not of_edges:
+    sample = table.head(SAMPLED)
+    lone = unique and not linked and sample.cells.height >= _FEWEST_ROWS
+    if table.width == 3 and lone and 2 * sample.text(1).n_unique() > sample.cells.height:
         raise _ask(table)
     return False
+
+
+def _named_ends(names: list[str], of_edges: dict[str, list[int]]) -> set[str]:
+    """Two names that belong together, as `from` and `to` do, and `Source` and `Column2` do not."""
+    sources, targets = ([plain(names[at]) for at in of_edges.get(end, [])] for end in GRAPH_ROLES)
+    alike = ({s, t} for s in sources for t in targets if _has_digit(s) == _has_digit(t))
+    return next(alike, set())
+
+
+def _has_digit(name: str) -> bool:
+    return any(map(str.isdigit, name))
+
+
+def _repeats(table: Table, key: int) -> tuple[bool, bool]:
+    """Whether a column's values are nearly unique, and whether another column holds them too."""
+    sample = table.head(SAMPLED)
+    ids = sample.raw(key)
+    others = [sample.raw(at) for at in range(min(table.width, 50)) if at != key]
+    # The first rows of a long list of edges share few nodes, so they are looked up in all rows.
+    all_ids = table.raw(key)
+    seen = all_ids.filter(all_ids.is_in(pl.concat([ids, *others]).implode())).implode()
+    unique = seen[0].is_in(ids.implode()).sum() < 1.1 * len(ids)
+    return unique, any(4 * column.is_in(seen).sum() > len(ids) for column in others)
 
 
 def graph_of_records(table: Table) -> Graph:
     """Each row is a node. Rows with no column of ids go by their number."""
     file = table.file
     file.facts["rows are"] = "records"
-    if table.names is None and file.options.header is None and table.cells.height > 1:
-        names = _first_row(table)
-        if all(names) and not any(re.match(NUMBER, name) for name in names):
-            file.facts["header"] = f"line {table.lines[0]}"
-            table = Table(file, table.cells[1:], names)
+    if table.names is None and file.options.header is None and table.cells.height:
+        table = _with_header(table)
     names = table.names or []
-    chosen = re.search(r"(^|,)\s*id\s*(:|,|$)", file.options.columns or "")
-    if names and not chosen and "id" not in recognised(names, NODES):
-        table = _with_ids(table, names)
-    return with_node_table(no_nodes(), table)
+    if file.options.columns and re.search(r"(^|,)\s*id\s*(:|,|$)", file.options.columns):
+        return with_node_table(no_nodes(), table)
+    if table.width == 1 and not file.options.columns and "id" not in recognised(names, NODES):
+        return _graph_of_list(table)
+    return with_node_table(no_nodes(), _with_ids(table, names) if names else table)
+
+
+def _with_header(table: Table) -> Table:
+    if table.width > 1:
+        row = 0 if _are_words(_first_row(table)) else None
+    else:
+        row = _heading(table.head(SAMPLED).text(0).fill_null(""))
+    if row is None:
+        return table
+    table.file.note("lines above the table, skipped", table.lines[:row])
+    table.file.facts["header"] = f"line {table.lines[row]}"
+    names = _first_row(Table(table.file, table.cells[row:], None))
+    return Table(table.file, table.cells[row + 1 :], names)
+
+
+def _heading(values: pl.Series) -> int | None:
+    """The row that heads a list: a known name, or one word that is unlike the values below."""
+    first = values.head(_TITLE_ROWS).to_list()
+    known = (row for row, text in enumerate(first) if is_heading(text) or recognised([text], NODES))
+    phrases = 2 * values.str.contains(" ").sum() > len(values)
+    plain_words = 2 * values.str.contains(r"^[\p{Ll}_]+$").sum() > len(values)
+    unlike = (
+        row
+        for row, text in enumerate(first)
+        if re.fullmatch(r"[^\W\d]+", text)
+        and ((text.islower() and not plain_words) or (phrases and not row))
+    )
+    return next(chain(known, unlike), None)
+
+
+def _graph_of_list(table: Table) -> Graph:
+    """A list of names, each of which is its own id."""
+    table = table.where(table.text(0).is_not_null())
+    table.file.facts["ids"] = "the values"
+    return with_node_table(no_nodes(), table, {"id": [0], "label": [0]})
 
 
 def _with_ids(table: Table, names: list[str]) -> Table:
-    """Add a column `id`. A key such as a product number is copied, since it is evidence too."""
-    first = table.text(0) if _is_flat(table, 0) else pl.Series([None])
-    named = recognised(names[:1], NODES)
-    is_key = not first.has_nulls() and first.is_unique().all() and not named
-    if is_key and not names[0]:
-        return Table(table.file, table.cells, ["id", *names[1:]])
-    if is_key and (re.fullmatch(_KEY, plain(names[0])) or not first.str.contains(" ").any()):
-        ids, table.file.facts["ids"] = first, names[0]
-    else:
+    """Give the table a column `id`. A real key, such as a product number, is a value as well."""
+    counters = [
+        at
+        for at, name in enumerate(names)
+        if re.fullmatch(_ROW_ID, plain(name)) and _is_unique(table, at)
+    ]
+    if "id" in recognised(names, NODES):
+        return _without(table, counters)
+    key, ids = 0, None
+    if _is_unique(table, 0) and not recognised(names[:1], NODES) and 0 not in counters:
+        first = table.text(0)
+        if not names[0] or re.fullmatch(_KEY, plain(names[0])) or not first.str.contains(" ").any():
+            ids = first
+            if not names[0] or (_counts(first) and not re.fullmatch(_REAL_KEY, plain(names[0]))):
+                counters.append(0)
+    if counters and (ids is None or not re.fullmatch(_KEY, plain(names[0]))):
+        key = min(counters)
+        ids = table.text(key)
+    table.file.facts["ids"] = "row numbers, from 1" if ids is None else table.title(key)
+    if ids is None:
         ids = pl.int_range(1, table.cells.height + 1, eager=True)
-        table.file.facts["ids"] = "row numbers, from 1"
     cells = table.cells.clone().insert_column(table.width, ids.alias("id"))
-    return Table(table.file, cells, [*names, "id"])
+    return _without(Table(table.file, cells, [*names, "id"]), counters)
+
+
+def _counts(keys: pl.Series) -> bool:
+    """Whether keys are a running number, such as C-101, C-102, C-104, which any file may have."""
+    numbers = keys.str.extract(r"^\D*(\d+)\D*$").cast(pl.Int64, strict=False)
+    if numbers.has_nulls() or keys.str.replace(r"\d+", "").n_unique() != 1:
+        return False
+    return bool(np.ptp(numbers.to_numpy()) < 2 * len(keys))
+
+
+def _without(table: Table, columns: list[int]) -> Table:
+    names = [name for at, name in enumerate(table.names or []) if at not in columns]
+    return Table(table.file, table.cells.drop(table.cells.columns[at] for at in columns), names)
+
+
+def _is_unique(table: Table, column: int) -> bool:
+    if not _is_flat(table, column):
+        return False
+    values = table.text(column)
+    return not values.has_nulls() and values.is_unique().all()
+
+
+def _are_words(names: list[str]) -> bool:
+    return all(names) and not any(re.match(NUMBER, name) for name in names)
 
 
 def _is_flat(table: Table, column: int) -> bool:

@@ -23,14 +23,18 @@ from alignkit.io.readers.formats.header import (
     find_layout,
     names_columns,
 )
+from alignkit.io.readers.formats.phrases import is_list
+from alignkit.io.readers.options import GRAPH_ROLES
 from alignkit.io.readers.reader import InputFile
 from alignkit.io.readers.sssom import is_sssom, read_prefixes
-from alignkit.io.readers.table import NUMBER, TOO_LONG, Table
+from alignkit.io.readers.table import NUMBER, SAMPLED, TOO_LONG, Table
 from alignkit.io.readers.tabular import TableReader
 
 #: In the order of preference: a tab file's ids may hold any of the others.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+_NO_SEPARATOR = "\x1f"
 _SAMPLE_BYTES = 1 << 20
+_SNIFFED = 25
 # Spaces at the ends of a line or before another space, outside quotes.
 _PADDING = rb'(?m)("[^"\n]*")|^ +| +$| +(?= )'
 
@@ -73,8 +77,10 @@ def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
     content = file.utf8()
     file.facts["format"] = "delimited text"
     lines = _content_lines(file, content)
-    name = file.options.separator or _header_separator(file, lines, vocabulary) or _sniff(lines)
-    separator, file.facts["separator"] = SEPARATORS[name], name
+    name = file.options.separator or _header_separator(file, lines[:3], vocabulary)
+    name = name or ("none" if _is_one_column(file, lines) else _sniff(lines[:_SNIFFED]))
+    lines = lines[:_SNIFFED]
+    separator, file.facts["separator"] = SEPARATORS.get(name, _NO_SEPARATOR), name
     sssom = any(is_sssom(line.split(separator)) for line in lines)
     if sssom:
         file.prefixes = read_prefixes(file, content)
@@ -98,13 +104,23 @@ def _comments(content: bytes) -> int:
 def _content_lines(file: InputFile, content: bytes) -> list[str]:
     head = islice(io.BytesIO(content[:_SAMPLE_BYTES]), file.options.skip, None)
     filled = (line.decode(errors="ignore").rstrip("\n") for line in head if line.strip())
-    lines = list(islice(filled, _comments(content) + SAMPLE_ROWS))
-    return [line for line in lines if not line.startswith(("#", "%"))][:25] or lines[-25:]
+    lines = list(islice(filled, _comments(content) + SAMPLED))
+    return [line for line in lines if not line.startswith(("#", "%"))] or lines[-_SNIFFED:]
+
+
+def _is_one_column(file: InputFile, lines: list[str]) -> bool:
+    """Whether a graph's file is a list of names, whose spaces and commas separate nothing."""
+    options = file.options
+    if file.role not in GRAPH_ROLES or options.rows == "edges" or options.columns or not lines:
+        return False
+    bare = [re.sub(r'"[^"\t]*"', "x", line) for line in lines[:SAMPLE_ROWS]]
+    separated = sum(bool(re.search(r"[\t;,|]", line)) for line in bare)
+    return is_list(lines, spaced=2 * separated < len(bare))
 
 
 def _header_separator(file: InputFile, lines: list[str], vocabulary: Vocabulary) -> str | None:
     """The separator between known column names, which outweighs whatever the ids hold."""
-    for line in lines[:3]:
+    for line in lines:
         for name in ("tab", "semicolon", "comma", "pipe"):
             cells = line[:2000].split(SEPARATORS[name])
             if len(cells) > 1 and names_columns(file, cells, vocabulary):
@@ -116,10 +132,15 @@ def _sniff(lines: list[str]) -> str:
     """The separator of most lines. Asked line by line, the sniffer is not thrown by a title."""
     sniffer, votes = csv.Sniffer(), Counter[str]()
     sniffer.preferred = list(SEPARATORS.values())
+    lines = [re.sub(r'"[^"\t]*"|["\']', "x", line[:2000].strip(" ")) for line in lines]
     for line in lines:
-        bare = re.sub(r'"[^"\t]*"|["\']', "x", line[:2000].strip(" "))
-        if set(bare) & set(sniffer.preferred):
-            votes[sniffer.sniff(bare, "".join(sniffer.preferred)).delimiter] += 1
+        if set(line) & set(sniffer.preferred):
+            votes[sniffer.sniff(line, "".join(sniffer.preferred)).delimiter] += 1
+    # Cells may hold lists with semicolons, but a header does not.
+    rows = [line for line in lines if "," in line and line.strip(",")]
+    even = len({row.count(",") for row in rows}) == 1 and 2 * len(rows) > len(lines)
+    if even and any(";" not in row for row in rows[:3]):
+        votes[","] += votes.pop(";", 0)
     if 2 * votes[" "] < len(lines):  # a list of names, some of two words
         del votes[" "]
     return max(SEPARATORS, key=lambda name: votes[SEPARATORS[name]])
