@@ -1,5 +1,6 @@
-"""Reads seeds and test entities, in the layout of entities.tsv."""
+"""Reads seeds and test entities, in the layout of entities.tsv or as pairs."""
 
+from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,15 @@ import polars as pl
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import unknown
 from alignkit.core.pairs import first_rows
-from alignkit.io.readers.columns import Vocabulary, chosen_columns, recognised
+from alignkit.core.problem import SIDES
+from alignkit.io import curies
+from alignkit.io.readers.columns import PAIRS, Vocabulary, chosen_columns, recognised
+from alignkit.io.readers.files import open_file, reader_for
 from alignkit.io.readers.load import Loader
 from alignkit.io.readers.pairs import confidences
+from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.table import Table
+from alignkit.io.readers.tabular import TableReader
 from alignkit.results.merged.collection import Collection
 from alignkit.review.evaluation.entities import pairs_within
 
@@ -43,7 +49,9 @@ def read_entities(loader: Loader, role: str, collection: Collection) -> Listed:
     """The memberships of a role; none if it was not given. Unknown nodes are noted and left out."""
     if loader.given(role) is None:
         return Listed(pl.Series(dtype=pl.String), np.empty(0, np.int64), np.empty(0))
-    table = loader.table(role, ENTITIES)
+    table = _entity_table(loader, role)
+    if table is None:
+        return _of_pairs(loader.pair_ids(role), loader.files[role], collection)
     file, columns = table.file, _columns(table)
     rows = pl.DataFrame({name: table.text(columns[name]) for name in ("entity", "graph", "node")})
     for cells in rows:
@@ -73,6 +81,58 @@ def read_entities(loader: Loader, role: str, collection: Collection) -> Listed:
     )
 
 
+def _entity_table(loader: Loader, role: str) -> Table | None:
+    """None for a file of pairs, such as a merge's export."""
+    given = loader.given(role)
+    if isinstance(given, str | PathLike):
+        file = open_file(given, role, loader.data.reading(role))
+        if not isinstance(reader_for(file, loader.registry), TableReader):
+            return None
+    table = loader.table(role, ENTITIES)
+    first = [str(cell) for row in table.cells.head(1).rows() for cell in row]
+    of_pairs = {"source", "target"} <= recognised(table.names or first, PAIRS).keys()
+    return None if of_pairs and "entity" not in recognised(table.names or [], ENTITIES) else table
+
+
+def _of_pairs(pairs: pl.DataFrame, file: InputFile, collection: Collection) -> Listed:
+    """Each pair as an entity of two, named by its line."""
+    if len(file.non_matches) and file.role != "test":
+        raise file.error("a merge takes non-matches only as answers. Give it as --answers.")
+    nodes = located(pairs, collection)
+    absent = pl.Series((nodes < 0).any(1))
+    example = pairs.select(SIDES).to_numpy()[nodes < 0][:1].tolist()
+    if absent.sum() * 2 > len(pairs):
+        raise file.error(
+            f"{shown(example[0])} is not the id of one node. Spell the ids as the graphs do, and "
+            "as GRAPH:ID where several graphs have the same.",
+            pairs["line"].filter(absent)[0],
+        )
+    file.note("pairs with an unknown node, left out", pairs["line"].filter(absent))
+    rows = np.flatnonzero((nodes >= 0).all(1) & (nodes[:, 0] != nodes[:, 1])).repeat(2)
+    names = pairs["line"].fill_null(pl.int_range(1, len(pairs) + 1, eager=True)).cast(pl.String)
+    members = nodes[rows, np.arange(len(rows)) % 2]
+    return Listed(names[rows], members, pairs["confidence"].to_numpy()[rows])
+
+
+def located(pairs: pl.DataFrame, collection: Collection) -> Ints:
+    """(P, 2) the node that each `source` and `target` names, or -1 unless there is just one."""
+    ids = collection.nodes["node"]
+    iris = pl.concat(
+        curies.expand(pl.Series(graph.ids, dtype=pl.String), graph.prefixes)
+        for graph in collection.graphs.values()
+    )
+    qualified, numbers = collection.nodes["graph"] + ":" + ids, np.arange(collection.size)
+    spellings = (pl.DataFrame({"id": text, "node": numbers}) for text in (qualified, ids, iris))
+    known = pl.concat(table.unique("id", keep="none") for table in spellings).unique(
+        "id", keep="first"
+    )
+    ends = (
+        pairs[end].replace_strict(known["id"], known["node"], default=-1, return_dtype=pl.Int64)
+        for end in SIDES
+    )
+    return np.column_stack([nodes.to_numpy() for nodes in ends])
+
+
 def _columns(table: Table) -> dict[str, int]:
     found = recognised(table.names or [], ENTITIES) | chosen_columns(table, ENTITIES)
     if not found and table.names is None and table.width in (3, 4):
@@ -80,7 +140,7 @@ def _columns(table: Table) -> dict[str, int]:
     if not {"entity", "graph", "node"} <= found.keys():
         raise table.file.error(
             "a merge reads the columns entity, graph and node, with a row for each node and the "
-            f"same entity in the rows that belong together. Add them, or set "
-            f"{table.file.key('columns')}."
+            "same entity in the rows that belong together, or else source and target. Add them, "
+            f"or set {table.file.key('columns')}."
         )
     return {meaning: columns[0] for meaning, columns in found.items()}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,28 @@ FORMAT_VERSION = 2
 
 def _json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+class _Facts(dict[str, Any]):
+    """An object in run.json, where a missing key means that the file is damaged."""
+
+    def __init__(self, path: Path, items: dict[str, Any]) -> None:
+        super().__init__(items)
+        self.path = path
+
+    def __missing__(self, key: str) -> Any:
+        raise _damaged(self.path, f"it has no {key!r}")
+
+
+def _facts(path: Path) -> _Facts:
+    facts = json.loads(path.read_bytes(), object_hook=partial(_Facts, path))
+    if not isinstance(facts, _Facts):
+        raise ValueError("it is no JSON object")
+    return facts
+
+
+def _damaged(path: Path, cause: object) -> InputError:
+    return InputError(f"Cannot read {path}: {cause}. Restore it, or repeat the run.")
 
 
 def _changes(path: Path) -> pl.DataFrame:
@@ -49,7 +71,7 @@ class StoredFolder:
 
     folder: Path
 
-    info = _part("run.json", _json)
+    info = _part("run.json", _facts)
     recipe = _part("recipe.yaml", lambda path: yaml.safe_load(path.read_bytes()))
     metrics = _part("metrics.json", _json)
 
@@ -61,10 +83,10 @@ class StoredFolder:
             refuse_fork()
         try:
             return reader(self.folder / name)
+        except InputError:
+            raise
         except Exception as error:  # each format's library has its own errors for a damaged file
-            raise InputError(
-                f"Cannot read {self.folder / name}: {error}. Restore it, or repeat the run."
-            ) from error
+            raise _damaged(self.folder / name, error) from error
 
 
 class StoredResult(StoredFolder, Result):

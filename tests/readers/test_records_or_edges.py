@@ -1,5 +1,7 @@
 """Which tables are records, which are edges, and what a record's cells become."""
 
+import json
+
 import polars as pl
 import pytest
 
@@ -123,3 +125,20 @@ def test_only_a_real_key_is_evidence(graph, column, key, is_evidence):
 )
 def test_years_of_two_digits(texts):
     assert as_date(pl.Series([*texts, "12-34-56"])).to_list() == ["19801115", "20030201", None]
+
+
+@pytest.mark.parametrize("wrap", [lambda rows: rows, lambda rows: {"count": 2, "data": rows}])
+def test_a_json_array_is_a_table(graph, edges, seeds, wrap):
+    def file(*rows):
+        return "rows.json", "\ufeff" + json.dumps(wrap(rows), indent=1).replace("\n", "\r\n")
+
+    ann = {"id": 1, "name": "Ann", "home": {"zip": "0123"}, "tags": ["a", "b"]}
+    found = values(graph(file(ann, {"id": 2, "name": "Bob", "home": None})))
+    assert found == {"name": {"Ann", "Bob"}, "home.zip": {"0123"}, "tags": {"a", "b"}}
+    assert edges(file({"from": "a", "to": "b"})) == {("a", "b")}
+    assert seeds(file({"source": "a", "target": "x"})) == {("a", "x"): None}
+
+
+def test_a_message_about_edges_names_the_option_for_records(graph):
+    with pytest.raises(InputError, match=r"no target.*data.source_rows=records"):
+        graph("ann,oslo\nbob,")

@@ -241,7 +241,8 @@ def _by_values(
     raise table.file.error(
         f"in {row}, one column could be a relation or a {amount}. Say which with "
         f"{key}=source,relation,target or {key}=source,target,{amount} or "
-        f"{key}=source,target,relation; {key}=source,target leaves the third out.",
+        f"{key}=source,target,relation; {key}=source,target leaves the third out."
+        + table.file.if_records,
         line,
     )
 
@@ -257,4 +258,5 @@ def _ask(table: Table, cause: str) -> InputError:
         f"{cause}. Choose them by position or name, as in {key}=source:1,target:2"
         + (f". The columns are {titles}." if titles else ".")
         + (f" Check {table.file.key('separator')} too." if table.width == 1 else "")
+        + table.file.if_records
     )

@@ -106,7 +106,7 @@ def _numbered(table: Table, columns: dict[str, int]) -> tuple[pl.Series, Ints]:
         at, cause = problem
         row, column = np.argwhere(at == codes.T)[0]
         if not ids[at]:
-            cause = missing_field(table.file, list(columns)[column])
+            cause = missing_field(table.file, list(columns)[column]) + table.file.if_records
         raise table.file.error(cause, table.lines[int(row)])
     return ids, codes
 
@@ -124,7 +124,7 @@ def _weights(table: Table, column: int) -> Floats:
     if wrong.any():
         key = table.file.key("columns")
         cause = f"is not a weight, which is a number from 0 up. Mend it, or leave it out of {key}"
-        table.refuse(wrong, table.text(column), cause)
+        table.refuse(wrong, table.text(column), cause, table.file.if_records)
     return weights.to_numpy()
 
 

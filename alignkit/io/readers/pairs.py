@@ -76,7 +76,11 @@ def without_non_matches(file: InputFile, pairs: pl.DataFrame) -> pl.DataFrame:
     if match.all():
         return pairs
     file.non_matches, pairs = pairs.filter(~match), pairs.filter(match)
-    fate = "which will not be matched" if file.role in ("seeds", "trusted") else "left out"
+    fate = (
+        "which will not be matched"
+        if file.role in ("seeds", "trusted")
+        else "left out of the true pairs"
+    )
     file.note(f"pairs marked as non-matches, {fate}", file.non_matches["line"])
     if file.role == "test":
         undisputed = pairs.join(

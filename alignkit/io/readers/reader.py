@@ -9,7 +9,7 @@ import polars as pl
 
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
-from alignkit.io.readers.options import Reading
+from alignkit.io.readers.options import GRAPH_ROLES, Reading
 
 SHOWN = 10
 
@@ -27,6 +27,7 @@ class InputFile:
         notes: what was left out or looks wrong, each with a `count` and its first `lines`.
         warnings: the same as sentences, where the user should see them on every run.
         prefixes: the compact prefixes that the file declares, with their IRIs.
+        metadata: the bytes of a file beside it that was read with it, as SSSOM's may be.
         non_matches: the pairs that it says are wrong, with the columns of `Reader.pairs`.
     """
 
@@ -39,10 +40,17 @@ class InputFile:
     warnings: list[str] = field(default_factory=list)
     prefixes: dict[str, str] = field(default_factory=dict)
     non_matches: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
+    metadata: bytes = field(default=b"", repr=False)
 
     def key(self, option: str) -> str:
         """The recipe key that sets a reading option for this file."""
         return f"data.{self.role}_{option}"
+
+    @property
+    def if_records(self) -> str:
+        """The end of a message about edges, for a table whose rows may be none."""
+        is_guess = self.role in GRAPH_ROLES and not (self.options.rows or self.options.columns)
+        return f" If each row is a record, set {self.key('rows')}=records." * is_guess
 
     def error(self, message: str, line: int | None = None) -> InputError:
         """An error to raise, headed by the file and the line."""

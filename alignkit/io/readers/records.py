@@ -222,7 +222,7 @@ def _first_row(table: Table) -> list[str]:
 
 
 def _ask(table: Table) -> InputError:
-    key, row = table.file.key("rows"), ", ".join(_first_row(table)[:6])
+    key, row = table.file.key("rows"), " | ".join(_first_row(table)[:6])
     return table.file.error(
         f"a row of {table.width} columns such as {shown(row)} could be a record, which describes "
         f"one node, or an edge between two. Say which with {key}=records or {key}=edges. "

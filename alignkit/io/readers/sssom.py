@@ -41,6 +41,7 @@ def external_prefixes(file: InputFile) -> dict[str, str]:
         if path.is_file():
             file.facts["metadata"] = str(path)
             metadata = open_file(path, file.role, Reading.model_construct())
+            file.metadata = metadata.content
             return _curie_map(metadata, metadata.utf8().decode())
     return {}
 

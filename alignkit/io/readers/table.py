@@ -122,13 +122,13 @@ class Table:
             for texts in columns
         )
 
-    def refuse(self, wrong: pl.Series, values: pl.Series, cause: str) -> None:
+    def refuse(self, wrong: pl.Series, values: pl.Series, cause: str, more: str = "") -> None:
         """Raise for the first wrong row, if there is one."""
         if wrong.any():
             row = wrong.arg_true()[0]
             value = "an empty field" if values[row] is None else shown(values[row])
             others = f" ({wrong.sum():,} rows are like this)" if wrong.sum() > 1 else ""
-            raise self.file.error(f"{value} {cause}{others}.", self.lines[row])
+            raise self.file.error(f"{value} {cause}{others}.{more}", self.lines[row])
 
 
 TOO_LONG = f"is longer than the limit of {limits.MAX_FIELD:,} characters for a field"

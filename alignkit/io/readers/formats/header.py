@@ -80,7 +80,7 @@ def names_columns(file: InputFile, cells: list[str], vocabulary: Vocabulary) -> 
     wanted = {plain(column) for _, column in requested(file, vocabulary) if not column.isdecimal()}
     if wanted and wanted <= set(map(plain, cells)):
         return True
-    needed = {"source", "target", "id"} & vocabulary.keys()
+    needed = {"source", "target", "id", "entity", "graph", "node"} & vocabulary.keys()
     return needed <= recognised(cells, vocabulary).keys()
 
 

@@ -1,6 +1,7 @@
 """Ontologies in OBO, read as the triples that they would be in OWL."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -28,6 +29,10 @@ _LINKS = {
     "disjoint_from": f"{OWL}disjointWith",
     "replaced_by": f"{curies.OBO}IAO_0100001",
 }
+_SYNONYM = re.compile(
+    rb'(?m)^((?P<tag>exact|narrow|broad|related)_)?synonym:[ \t]*(?P<text>"([^"\\\n]|\\.)*+")'
+    rb"([ \t]+(?P<scope>EXACT|NARROW|BROAD|RELATED)\b)?(?P<rest>.*)"
+)
 
 
 class OBOReader(Reader):
@@ -39,22 +44,25 @@ class OBOReader(Reader):
         file.facts["format"] = "OBO"
         rows, instances = [], 0
         try:
-            frames = fastobo.iter(io.BytesIO(file.utf8() + b"\n"), threads=1)
+            frames = fastobo.iter(io.BytesIO(_as_version_1_4(file.utf8()) + b"\n"), threads=1)
             header = frames.header()
             for frame in frames:
                 instances += isinstance(frame, fastobo.instance.InstanceFrame)
                 if isinstance(frame, fastobo.term.TermFrame):
                     term = str(frame.id)
-                    rows += [(term, *statement, None) for statement in _statements(frame)]
+                    rows += [(term, *statement) for statement in _statements(frame)]
         except (SyntaxError, ValueError, TypeError, OSError) as error:
             raise file.error(
-                f"this is not valid OBO 1.4 ({getattr(error, 'msg', error)}). Mend it, or use the "
+                f"this is not valid OBO ({getattr(error, 'msg', error)}). Mend it, or use the "
                 "ontology's OWL file.",
                 getattr(error, "lineno", None),
             ) from None
         file.note("instances, left out", instances)
         if any(isinstance(clause, fastobo.header.ImportClause) for clause in header):
             file.warn("its imports are not followed. Merge them into it to use their terms.")
+        # A property's value that is no term of this file, such as an author's ORCID, stays text.
+        terms = {row[0] for row in rows}
+        rows = [(s, p, o, o not in terms if text is None else text, None) for s, p, o, text in rows]
         graph = graph_of_triples(file, pl.DataFrame(rows, TRIPLES, orient="row"))
         # OBO's rule for a prefix that the header does not declare.
         used = curies.prefixes_of(pl.Series(graph.ids, dtype=pl.String)).drop_nulls().unique()
@@ -63,8 +71,23 @@ class OBOReader(Reader):
         return replace(graph, prefixes=prefixes | {str(c.prefix): str(c.url) for c in spaces})
 
 
-def _statements(frame: Any) -> Iterator[tuple[str, str, bool]]:
-    """The predicate and the object of each clause, and whether that object is a literal."""
+def _as_version_1_4(content: bytes) -> bytes:
+    """The clauses that OBO 1.2 spells in another way, each on the line that it had."""
+    content = re.sub(rb"(?m)^xref_(analog|unk|unknown):", b"xref:", content)
+    return _SYNONYM.sub(_synonym, content)
+
+
+def _synonym(found: re.Match[bytes]) -> bytes:
+    scope = (found["scope"] or found["tag"] or b"related").upper()
+    rest = found["rest"] if b"[" in found["rest"] else b" []"
+    return b"synonym: " + found["text"] + b" " + scope + rest
+
+
+def _statements(frame: Any) -> Iterator[tuple[str, str, bool | None]]:
+    """The predicate and the object of each clause, and whether that object is a literal.
+
+    That is None for an id which need not be a term's.
+    """
     yield TYPE, f"{OWL}Class", False
     for clause in frame:
         tag = clause.raw_tag()
@@ -82,7 +105,7 @@ def _statements(frame: Any) -> Iterator[tuple[str, str, bool]]:
             yield f"{OWL}deprecated", "true", True
         elif tag == "property_value":
             value = clause.property_value
-            yield str(value.relation), str(value.value), True
+            yield str(value.relation), str(value.value), hasattr(value, "datatype") or None
         elif getattr(clause, "typedef", None):
             yield str(clause.typedef), str(clause.term), False
         elif tag in _LINKS:
