@@ -26,19 +26,34 @@ def command(
     """Score a run, a merge or another tool's pairs against what is known to be right."""
     from alignkit.api import evaluate
 
+    metrics = evaluate(run, test, **reading_options(reading))
+    typer.echo(json.dumps(metrics, indent=2) if as_json else _lines(metrics))
+
+
+def reading_options(items: list[str] | None) -> dict[str, str]:
     options = {}
-    for item in reading or []:
+    for item in items or []:
         key, equals, value = item.partition("=")
         if not equals:
             raise InputError(f"{item!r} is not of the form KEY=VALUE.")
         options[key.removeprefix("data.")] = value
-    metrics = evaluate(run, test, **options)
-    typer.echo(json.dumps(metrics, indent=2) if as_json else _lines(metrics))
+    return options
+
+
+def sample_line(found: dict[str, Any]) -> str:
+    low, high = found["precision_interval"]
+    return (
+        f"precision {found['precision']:.3f} (95% interval: {low:.3f} to {high:.3f}): "
+        f"{found['right']:,} right of {found['answered']:,} answered, "
+        f"among {found['pairs']:,} pairs"
+    )
 
 
 def _lines(metrics: dict[str, Any]) -> str:
     from alignkit.review.evaluation.metrics import MEANINGS
 
+    if "precision_interval" in metrics.get("matches", {}):
+        return f"matches  {sample_line(metrics['matches'])}"
     width = max([16, *map(len, metrics)]) + 2
     return "\n".join(
         f"{group:<{width}}"

@@ -7,16 +7,23 @@ A pair believed with probability p turns out right with that probability, and th
 
 where need(a) = (1 - a's best probability) / sqrt(degree(a)): one more anchor matters most to a
 doubtful node with few neighbours. The outer root is there because a hub tells few nodes apart.
+
+An answer also teaches the model of the fields, so some questions are typical of a pattern of
+agreement, however sure the run is of them.
 """
 
 import heapq
+from collections.abc import Iterator
 
 import numpy as np
 
 from alignkit.arrays import Floats, Ints
-from alignkit.core.pairs import distinct, rows_of
+from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.review.index import ResultIndex
+from alignkit.review.patterns import typical
 
+REASONS = ("doubtful", "typical")
+FAINT = 0.5  # log-odds within which a field neither agrees nor differs
 CANDIDATES = 2  # of each source, that may be asked about
 UNRATED = 0.05  # the chance of a best candidate, where scores are not probabilities
 SEEDED = 10  # even a wrong seed shows that one of its nodes has a partner, so a yes is likelier
@@ -27,7 +34,45 @@ POOL = 20  # times the budget: the pairs that compete in the greedy choice
 
 def choose_questions(index: ResultIndex, budget: int) -> Ints:
     """(N, 2) up to `budget` open pairs, the most useful first."""
+    return questions_with_reasons(index, budget)[0]
+
+
+def questions_with_reasons(index: ResultIndex, budget: int) -> tuple[Ints, list[str]]:
+    """The same, and for each pair one of `REASONS`."""
     pairs, chance = _open_pairs(index)
+    doubtful = iter(_doubtful(index, pairs, chance, budget))
+    telling = _typical(index, pairs)
+    period = 4 if any(len(graph.heads) for graph in index.problem.graphs) else 2
+    chosen: dict[int, str] = {}
+    asked: set[tuple[int, int]] = set()
+    fresh = (row for row in telling if asked.isdisjoint(enumerate(pairs[row].tolist())))
+    offers = [(row for row in doubtful if row not in chosen), fresh]
+    while len(chosen) < budget:
+        first = int(len(chosen) % period == 1)
+        found = next(((row, kind) for kind in (first, 1 - first) for row in offers[kind]), None)
+        if found is None:
+            break
+        chosen[found[0]] = REASONS[found[1]]
+        asked.update(enumerate(pairs[found[0]].tolist()))
+    return pairs[list(chosen)], list(chosen.values())
+
+
+def _typical(index: ResultIndex, pairs: Ints) -> Iterator[int]:
+    """Rows of `pairs` by the signs of their contributions, if the run compared any fields."""
+    if index.run.contributions is None or index.run.recipe["names"] == "none":
+        return
+    shares, matched = index.run.contributions.at(pairs), among(pairs, index.matches)
+    # The answer to a rival of a match would mostly repeat that to the match.
+    rival = np.any([np.isin(pairs[:, s], index.matches[:, s]) for s in (0, 1)], 0) & ~matched
+    rows = np.flatnonzero(~np.isnan(shares).any(1) & ~rival)
+    signs = (np.sign(shares[rows]) * (np.abs(shares[rows]) > FAINT)).astype(np.int8)
+    varies = (signs != signs[:1]).any(0)  # unlike the base rate
+    for row in typical(signs[:, varies], matched[rows]):
+        yield int(rows[row])
+
+
+def _doubtful(index: ResultIndex, pairs: Ints, chance: Floats, budget: int) -> list[int]:
+    """Up to `budget` rows of `pairs`, by their worth."""
     adjacency = index.neighbourhoods.adjacency
     needs, reach, seeded = [], [], np.zeros(len(pairs), bool)
     for side, nodes in enumerate(pairs.T):
@@ -61,7 +106,7 @@ def choose_questions(index: ResultIndex, budget: int) -> Ints:
         asked.update(ends)
         for need, near in around:
             need[near] *= 1 - RELIEF * chance[row]
-    return pairs[(chosen + rivals)[:budget]]
+    return (chosen + rivals)[:budget]
 
 
 def _open_pairs(index: ResultIndex) -> tuple[Ints, Floats]:

@@ -31,7 +31,7 @@ def test_the_released_columns_remain(run, tmp_path):
     ends = ["source", "source_relation", "target", "target_relation"]
     assert explanation.neighbours.columns == ["status", *ends, "match", "confidence"]
     header = run.review(1, tmp_path / "sheet.tsv").read_text().splitlines()[0]
-    assert header.split() == [*pair, "answer", *names, *evidence]
+    assert header.split()[:10] == [*pair, "answer", *names, *evidence]
 
 
 def test_the_shares_are_the_models_with_the_greatest_first(run):

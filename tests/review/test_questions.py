@@ -1,11 +1,16 @@
+from itertools import islice
+
 import numpy as np
 import polars as pl
 
 from alignkit import Alignment, Graph, Problem, Seeds
 from alignkit.core.problem import no_pairs
+from alignkit.io.readers.columns import PAIRS, recognised
 from alignkit.results.tables import SCHEMAS
 from alignkit.review.index import ResultIndex
+from alignkit.review.patterns import typical
 from alignkit.review.questions import choose_questions
+from alignkit.review.records import MOST_FIELDS, with_fields
 
 
 def asked(size, edges, confidence):
@@ -20,6 +25,7 @@ def asked(size, edges, confidence):
         candidates=SCHEMAS["candidates"].to_frame(),
         recipe={"matcher": {"name": "nearest"}},
         info={},
+        contributions=None,
     )
     return choose_questions(ResultIndex(run), len(confidence))[:, 0].tolist()
 
@@ -33,3 +39,26 @@ def test_doubtful_pairs_with_needy_neighbours_come_first_and_do_not_overlap():
 
 def test_records_with_no_edges_are_asked_about_by_their_doubt():
     assert asked(4, [], [0.999, 0.9, 0.5, 0.7]) == [2, 3, 1, 0]
+
+
+def test_typical_questions_spread_over_the_risky_patterns():
+    clean, spouses, movers, strangers = [1, 1, 1, 1], [-1, -1, 1, 1], [1, 1, -1, -1], [-1] * 4
+    signs = np.repeat([clean, spouses, movers, strangers], [900, 40, 40, 5000], axis=0)
+    rows = list(islice(typical(signs, np.arange(len(signs)) < 940), 8))
+    patterns = signs[rows].tolist()
+    assert len(set(rows)) == 8 and spouses in patterns[:2] and strangers not in patterns
+    assert clean in patterns and movers in patterns
+
+
+def test_fields_stand_side_by_side_under_names_that_can_be_read_back():
+    sheet = pl.DataFrame({"source": ["s"], "target": ["t"]})
+    sheet = sheet.with_columns(source_name=pl.lit(None, pl.String), target_name=pl.lit("Ada"))
+    many = {f"p{at}": "x" for at in range(MOST_FIELDS)}
+    ours = {"id": "7", "first name": "Ada", "last name": "King", **many, "town": "Leeds"}
+    sides = ours, {"id": "8", "town": "York"}
+    values = [pl.DataFrame({"node": 0, "field": [*s], "value": [*s.values()]}) for s in sides]
+    row = with_fields(sheet, np.zeros((1, 2), np.int64), values).row(0, named=True)
+    assert list(row.values())[:6] == ["s", "t", "Ada King", "Ada", "7", "8"]
+    assert (row["source_town"], row["target_town"]) == ("Leeds", "York")
+    assert row["source_other fields"].endswith(f"p{MOST_FIELDS - 1}: x")
+    assert recognised(list(row), PAIRS)["source"] == [0]

@@ -17,14 +17,18 @@ def pairs_within(groups: Ints) -> Ints:
     return joined.select("at", "at_right").sort(pl.all()).to_numpy().astype(np.int64)
 
 
-def pair_metrics(claimed: Ints, wanted: Ints, owner: Ints, given: Ints) -> dict[str, Any]:
+def pair_metrics(
+    claimed: Ints, wanted: Ints, owner: Ints, given: Ints, wrong: Ints | None = None
+) -> dict[str, Any]:
     """`matches_complete` takes the `wanted` pairs to be all there are.
 
     `matches` leaves out the `given` seeds, and judges a pair if each node has a known partner in
     the other's graph, or as half a pair if only one has. `owner` (N,) is each node's graph.
+    It also judges the pairs that are known to be `wrong`.
     """
     right, is_new = among(claimed, wanted), ~among(claimed, given)
-    judged = round(_can_be_judged(claimed, wanted, owner)[is_new].sum())
+    denied = False if wrong is None else among(claimed, wrong)
+    judged = round(np.maximum(_can_be_judged(claimed, wanted, owner), denied)[is_new].sum())
     found, sought = int((right & is_new).sum()), int((~among(wanted, given)).sum())
     return {
         "matches": precision_recall(found, judged, sought),
@@ -33,7 +37,12 @@ def pair_metrics(claimed: Ints, wanted: Ints, owner: Ints, given: Ints) -> dict[
 
 
 def entity_metrics(
-    entity: Ints, confidence: Floats, truth: Ints, owner: Ints, given: Ints
+    entity: Ints,
+    confidence: Floats,
+    truth: Ints,
+    owner: Ints,
+    given: Ints,
+    wrong: Ints | None = None,
 ) -> dict[str, Any]:
     """The content of a merge's metrics.json. `entity`, `confidence` and `truth` are (N,).
 
@@ -42,7 +51,7 @@ def entity_metrics(
     only the members in whose graph the node has a known partner, or the reverse.
     """
     claimed, wanted = pairs_within(entity), pairs_within(truth)
-    metrics = pair_metrics(claimed, wanted, owner, given)
+    metrics = pair_metrics(claimed, wanted, owner, given, wrong)
     right = truth[claimed[:, 0]] == truth[claimed[:, 1]]
     known = _can_be_judged(claimed, wanted, owner) > 0
     for name, rows in ("memberships", known), ("memberships_complete", np.ones(len(right), bool)):

@@ -7,17 +7,18 @@ import numpy as np
 import polars as pl
 from pydantic import ValidationError, create_model
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import InputError, unknown
 from alignkit.core.graph import Graph
-from alignkit.core.pairs import among
+from alignkit.core.pairs import among, distinct
 from alignkit.core.problem import Problem, Seeds, Truth, no_pairs
 from alignkit.core.registry import Registry
 from alignkit.fields.names import folded, names_of
-from alignkit.io.readers.load import read_pair_ids, read_pairs_for
+from alignkit.io.readers.load import Loader, read_pair_ids
 from alignkit.io.readers.options import DataOptions, Reading
 from alignkit.results.result import Result
 from alignkit.review.evaluation import metrics as evaluation
+from alignkit.review.evaluation.sample import as_sample
 from alignkit.search import SparseScores
 
 log = logging.getLogger("alignkit")
@@ -47,19 +48,28 @@ def _options(reading: dict[str, Any]) -> DataOptions:
 
 def _score_run(run: Result, test: Any, registry: Registry, data: DataOptions) -> dict[str, Any]:
     problem = run.problem
-    known, warnings = read_pairs_for(problem, test, "test", registry, data)
+    loader = Loader(data, {"test": test}, registry)
+    loader.graphs = dict(zip(ENDS, problem.graphs, strict=True))
+    known = loader.pairs("test").select("u", "v").to_numpy().astype(np.int64)
+    file, matches = loader.files["test"], run.pairs(run.matches)
+    wrong = run.pairs(file.non_matches) if len(file.non_matches) else no_pairs()
+    wrong = distinct(wrong[(wrong >= 0).all(1)])
+    found = matches[~among(matches, problem.seeds.pairs[problem.seeds.trusted])]
+    sample = as_sample(file, among(found, known), among(found, wrong), len(known) + len(wrong))
+    for warning in file.warnings:
+        log.warning("%s", warning)
+    if sample:
+        return sample
     seen = among(known, problem.seeds.pairs)
     if seen.all():
         raise InputError("No test pair is left to score once the run's seeds are taken out.")
     if seen.any():
-        warnings.append(f"{seen.sum():,} test pairs were seeds of the run and are not scored.")
-    for warning in warnings:
-        log.warning("%s", warning)
+        log.warning(f"{seen.sum():,} test pairs were seeds of the run and are not scored.")
     truth = Truth(test=known[~seen], known=known)
-    return scored(run, truth)[0]
+    return scored(run, truth, among(matches, wrong))[0]
 
 
-def scored(run: Result, truth: Truth) -> tuple[dict[str, Any], Floats]:
+def scored(run: Result, truth: Truth, denied: Mask | bool = False) -> tuple[dict[str, Any], Floats]:
     """The metrics of a result, and the ranks behind them."""
     problem, confidence = run.problem, run.matches["confidence"].to_numpy()
     ranks = evaluation.rank_test_pairs(problem, run.scores, truth.test)
@@ -67,7 +77,7 @@ def scored(run: Result, truth: Truth) -> tuple[dict[str, Any], Floats]:
         return {}, ranks
     kept = ~among(problem.seeds.pairs, run.pairs(run.seeds.filter(verdict="rejected")))
     matches = run.pairs(run.matches)
-    metrics = evaluation.evaluate(problem, truth, ranks, matches, confidence, kept)
+    metrics = evaluation.evaluate(problem, truth, ranks, matches, confidence, kept, denied)
     if run.recipe["names"] != "none" and len(truth.test) and len(named := _equal_names(problem)):
         right = int(among(named, truth.known).sum())
         metrics["equal_names"] = evaluation.precision_recall(right, len(named), len(truth.known))
@@ -86,11 +96,20 @@ def _equal_names(problem: Problem) -> Ints:
 
 def _score_pairs(given: Any, test: Any, registry: Registry, data: DataOptions) -> dict[str, Any]:
     """Every row is a claimed match for precision, and a candidate for the ranks."""
-    right = read_pair_ids(test, "test", registry, data)
+    loader = Loader(data, {"test": test}, registry)
+    right, file = loader.pair_ids("test"), loader.files["test"]
     claimed = _oriented(read_pair_ids(given, "pairs", registry, data), right)
     right = _oriented(right, claimed).unique(ENDS)
     claimed = claimed.group_by(ENDS).agg(pl.max("confidence"))
     _refuse_unrelated(claimed, right)
+    wrong = (
+        _oriented(file.non_matches, claimed).unique(ENDS) if len(file.non_matches) else right[:0]
+    )
+    keys = claimed.select(ENDS).to_struct()
+    yes, no = (keys.is_in(t.select(ENDS).to_struct().implode()).to_numpy() for t in (right, wrong))
+    if sample := as_sample(file, yes, no, len(right) + len(wrong)):
+        log.warning("%s", file.warnings[-1])
+        return sample
 
     both = pl.concat([right.select(ENDS), claimed.select(ENDS)])
     numbers = (both.select(pl.all().rank("dense")).to_numpy() - 1).astype(np.int64)
@@ -103,7 +122,7 @@ def _score_pairs(given: Any, test: Any, registry: Registry, data: DataOptions) -
     scores = SparseScores(problem.shape, pairs[:, 0], pairs[:, 1], values)
     ranks = evaluation.rank_test_pairs(problem, scores, known)
     metrics = evaluation.evaluate(
-        problem, Truth(known, known), ranks, pairs, values.clip(0, 1), none > 0
+        problem, Truth(known, known), ranks, pairs, values.clip(0, 1), none > 0, no
     )
     if given_scores.has_nulls() or not given_scores.is_between(0, 1).all():
         del metrics["matches"]["ece"]

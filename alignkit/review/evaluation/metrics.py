@@ -66,13 +66,16 @@ def calibration_error(confidence: Floats, right: Mask, bins: int = 10) -> float:
     return float(np.abs(np.bincount(chosen, confidence - right)).sum() / max(len(right), 1))
 
 
-def match_metrics(matches: Ints, confidence: Floats, truth: Truth) -> dict[str, Any]:
+def match_metrics(
+    matches: Ints, confidence: Floats, truth: Truth, denied: Mask | bool
+) -> dict[str, Any]:
     """`matches` judges the test pairs' sources alone, since most references are incomplete.
 
-    `matches_complete` takes the known pairs to be all there are, as OAEI does.
+    It also judges the `denied` (K,), which are known to be wrong. `matches_complete`
+    takes the known pairs to be all there are, as OAEI does.
     """
     right = among(matches, truth.test)
-    judged = np.isin(matches[:, 0], truth.test[:, 0])
+    judged = np.isin(matches[:, 0], truth.test[:, 0]) | denied
     known = int(among(matches, truth.known).sum())
     return {
         "matches": precision_recall(int(right.sum()), int(judged.sum()), len(truth.test))
@@ -95,10 +98,18 @@ def seed_metrics(problem: Problem, kept: Mask, truth: Truth) -> dict[str, Any]:
 
 
 def evaluate(
-    problem: Problem, truth: Truth, ranks: Floats, matches: Ints, confidence: Floats, kept: Mask
+    problem: Problem,
+    truth: Truth,
+    ranks: Floats,
+    matches: Ints,
+    confidence: Floats,
+    kept: Mask,
+    denied: Mask | bool = False,
 ) -> dict[str, Any]:
     """The content of metrics.json. `ranks` is from `rank_test_pairs`, and `kept` is (M,)."""
     metrics = seed_metrics(problem, kept, truth)
     if len(truth.test):
-        metrics = ranking_metrics(ranks) | match_metrics(matches, confidence, truth) | metrics
+        metrics = (
+            ranking_metrics(ranks) | match_metrics(matches, confidence, truth, denied) | metrics
+        )
     return metrics
