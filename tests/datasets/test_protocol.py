@@ -84,3 +84,17 @@ def test_generated_graphs_have_the_asked_shape():
 def test_generated_hub():
     problem = split(power_law_pair(4000, 8000, hub=2000), BenchmarkOptions(), 0).problem
     assert min(problem.source.degrees.max(), problem.target.degrees.max()) > 1900
+
+
+def test_a_near_miss_is_the_free_node_with_the_most_alike_neighbours():
+    near = BenchmarkOptions(noise=0.5, noise_kind="near")
+    inputs = split(power_law_pair(200, 1200), near, 0)
+    pairs, target = inputs.problem.seeds.pairs, inputs.problem.target
+    right, partner = among(pairs, inputs.truth.known), dict(inputs.truth.known.tolist())
+    assert right.sum() == (~right).sum() == 30
+    around = [set(row) for row in target.adjacency.tolil().rows]
+    for source, given in pairs[~right]:
+        own = around[partner[source]]
+        free = set(range(target.size)) - {partner[source], *pairs[right, 1]}
+        jaccard = {node: len(own & around[node]) / len(own | around[node]) for node in free}
+        assert jaccard[given] == max(jaccard.values())

@@ -1,5 +1,7 @@
 """The recipe's `benchmark:` section."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from alignkit.core.contracts import Options
@@ -12,6 +14,8 @@ class BenchmarkOptions(Options):
     """The share of all pairs drawn as seeds. Unset: the data set's own split, or else 0.3."""
     noise: float = Field(default=0.0, ge=0, le=1)
     """The share of the seeds that get one end replaced."""
+    noise_kind: Literal["random", "near"] = "random"
+    """By a random node, or the target by the node whose neighbours are most like its own."""
     trusted_fraction: float = Field(default=1.0, ge=0, le=1)
     """The share of the clean seeds that are given as trusted."""
     fold: int = Field(default=1, ge=1)

@@ -15,6 +15,7 @@ from alignkit.io.datasets.options import BenchmarkOptions
 
 DEFAULT_TRAIN_FRACTION = 0.3
 _DRAWS = 100
+_BLOCK = 256  # nodes whose two-step neighbours are held at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,11 @@ def split(dataset: Dataset, benchmark: BenchmarkOptions, seed: int) -> Inputs:
 
     spoilt, clean = np.split(seeds, [round(len(seeds) * benchmark.noise)])
     trusted = clean[: round(len(clean) * benchmark.trusted_fraction)]
-    pairs = distinct(np.r_[clean, _corrupt(spoilt, clean, dataset, rng)])
+    wrong = _corrupt(spoilt, clean, dataset, rng)
+    if benchmark.noise_kind == "near":
+        others = _look_alikes(dataset.target, spoilt[:, 1], clean[:, 1], rng)
+        wrong = np.where(others[:, None] >= 0, np.c_[spoilt[:, 0], others], wrong)
+    pairs = distinct(np.r_[clean, wrong])
     table = Seeds(pairs, among(pairs, trusted), np.full(len(pairs), np.nan, np.float32))
     problem = Problem(dataset.source, dataset.target, table, validation=validation)
     return Inputs(problem, Truth(distinct(test), dataset.pairs), dataset.hashes, dropped, warnings)
@@ -79,6 +84,24 @@ def _corrupt(pairs: Ints, clean: Ints, dataset: Dataset, rng: np.random.Generato
         if not len(again):
             return wrong
     raise InputError("Too few nodes are left to make wrong seeds from. Lower benchmark.noise.")
+
+
+def _look_alikes(graph: Graph, nodes: Ints, taken: Ints, rng: np.random.Generator) -> Ints:
+    """For each of `nodes`, the other whose neighbours have the highest Jaccard index with its own.
+
+    None of the `taken` is chosen, and ties fall at random. It is -1 where none shares a neighbour.
+    """
+    free, best = ~np.isin(np.arange(graph.size), taken), np.full(len(nodes), -1)
+    for first in range(0, len(nodes), _BLOCK):
+        block = nodes[first : first + _BLOCK]
+        shared = (graph.adjacency[block] @ graph.adjacency).tocoo()
+        own, others = block[shared.row], shared.col
+        jaccard = shared.data / (graph.degrees[own] + graph.degrees[others] - shared.data)
+        order = np.lexsort((rng.random(graph.size)[others], -jaccard))
+        order = order[(free[others] & (others != own))[order]]
+        rows, firsts = np.unique(shared.row[order], return_index=True)
+        best[first + rows] = others[order[firsts]]
+    return best
 
 
 def _renumbered(dataset: Dataset) -> tuple[Dataset, dict[str, Any]]:
