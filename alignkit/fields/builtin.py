@@ -9,10 +9,13 @@ COMPARATORS = {
     "meaning": f"{_HOME}.meaning:Meaning",
     "text": f"{_HOME}.texts:Text",
     "sets": f"{_HOME}.texts:Sets",
+    "parts": f"{_HOME}.conflicts:Parts",
+    "numerals": f"{_HOME}.conflicts:Numerals",
     "codes": f"{_HOME}.values:Codes",
     "numbers": f"{_HOME}.values:Numbers",
     "dates": f"{_HOME}.values:Dates",
     "categories": f"{_HOME}.values:Categories",
+    "places": f"{_HOME}.values:Places",
     "literals": f"{_HOME}.records:Literals",
     "features": f"{_HOME}.records:Features",
 }

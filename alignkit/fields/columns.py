@@ -8,9 +8,13 @@ import polars as pl
 from alignkit.core.graph import Graph
 from alignkit.fields.contract import VALUES
 from alignkit.fields.names import IRI, LONGEST, id_names
+from alignkit.fields.options import FieldOptions
+from alignkit.fields.parsing import in_base_units
 from alignkit.io.readers.columns import plain
 from alignkit.io.readers.nodes import PLACEHOLDERS, is_synonym
 
+SERIAL = "it only counts rows; name it in fields.kinds to compare it"
+FEWEST_SERIAL = 20  # fewer values cannot be told from a real sequence
 LONGEST_TEXT = 3000
 #: What a name weighs beside the main label, by the pattern of its key. The first that fits counts.
 SCOPES = {r"(?i)(broad|narrow)_?synonym": 0.7, r"(?i)related_?synonym|hiddenLabel": 0.92}
@@ -29,6 +33,49 @@ def short(name: str) -> str:
 
 def same_key(one: str, other: str) -> bool:
     return one == other or plain(short(one)) == plain(short(other)) != ""
+
+
+class Columns:
+    """The values of one graph that can be evidence.
+
+    Attributes:
+        tables: as in `Field`, by the key of the column or property.
+        label: the key of the table that holds the labels and their synonyms, if there are any.
+        left_out: why each other column is not compared.
+    """
+
+    def __init__(self, graph: Graph, options: FieldOptions, repeats: bool = False) -> None:
+        labels, values = labels_and_values(graph)
+        self.left_out: dict[str, str] = {}
+        self.keys = [*labels["key"].unique(maintain_order=True), *values["key"].unique().sort()]
+        kept = []
+        for table in labels, values:
+            parts = table.partition_by("key", as_dict=True)
+            for (name,), rows in parts.items():
+                if any(same_key(name, ignored) for ignored in options.ignore):
+                    self.left_out[name] = "in fields.ignore"
+                elif any(same_key(name, k) for k in options.named):
+                    continue
+                elif is_serial(rows):
+                    self.left_out[name] = SERIAL
+                elif repeats and table is values and _are_ids(rows, graph):
+                    self.left_out[name] = "it holds the ids, in which duplicates differ"
+            kept.append({k: rows for (k,), rows in parts.items() if k not in self.left_out})
+        self.tables: dict[str, pl.DataFrame] = dict(sorted(kept[1].items()))
+        self.label: str | None = next(iter(kept[0]), None)
+        if self.label is not None:
+            self.tables[self.label] = labels.filter(key.is_in(list(kept[0])))
+
+    def find(self, name: str) -> str | None:
+        return next((k for k in self.tables if same_key(name, k)), None)
+
+    def joined(self, keys: list[str]) -> pl.DataFrame:
+        """The values of columns that are parts of one value, such as a given name and a surname."""
+        parts = [self.tables[k] for k in keys if k in self.tables]
+        if len(parts) < 2:
+            return parts[0] if parts else VALUES.to_frame()
+        rows = pl.concat(parts).group_by("node", maintain_order=True)
+        return rows.agg(key.first(), text.str.join(" "), pl.col("weight").first()).sort("node")
 
 
 def labels_and_values(graph: Graph) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -54,6 +101,7 @@ def labels_and_values(graph: Graph) -> tuple[pl.DataFrame, pl.DataFrame]:
 def _cleaned(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.select("node", "key", text=pl.col("value").str.slice(0, LONGEST_TEXT), weight=1)
     rows = rows.cast(VALUES)
+    rows = rows.with_columns(text=in_base_units(rows["text"]))
     return rows.filter(
         text.str.contains(r"[\pL\pN]"),
         ~text.str.strip_chars(" []()<>").str.to_lowercase().is_in(PLACEHOLDERS),
@@ -71,3 +119,23 @@ def neighbour_names(graph: Graph, labels: pl.DataFrame, by_relation: bool) -> pl
     links = links.cast({"node": pl.Int32, "other": pl.Int32}).unique()
     rows = links.filter(pl.len().over("node", "key") <= MOST_NEIGHBOURS).join(main, "other")
     return rows.select("node", "key", "text", weight=1).cast(VALUES).sort("node", "key", "text")
+
+
+def is_serial(table: pl.DataFrame) -> bool:
+    """Whether values only count rows, as 1, 2, 3 or Customer 1, Customer 2 do."""
+    texts = table["text"]
+    if len(texts) < FEWEST_SERIAL or not texts.head(FEWEST_SERIAL).str.contains(r"\d").all():
+        return False
+    texts = texts.str.strip_suffix(".0")
+    if texts.str.replace(r"\d+", "0").n_unique() > 1 or not texts.is_unique().all():
+        return False
+    numbers = texts.str.extract(r"(\d+)").cast(pl.Float64)
+    first, last = numbers.min(), numbers.max()
+    return bool(first <= 2 and last < 1.1 * len(numbers))  # type: ignore[operator]
+
+
+def _are_ids(table: pl.DataFrame, graph: Graph) -> bool:
+    first = table.head(FEWEST_SERIAL)
+    return table.height == graph.size and first["text"].to_list() == [
+        graph.ids[n] for n in first["node"]
+    ]

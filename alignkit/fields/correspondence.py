@@ -11,9 +11,8 @@ from alignkit.fields.columns import same_key
 from alignkit.fields.names import folded
 from alignkit.io.readers.dates import as_date
 
-Columns = dict[str, pl.DataFrame]
+Tables = dict[str, pl.DataFrame]
 MOST_COLUMNS = 40  # of each graph, those with the most nodes
-MOST_FIELDS = 16
 MOST_ANCHORS = 400
 FEWEST_ANCHORS = 5
 AGREEMENT = 0.25  # how much more of their words two columns share in anchors than by chance
@@ -31,7 +30,7 @@ class Correspondence:
 
 
 def correspond(
-    columns: list[Columns], anchors: Ints, given: list[tuple[str, str]]
+    columns: list[Tables], anchors: Ints, given: list[tuple[str, str]]
 ) -> list[Correspondence]:
     """The `given` pairs of keys, then equal keys, then those whose values agree in `anchors`.
 
@@ -69,12 +68,10 @@ def correspond(
     for one in found:
         if len(one.keys[0]) == len(one.keys[1]) == 1:
             one.recoding = recoding(columns[0][one.keys[0][0]], columns[1][one.keys[1][0]], anchors)
-    size = [min(columns[at][one.keys[at][0]].height for at in (0, 1)) for one in found]
-    rows = sorted(range(len(found)), key=lambda row: (row >= len(given), -size[row]))
-    return [found[row] for row in sorted(rows[: max(MOST_FIELDS, len(given))])]
+    return found
 
 
-def _largest(columns: Columns) -> list[str]:
+def _largest(columns: Tables) -> list[str]:
     return sorted(sorted(columns, key=lambda key: (-columns[key].height, key))[:MOST_COLUMNS])
 
 

@@ -7,19 +7,16 @@ import scipy.sparse as sp
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
 from alignkit.fields.columns import SYNONYM
+from alignkit.fields.indexes.pairwise import Pairwise
 from alignkit.fields.names import folded, signs
-from alignkit.fields.pairwise import Pairwise
 from alignkit.fields.types import is_term
 from alignkit.search import SparseScores
 
 OPPOSITE_SIGNS = 0.2
-OTHER_IDENTIFIER = 0.4
 OTHER_SIGNATURE = 0.4
 LOOSE_NAME = 0.88
 #: The share of unmatched terms that are taken to have a namesake, and the most such terms.
 HOMONYMS, MOST_HOMONYMS = 0.05, 4
-FEWEST_MATCHES = 20  # that show a code to be an identifier
-UNRELATED = 0.5  # codes less alike than this are not one with a typing error
 
 
 class Signs:
@@ -96,19 +93,5 @@ def _edges(graph: Graph, relation: str) -> sp.csr_array:
     return sp.csr_array((np.ones(len(rows)), ends), (graph.size, graph.size))
 
 
-def identifiers(kinds: list[str], similarity: Floats) -> list[int]:
-    """The comparisons of codes in which many matches agree, and hardly any disagrees.
-
-    `similarity` is (K, F) for K matches.
-    """
-    agree, differ = (similarity == 1).sum(0), (similarity < UNRELATED).sum(0)
-    reliable = (agree >= FEWEST_MATCHES) & (differ <= 0.005 * agree + (agree < 200))
-    return [at for at, kind in enumerate(kinds) if kind == "code" and reliable[at]]
-
-
-def ceiling(signs_conflict: Mask, codes: Floats, loosely_named: Mask) -> Floats:
-    """(P,) from P pairs' conflicts, and their (P, I) similarities in the identifiers."""
-    other = (codes < UNRELATED).any(1) & ~(codes == 1).any(1)
-    return np.select(
-        [signs_conflict, other, loosely_named], [OPPOSITE_SIGNS, OTHER_IDENTIFIER, LOOSE_NAME], 1.0
-    )
+def ceiling(signs_conflict: Mask, loosely_named: Mask) -> Floats:
+    return np.select([signs_conflict, loosely_named], [OPPOSITE_SIGNS, LOOSE_NAME], 1.0)

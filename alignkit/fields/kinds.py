@@ -1,11 +1,11 @@
-"""Finds what kind of values a field holds, from both sides together."""
+"""Finds what kind of values a field holds, and its role, from its headers and its values."""
 
 import re
 
 import polars as pl
 
 from alignkit.fields.comparators.texts import SEPARATOR
-from alignkit.fields.parsing import as_number
+from alignkit.fields.parsing import EMAIL, as_number, as_place
 from alignkit.io.readers.columns import plain
 from alignkit.io.readers.dates import as_date
 
@@ -13,12 +13,48 @@ SAMPLED = 2000  # values of each side
 NEARLY_ALL = 0.85
 CATEGORIES = 60
 LONG_TEXT = 20  # words
-SERIAL = 20  # fewer values cannot be told from a real sequence
-_CODE_NAME = r"(id|code|no|nr|num|number|zip|phone|tel|isbn|issn|ean|upc|gtin|sku|ssn|key)$"
+_CODE_NAME = r"(id|code|no|nr|num|number|zip|isbn|issn|ean|upc|gtin|sku|ssn|key)$"
+_PHONE = r"phone|mobile|^cell|^fax|^tel(efon[eo]?)?(no|nr|number)?\d?$"
+#: Headers of what relatives have in common, and of what is one individual's. The first fit counts.
+_SHARED = (
+    r"(last|family|sur|maiden|nach)name|^l(ast|name)|zip|post(al)?code|mail|site$|url|"
+    r"parent|employer|household|family|(actor|director|artist|author|album|brand|program|city)name"
+)
+_INDIVIDUAL = (
+    r"name$|title$|^(first|given|fname|fore|vorname|prenom|nombre)|birth(date|day|year)|ofbirth$|"
+    r"^(born|dob|yob|sex|gender|size|capacity|storage|suffix)$|ssn|socsec|tax|vat|member|passport|"
+    r"isbn|doi$|^ean|^upc|gtin|serial"
+)
+UNIQUE = 0.97  # a code that tells this share of a table's rows apart identifies them
+
+
+def form_of(names: list[str], texts: pl.Series) -> str:
+    """`phone` or `email` for codes that have several spellings, or else nothing."""
+    texts = _sample(texts)
+    if texts.str.contains(EMAIL).sum() >= NEARLY_ALL * len(texts):
+        return "email"
+    digits = texts.str.count_matches(r"\d").is_between(7, 18).sum() >= NEARLY_ALL * len(texts)
+    dialled = texts.str.contains(r"^\+\d[\d ()-]+$|^\(\d+\) ?\d+[ -]\d").sum() > len(texts) / 4
+    named = any(re.search(_PHONE, plain(name)) for name in names)
+    return "phone" if digits and (dialled or named) else ""
+
+
+def is_individual(names: list[str], kind: str, form: str, tables: list[pl.DataFrame]) -> bool:
+    """Whether the field tells relatives apart. `tables` has the values of each graph."""
+    headers = list(map(plain, names))
+    if form or kind in ("text", "set") or all(re.search(_SHARED, name) for name in headers):
+        return False
+    if kind == "place" or any(re.search(_INDIVIDUAL, name) for name in headers):
+        return True
+    return kind == "code" and all(t["text"].n_unique() >= UNIQUE * t.height for t in tables)
+
+
+def _sample(texts: pl.Series) -> pl.Series:
+    return texts.sample(min(len(texts), SAMPLED), seed=0)
 
 
 def kind_of(name: str, tables: list[pl.DataFrame]) -> str:
-    texts = pl.concat([t["text"].sample(min(t.height, SAMPLED), seed=0) for t in tables])
+    texts = pl.concat([_sample(table["text"]) for table in tables])
     rows = sum(table.height for table in tables)
     several = rows > 1.3 * sum(table["node"].n_unique() for table in tables)
     distinct = texts.n_unique()
@@ -28,6 +64,8 @@ def kind_of(name: str, tables: list[pl.DataFrame]) -> str:
 
     if mostly(as_date(texts).is_not_null()):
         return "date"
+    if mostly(as_place(texts).str.contains(r"\..*\.")):
+        return "place"
     if mostly((numbers := as_number(texts).drop_nulls()).is_finite()):
         digits = texts.str.strip_suffix(".0")
         lengths = digits.str.len_chars()
@@ -49,16 +87,3 @@ def kind_of(name: str, tables: list[pl.DataFrame]) -> str:
     if words.sum() > LONG_TEXT * len(texts):
         return "text"
     return "set" if several else "name"
-
-
-def is_serial(table: pl.DataFrame) -> bool:
-    """Whether values only count rows, as 1, 2, 3 or Customer 1, Customer 2 do."""
-    texts = table["text"]
-    if len(texts) < SERIAL or not texts.head(SERIAL).str.contains(r"\d").all():
-        return False
-    texts = texts.str.strip_suffix(".0")
-    if texts.str.replace(r"\d+", "0").n_unique() > 1 or not texts.is_unique().all():
-        return False
-    numbers = texts.str.extract(r"(\d+)").cast(pl.Float64)
-    first, last = numbers.min(), numbers.max()
-    return bool(first <= 2 and last < 1.1 * len(numbers))  # type: ignore[operator]

@@ -1,142 +1,189 @@
-"""The fitted model of names and fields, as matchers see it."""
+"""The model of names and fields, fitted to two graphs. Large types get weights of their own."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.field_model import FieldModel
-from alignkit.fields import doubts
-from alignkit.fields.comparisons import agreement
-from alignkit.fields.mixture import Fit, are_alike
+from alignkit.core.pairs import among, distinct, rows_of
+from alignkit.core.problem import Problem
+from alignkit.fields import doubts, linking, mixture
+from alignkit.fields.comparisons import similarities
+from alignkit.fields.contract import VALUES
+from alignkit.fields.fit import CONFLICTS, LOOK_ALIKES, Fit
+from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
-from alignkit.fields.types import is_type
-from alignkit.fields.weights import KNOTS
+from alignkit.fields.types import is_type, learn_types
+from alignkit.fields.weights import Training, agreement, rarities
 from alignkit.search import SparseScores
 
+RANDOM_PAIRS = 20_000
+OWN_FIT = 100  # the nodes that a type needs on both sides to get weights of its own
+ALIKE, NEARLY_ALL = 0.4, 0.99
 
-@dataclass(frozen=True, eq=False)
+
 class FittedFields(FieldModel):
-    """What names and fields say about pairs, in F comparisons.
+    """Its methods number nodes within each graph, and the survey numbers them through both.
 
-    Attributes:
-        pairs: candidates and seeds, with their probabilities from the fields and the seeds. No
-            node's sum to more than 1, unless the source is the target.
-        votes: what being a seed added to the log-odds of each of `pairs`.
-        proposed: which of `pairs` a comparator found, seed or not.
+    Args:
+        wanted: the only types that are matched, if any are named.
+        overlap: the share of the smaller graph's nodes that have a partner, if it is known.
+        stored: the fits of an earlier run, which are then applied and not made anew.
     """
 
-    pairs: SparseScores
-    votes: Floats
-    proposed: Mask
-    _survey: Survey
-    _fits: list[Fit]
-    _fit_of_row: Ints
+    def __init__(
+        self,
+        problem: Problem,
+        survey: Survey,
+        wanted: list[str],
+        overlap: float | None = None,
+        stored: list[Fit] | None = None,
+    ) -> None:
+        self.problem, self.survey, self._shift = problem, survey, np.array([0, problem.shape[0]])
+        self._types = learn_types(list(problem.graphs), survey.anchors - self._shift, wanted)
+        self._conflicts = Conflicts(survey.comparisons)
+        self._rarity = rarities(survey.comparisons, np.ones(len(survey.owner)))
+        self._side = int(problem.shape[0] > problem.shape[1])
+        groups = self._groups(one_group=overlap is not None)
+        self._group = groups[self._side]
+        listed, rng = self._candidates(), np.random.default_rng(0)
+        right, self.votes = np.zeros((2, len(listed.pairs)), np.float32)
+        self._fits: list[tuple[Fit, mixture.Rivals, Floats]] = []
+        count = self._group.max() + 1
+        for group in range(count):
+            nodes = [np.flatnonzero((own == group) | (group not in own)) for own in groups]
+            rows = self._group[(listed.pairs - self._shift)[:, self._side]] == group
+            own = linking.Candidates(*(part[rows] for part in listed))  # type: ignore[arg-type]
+            random = distinct(np.c_[*(rng.choice(n, RANDOM_PAIRS) for n in nodes)] + self._shift)
+            random, shape = random[~among(random, own.pairs)], (len(nodes[0]), len(nodes[1]))
+            training = Training(
+                [one.field for one in survey.comparisons],
+                agreement(
+                    similarities(survey.comparisons, *own.pairs.T), self._rarity, *own.pairs.T
+                ),
+                similarities(survey.comparisons, *random.T),
+                float(np.prod(shape, dtype=float)),
+            )
+            true_pairs = None if overlap is None else overlap * min(shape)
+            earlier = stored[group] if stored and len(stored) == count else None
+            found = linking.link(survey, own, training, shape, true_pairs, earlier)
+            right[rows], self.votes[rows] = found.right, found.votes
+            self._fits.append((found.fit, found.rivals, linking.end_weights(survey, shape)))
+        sources, targets = (listed.pairs - self._shift)[~listed.barred].T.copy()
+        self.pairs = SparseScores(problem.shape, sources, targets, right[~listed.barred])
+        self.votes, self.proposed = self.votes[~listed.barred], listed.proposed[~listed.barred]
 
     @property
     def names(self) -> list[str]:
-        return [one.name for one in self._survey.comparisons]
+        return [*(one.name for one in self.survey.comparisons), LOOK_ALIKES, CONFLICTS]
 
     @property
     def true_pairs(self) -> float:
-        """The estimated number of true pairs."""
-        return sum(fit.true_pairs for fit in self._fits)
+        return sum(fit.true_pairs for fit, *_ in self._fits)
 
     def compare(self, sources: Ints, targets: Ints) -> tuple[Floats, Floats]:
-        """(P, F) similarities in [0, 1] with NaN where a value is missing, and `log_ratios`."""
-        rows, columns = (sources, targets)[self._survey.layout.order]
-        found = agreement(self._survey.comparisons, rows, columns)
-        if len(self._fits) == 1:
-            return found.similarity, self._fits[0].weights.log_ratios(found)
-        ratios = np.zeros_like(found.similarity)
-        for group, fit in enumerate(self._fits):
-            ours = self._fit_of_row[rows] == group
-            ratios[ours] = fit.weights.log_ratios(found.select(ours))
-        return found.similarity, ratios
-
-    def log_ratios(self, sources: Ints, targets: Ints) -> Floats:
-        """(P, F) log Bayes factors for a match, which add up; 0 where a value is missing."""
-        return self.compare(sources, targets)[1]
+        pairs = np.c_[sources, targets] + self._shift
+        similarity = similarities(self.survey.comparisons, *pairs.T)
+        found = agreement(similarity, self._rarity, *pairs.T)
+        ratios = np.empty((len(pairs), len(self.names)), np.float32, "F")
+        for group, (fit, rivals, ends) in enumerate(self._fits):
+            rows = np.flatnonzero(self._group[(sources, targets)[self._side]] == group)
+            own = found if len(self._fits) == 1 else found.select(rows)
+            scores, full = fit.weights.scores(own)
+            level = linking.levels_at(rivals, fit.spacing, ends, pairs[rows], scores)
+            odds = fit.log_odds(fit.ratios(scores, full, level), own.similarity)
+            limit = self._conflicts.costs(own.similarity, fit.conflicts).sum(1)
+            ratios[rows, :-2] = fit.weights.log_ratios(own)
+            ratios[rows, -2], ratios[rows, -1] = (
+                odds - scores - fit.base_rate,
+                limited(odds, limit) - odds,
+            )
+        ratios[np.isnan(similarity).all(1)] = 0
+        return np.c_[similarity, np.full((len(pairs), 2), np.nan, np.float32)], ratios
 
     def all_alike(self, sources: Ints, targets: Ints) -> bool:
-        """Whether nearly all these pairs have like names, as a name matcher's output has."""
-        return are_alike(self.compare(sources, targets)[0][:, 0])
+        alike = self.compare(sources, targets)[0][:, 0] >= ALIKE
+        return bool(len(alike) and alike.mean() >= NEARLY_ALL)
 
     def prior(self, sources: Ints, targets: Ints) -> Floats:
-        """(P,) the log-odds against no match before the fields are compared."""
-        rows = (sources, targets)[self._survey.layout.turned]
-        return np.array([fit.constant + fit.room for fit in self._fits])[self._fit_of_row[rows]]
+        rates = np.array([fit.base_rate for fit, *_ in self._fits])
+        return rates[self._group[(sources, targets)[self._side]]]
 
     def allowed(self, sources: Ints, targets: Ints) -> Mask:
-        """(P,) whether the two nodes' types can match."""
-        return self._survey.types.allowed(sources, targets)
+        ruled = self.survey.rules.allow(sources, targets + self._shift[1])
+        return self._types.allowed(sources, targets) & ruled
 
     def describes(self, sources: Ints, targets: Ints) -> Mask:
-        """(P,) whether both nodes have a name or another value of their own."""
-        return self._described[0][sources] & self._described[1][targets]
+        return self._described[sources] & self._described[targets + self._shift[1]]
 
     def ceiling(self, sources: Ints, targets: Ints) -> Floats:
-        """(P,) the most that a pair's probability may be, whatever else speaks for it.
-
-        It is 0 across types, and below 1 for opposite signs, for another identifier, for names
-        that meet only in an acronym or a broad synonym, and for an ontology's terms.
+        """It is 0 across types and against a rule. It is below 1 for opposite signs, for names that
+        meet only in an acronym or a broad synonym, and for an ontology's terms.
         """
-        survey, similarity = self._survey, self.compare(sources, targets)[0]
         limits = doubts.ceiling(
-            self._signs.conflict(sources, targets),
-            similarity[:, self._identifiers],
-            self._loosely_named(sources, targets),
+            self._signs.conflict(sources, targets), self._loose(sources, targets)
         )
-        limits = np.minimum(limits, self._terms.ceiling(sources, targets))
-        return limits * survey.types.allowed(sources, targets)
-
-    @cached_property
-    def _terms(self) -> doubts.Terms:
-        sure = self.pairs.select(self.pairs.values > 0.5)
-        return doubts.Terms(list(self._survey.problem.graphs), sure)
-
-    @cached_property
-    def _signs(self) -> doubts.Signs:
-        return doubts.Signs(self._survey.discovery.labels, self.pairs.shape)
-
-    @cached_property
-    def _loosely_named(self) -> doubts.LooseNames:
-        return doubts.LooseNames(self._survey.discovery.labels, self.pairs.shape)
-
-    @cached_property
-    def _identifiers(self) -> list[int]:
-        survey, sure = self._survey, self.pairs.select(self.pairs.values > 0.5)
-        kinds = [
-            one.description["kind"] * bool(one.description["source"]) for one in survey.comparisons
-        ]
-        return doubts.identifiers(kinds, self.compare(sure.sources, sure.targets)[0])
-
-    @cached_property
-    def _described(self) -> list[Mask]:
-        discovery, masks = self._survey.discovery, [np.zeros(n, bool) for n in self.pairs.shape]
-        for mask, labels, columns in zip(masks, discovery.labels, discovery.columns, strict=True):
-            own = [rows for key, rows in columns.items() if not is_type(key)]
-            for table in (labels, *own):
-                mask[table["node"].to_numpy()] = True
-        return masks
+        return np.minimum(limits, self._terms.ceiling(sources, targets)) * self.allowed(
+            sources, targets
+        )
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """What was found and fitted, as JSON values. Log ratios are given at `similarities`."""
-        fits = [
-            {
-                "log_ratios": (fit.weights.curves * fit.weights.factors[:, None]).round(2).tolist(),
-                "prior_log_odds": round(fit.constant + fit.room, 2),
-                "true_pairs": round(fit.true_pairs, 1),
-            }
-            for fit in self._fits
-        ]
-        return {
-            "comparisons": [one.description for one in self._survey.comparisons],
-            "left_out": self._survey.discovery.left_out,
-            "types": self._survey.types.corresponding(),
-            "similarities": KNOTS.astype(float).round(2).tolist(),
-            "fits": fits,
-        }
+        fits = [fit.to_json() for fit, *_ in self._fits]
+        return self.survey.description | {"types": self._types.corresponding(), "fits": fits}
+
+    def _candidates(self) -> linking.Candidates:
+        problem, seeds = self.problem, self.problem.seeds
+        proposed = self.survey.candidates - self._shift
+        pairs = distinct(np.r_[proposed, seeds.pairs, problem.answered])
+        trusted = among(pairs, seeds.pairs[seeds.trusted])
+        kept = trusted | self.allowed(*pairs.T)
+        pairs, trusted = pairs[kept], trusted[kept]
+        hints = logit(seeds.prior.astype(float).clip(0.02, 0.98))
+        hints = np.nan_to_num(hints - np.nansum(hints) / max(np.isfinite(hints).sum(), 1))
+        return linking.Candidates(
+            pairs + self._shift,
+            among(pairs, proposed),
+            np.r_[hints, np.nan][rows_of(pairs, seeds.pairs)],
+            trusted,
+            among(pairs, problem.forbidden),
+            among(pairs, problem.answered),
+            np.log(doubts.OPPOSITE_SIGNS) * self._signs.conflict(*pairs.T),
+        )
+
+    def _groups(self, one_group: bool) -> list[Ints]:
+        """For each graph, the fit that each node belongs to, or -1. Small types share one."""
+        groups = self._types.groups()
+        sizes = [np.bincount(side, minlength=max(g.max() for g in groups) + 1) for side in groups]
+        apart = (np.minimum(*sizes) >= OWN_FIT) & (not one_group)
+        label = np.where(apart, np.arange(len(apart)), -1)
+        used = np.unique(label[groups[self._side]])
+        number = np.where(np.isin(label, used), np.searchsorted(used, label), -1)
+        return [number[side] for side in groups]
+
+    @cached_property
+    def _labels(self) -> list[Any]:
+        return [c.tables[c.label] if c.label else VALUES.to_frame() for c in self.survey.columns]
+
+    @cached_property
+    def _terms(self) -> doubts.Terms:
+        return doubts.Terms(list(self.problem.graphs), self.pairs.select(self.pairs.values > 0.5))
+
+    @cached_property
+    def _signs(self) -> doubts.Signs:
+        return doubts.Signs(self._labels, self.problem.shape)
+
+    @cached_property
+    def _loose(self) -> doubts.LooseNames:
+        return doubts.LooseNames(self._labels, self.problem.shape)
+
+    @cached_property
+    def _described(self) -> Mask:
+        mask = np.zeros(len(self.survey.owner), bool)
+        for start, columns in zip(self._shift, self.survey.columns, strict=True):
+            for key, table in columns.tables.items():
+                mask[table["node"].to_numpy() + start] |= not is_type(key)
+        return mask

@@ -30,6 +30,8 @@ def id_names(graph: Graph) -> pl.DataFrame:
         return LABELS.to_frame()
     local = local_names(pl.Series(graph.ids, dtype=pl.String))
     own = pl.DataFrame({"node": np.arange(graph.size, dtype=np.int32), "text": local})
+    if not len(graph.heads):  # the id of a record only numbers it
+        unlabelled[graph.literals["node"].to_numpy()] = False
     return own.filter(unlabelled & ~_opaque(local))
 
 
@@ -78,4 +80,7 @@ def _opaque(ids: pl.Series) -> Mask:
     alike = pattern.select(pl.len().over("pattern")).to_series()
     many = alike >= max(2, min(SERIAL_SHARE * len(ids), SERIAL_COUNT))
     numbered = ids.str.contains("[0-9]")
-    return (numbered & (many | ids.str.contains(HASH)) | ~ids.str.contains(r"\pL")).to_numpy()
+    return (
+        numbered & (many | ids.str.contains(rf"{HASH}|^\pL{{0,4}}\W?\d{{6,}}$"))
+        | ~ids.str.contains(r"\pL")
+    ).to_numpy()

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from alignkit.core.contracts import Options
 
-Kind = Literal["name", "text", "code", "number", "date", "category", "set"]
+Kind = Literal["name", "text", "code", "number", "date", "category", "set", "place"]
 Names = Annotated[list[str], BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)]
 
 
@@ -19,3 +19,20 @@ class FieldOptions(Options):
     """Fields that are not compared."""
     types: Names = Field(default_factory=list)
     """The only types of node that are matched, such as `class` or `paper`."""
+    individual: Names = Field(default_factory=list)
+    """Fields that tell relatives apart, such as a given name. A conflict in one parts a pair."""
+    shared: Names = Field(default_factory=list)
+    """Fields that relatives have in common, or that change, such as an address."""
+    never_differ: Names = Field(default_factory=list)
+    """Fields of which no match, and no entity, holds two different values."""
+    within: Names = Field(default_factory=list)
+    """Only records with equal values in these fields are compared. One with none meets all."""
+    same_if: Names = Field(default_factory=list)
+    """Fields in which equal values make a trusted pair."""
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The fields that the user wants compared, each with the key that names it."""
+        keys = ("kinds", "individual", "shared", "never_differ", "within", "same_if")
+        paired = dict.fromkeys([*self.pairs, *self.pairs.values()], "pairs")
+        return paired | {name: key for key in keys for name in getattr(self, key)}

@@ -4,27 +4,27 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.fields.comparisons import Layout
 from alignkit.search import Similarity, SparseScores
 
 
-class Given(Similarity):
-    """A similarity of source and target that came from outside, turned to fit a `Layout`."""
+class Across(Similarity):
+    """A similarity of source and target, over one list of the source's nodes and then the target's."""
 
-    def __init__(self, similarity: Similarity, layout: Layout) -> None:
-        self.similarity, self.layout = similarity, layout
+    def __init__(self, similarity: Similarity, shape: tuple[int, int]) -> None:
+        self.similarity, self.sources, self.size = similarity, shape[0], sum(shape)
 
     def at(self, sources: Ints, targets: Ints) -> Floats:
-        values, own = np.full(len(sources), -np.inf, np.float32), sources < self.layout.rows
-        values[own] = self.similarity.at(*(sources[own], targets[own])[self.layout.order])
+        low, high = np.minimum(sources, targets), np.maximum(sources, targets) - self.sources
+        values, own = np.full(len(low), -np.inf, np.float32), (low < self.sources) & (high >= 0)
+        values[own] = self.similarity.at(low[own], high[own])
         return values
 
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
         best = self.similarity.top(k)
-        best = best.transposed() if self.layout.turned else best
-        return SparseScores(self.layout.shape, best.sources, best.targets, best.values).top(
-            k, sources, targets
+        pairs = SparseScores(
+            (self.size,) * 2, best.sources, best.targets + self.sources, best.values
         )
+        return pairs.union(pairs.transposed()).top(k, sources, targets)
 
 
 class Ranked(Similarity):

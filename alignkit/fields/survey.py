@@ -1,77 +1,295 @@
-"""A problem's comparisons, their candidates and its types, before anything is fitted."""
+"""The nodes of several graphs as one list: their schema, comparisons and candidate pairs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import polars as pl
 
-from alignkit.arrays import Ints
+from alignkit.arrays import Ints, Mask
+from alignkit.core.graph import Graph
 from alignkit.core.pairs import distinct
-from alignkit.core.problem import Problem
-from alignkit.fields.comparisons import Comparison, Layout, compare
+from alignkit.fields import derived
+from alignkit.fields.columns import MOST_RELATIONS, SERIAL, Columns, neighbour_names, short
+from alignkit.fields.comparisons import Comparison, compare
 from alignkit.fields.competition import is_best
-from alignkit.fields.contract import Comparator
-from alignkit.fields.discovery import Discovery
+from alignkit.fields.constants import KNOTS
+from alignkit.fields.contract import VALUES, Comparator, Field
+from alignkit.fields.correspondence import correspond
+from alignkit.fields.indexes.pairwise import spread
+from alignkit.fields.kinds import kind_of
 from alignkit.fields.options import FieldOptions
-from alignkit.fields.outside import Given, Ranked
-from alignkit.fields.types import learn_types
-from alignkit.fields.whole_nodes import OnDemand
+from alignkit.fields.rules import Rules
+from alignkit.fields.schema import SHARED, find_schema
+from alignkit.fields.types import is_type
 from alignkit.search import Similarity, SparseScores
 
-LARGE = 100_000  # nodes, beyond which fewer candidates are sought
-CANDIDATES, FEW_CANDIDATES = 9, 4  # for a node from one comparison; a probe also finds itself
-MANY_SEEDS = 200  # with these, matchers learn more from the edges than from neighbours' names
+LARGE = 100_000  # nodes in each of two graphs, beyond which fewer candidates are sought
+CANDIDATES, FEW_CANDIDATES = 9, 4  # for a node, from one comparison
+WITH_CODES = 0.2  # the share of names with a code, such as a model number, that makes them a field
+SMALL_BLOCK = 30  # nodes that a rule leaves together, and that need no search
 
 
 class Survey:
-    """Attributes:
-    proposals: the best columns for each row of the `layout`, from each comparison that searches.
+    """Nodes are numbered through the graphs, N in all. A pair has its lower number first.
+
+    Args:
+        repeats: for each graph, whether it may hold duplicates.
+        known: (K, 2) pairs that the user gave, which show what columns correspond.
+        outside: further similarities over the N nodes, by name.
+        neighbours: whether the names of a node's neighbours are a field. It takes two graphs.
+
+    Attributes:
+        owner: (N,) each node's graph.
+        fields: the values of each attribute of the `schema`.
+        candidates: (P, 2) the distinct pairs that the comparisons proposed and the rules allow.
+        searching: for each graph, whether its nodes looked for candidates.
+        distinct: (N,) the first node with the same values, in a graph that may hold duplicates.
+            Only such first nodes are candidates.
+        anchors: (A, 2) the likeliest pairs before any fitting.
     """
 
     def __init__(
-        self, problem: Problem, comparators: dict[str, Comparator], options: FieldOptions
+        self,
+        graphs: list[Graph],
+        repeats: list[bool],
+        known: Ints,
+        comparators: dict[str, Comparator],
+        options: FieldOptions,
+        outside: Mapping[str, Similarity] = {},
+        neighbours: bool = False,
     ) -> None:
-        self.problem, self.is_one_graph = problem, problem.source is problem.target
-        self.layout = layout = Layout(problem.shape, with_probes=not self.is_one_graph)
-        self.comparisons: list[Comparison] = []
-        self.proposals: list[SparseScores] = []
-        self.discovery = Discovery(list(problem.graphs), options)
-        small = layout.rows <= LARGE
-        count = CANDIDATES if small else FEW_CANDIDATES
+        self.graphs, self.repeats, self.comparators = graphs, np.array(repeats), comparators
+        self.starts = np.cumsum([0, *(graph.size for graph in graphs)])
+        self.owner = np.repeat(np.arange(len(graphs)), np.diff(self.starts))
+        self.columns = [Columns(g, options, r) for g, r in zip(graphs, repeats, strict=True)]
+        self.rules = Rules([], [], FieldOptions())
+        small = sorted(graph.size for graph in graphs)[-2:][0] <= LARGE
+        self.count = CANDIDATES if small else FEW_CANDIDATES + 2
+        # Of two graphs, a far larger one has few rivals to find in the other.
+        sizes, self.searching = np.diff(self.starts), np.ones(len(graphs), bool)
+        if len(graphs) == 2 and not any(repeats) and (not small or sizes.max() > 3 * sizes.min()):
+            self.searching[sizes.argmax()] = False
+        self.distinct = self._first_copies()
 
-        for found in self.discovery.first():
-            self._add(compare(found, comparators, layout), count)
-        given = {} if isinstance(problem.likeness, OnDemand) else dict(problem.likeness)
-        if problem.outside is not None:
-            given["outside scores"] = Ranked(problem.outside)
-        self._add([self._given(name, similarity) for name, similarity in given.items()], count)
-        anchors = self._anchors()
-        for found in self.discovery.rest(anchors, neighbours=len(problem.seeds) < MANY_SEEDS):
-            # Whole records find what single fields would, but not codes spelled in other ways.
-            further = FEW_CANDIDATES * (small and (found.kind == "code" or found.of_neighbours))
-            self._add(compare(found, comparators, layout), further if self.proposals else count)
-        if not self.proposals:
-            self.proposals = [one.similarity.top(count) for one in self.comparisons]
-        self.types = learn_types(list(problem.graphs), anchors, options.types)
+        whole = self._vectors() + self._records()
+        whole += [Comparison(n, n, one, True, _about(n), {}) for n, one in outside.items()]
+        found = [self.search(one, self.count) for one in whole if one.proposes]
+        self.schema = find_schema(
+            self.columns, self.starts, _anchors(found, known), options, repeats
+        )
+        if any(len(graph.heads) for graph in graphs):  # types then keep nodes apart by themselves
+            self.schema = [one for one in self.schema if not is_type(one.name)]
+        self.fields, own = [], []
+        for one in self.schema:
+            values = (one.values(columns, at) for at, columns in enumerate(self.columns))
+            self.fields.append(self.field(one.name, one.kind, values, one.is_label))
+            keys = {"source": one.columns[0], "target": one.columns[-1]}
+            own += compare(self.fields[-1], comparators, keys | {"role": one.role})
+        self.rules = Rules(self.schema, self.fields, options)
+        if self.rules.parting:
+            found = [self.search(one, self.count) for one in whole if one.proposes]
+        own += self._codes()
 
-    def _given(self, name: str, similarity: Similarity) -> Comparison:
-        description = {"name": name, "kind": "scores", "comparator": "", "source": [], "target": []}
-        return Comparison(name, Given(similarity, self.layout), True, description)
+        def search(comparisons: list[Comparison]) -> None:
+            """Whole records find what most single fields would, but not names or odd codes."""
+            for one in comparisons:
+                names = one.description["kind"] == "name" and one.description["role"] != SHARED
+                further = small and one.description["kind"] in ("code", "set")
+                if one.proposes and (names or further or not found):
+                    found.append(
+                        self.search(one, self.count if names or not found else FEW_CANDIDATES)
+                    )
 
-    def _add(self, comparisons: list[Comparison], count: int) -> None:
-        self.comparisons += comparisons
-        self.proposals += [
-            one.similarity.top(count) for one in comparisons if one.proposes and count
-        ]
+        search(own)
+        self.anchors = _anchors(found, known)
+        if neighbours:
+            search(near := self._of_neighbours())
+            whole += near
+        self.comparisons = own + whole
+        self.searches = [one for one in whole + own if one.proposes][:1] or self.comparisons
+        found = found or [self.search(one, self.count) for one in self.comparisons]
+        self.candidates = self.allowed_of(np.concatenate([known[:0], *map(_ends, found)]))
 
-    def _anchors(self) -> Ints:
-        """The seeds and the better half of the mutual nearest neighbours, as (K, 2) node pairs."""
-        found = [self.problem.seeds.pairs]
-        for best in self.proposals:
-            best = best.select(best.sources < self.layout.rows)
-            if self.is_one_graph:
-                best = best.select(best.sources != best.targets)
-            best = best.select(
-                is_best(best.sources, best.values) & is_best(best.targets, best.values)
+    def field(
+        self, name: str, kind: str, tables: Iterable[pl.DataFrame], is_label: bool = False
+    ) -> Field:
+        """From a table for each graph."""
+        moved = (
+            t.with_columns(pl.col("node") + int(at))
+            for t, at in zip(tables, self.starts, strict=False)
+        )
+        table = pl.concat(moved)
+        return Field(name, kind, (len(self.owner),) * 2, table, table, is_label, graphs=self.owner)
+
+    def search(self, one: Comparison, count: int, among: Mask | None = None) -> SparseScores:
+        """The best `count` nodes that each node may match. Both are `among` some, if that is given."""
+        size, found = len(self.owner), [np.empty((0, 2), np.int64)]
+        values = [np.empty(0, np.float32)]
+        among = self.distinct == np.arange(size) if among is None else among
+        for ours, theirs in self.rules.blocks(size):
+            ours, theirs = ours[among[ours]], theirs[among[theirs]]
+            if len(theirs) <= SMALL_BLOCK and self.rules.parting:
+                _, row, column = spread(np.full(len(ours), len(theirs)))
+                found.append(np.c_[ours[row], theirs[column]])
+                continue
+            for sources, targets in self._turns(
+                *(np.bincount(n, minlength=size) > 0 for n in (ours, theirs))
+            ):
+                best = one.similarity.top(count + int((sources & targets).any()), sources, targets)
+                found.append(np.c_[best.sources, best.targets])
+                values.append(best.values)
+        pairs, scores = np.concatenate(found), np.concatenate(values)
+        if self.rules.parting:
+            pairs = distinct(pairs)
+            scores = one.similarity.at(*pairs.T)
+        listed = SparseScores((size, size), pairs[:, 0], pairs[:, 1], scores)
+        return listed.select(self.allows(*pairs.T) & np.isfinite(scores))
+
+    def allows(self, ours: Ints, theirs: Ints) -> Mask:
+        apart = self.owner[ours] != self.owner[theirs]
+        return (apart | self.repeats[self.owner[ours]] & (ours != theirs)) & self.rules.allow(
+            ours, theirs
+        )
+
+    def allowed_of(self, pairs: Ints) -> Ints:
+        return distinct(np.sort(pairs[self.allows(*pairs.T)], axis=1))
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Why each column that is not compared by itself is not."""
+        reasons = {}
+        for at, columns in enumerate(self.columns):
+            used = {key for one in self.schema for key in one.columns[at]}
+            alone = sorted(key for key in columns.tables.keys() - used if not is_type(key))
+            reasons |= dict.fromkeys(alone, "no counterpart; counts among all values")
+            reasons |= columns.left_out
+        return {short(key): why for key, why in reasons.items()}
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """For model.json."""
+        return {
+            "schema": [vars(one) for one in self.schema],
+            "comparisons": [one.description for one in self.comparisons],
+            "left_out": self.left_out,
+            "similarities": list(KNOTS),
+        }
+
+    @property
+    def warnings(self) -> list[str]:
+        serial = [name for name, why in self.left_out.items() if why == SERIAL]
+        return [f"The field {name!r} was not compared: {SERIAL}." for name in serial]
+
+    def _first_copies(self) -> Ints:
+        first = np.arange(len(self.owner))
+        for at in np.flatnonzero(self.repeats):
+            rows, hashes = (
+                derived.whole_records(self.columns[at]),
+                np.zeros(self.graphs[at].size, np.uint64),
             )
-            if len(best) > 20:
-                best = best.select(best.values >= np.median(best.values))
-            found.append(np.c_[best.sources, best.targets][:, self.layout.order])
-        return distinct(np.concatenate(found))
+            np.add.at(
+                hashes, rows["node"].to_numpy(), rows.select("key", "text").hash_rows().to_numpy()
+            )
+            _, rows_first, copy = np.unique(hashes, return_index=True, return_inverse=True)
+            own = first[self.starts[at] : self.starts[at + 1]]
+            own[hashes > 0] = (self.starts[at] + rows_first[copy])[hashes > 0]
+        return first
+
+    def _turns(self, sources: Mask, targets: Mask) -> Iterable[tuple[Mask, Mask]]:
+        """The graphs with duplicates search together, and each other graph outside itself."""
+        turns = [(sources & self.repeats[self.owner], targets)]
+        for graph in np.flatnonzero(~self.repeats & self.searching):
+            turns.append((sources & (self.owner == graph), targets & (self.owner != graph)))
+        return [turn for turn in turns if turn[0].any() and turn[1].any()]
+
+    def _vectors(self) -> list[Comparison]:
+        vectors = derived.shared_features(self.graphs)
+        if not vectors or (
+            self.graphs[0].feature_names and vectors[0].shape[1] <= derived.MOST_NUMBERS
+        ):
+            return []
+        for graph, columns in zip(self.graphs, self.columns, strict=True):
+            columns.tables = {
+                k: t for k, t in columns.tables.items() if k not in graph.feature_names
+            }
+        field = self.field(derived.FEATURES, "vector", [VALUES.to_frame()])
+        both = (np.concatenate(vectors),) * 2
+        return compare(replace(field, vectors=both), self.comparators, _NO_COLUMNS)
+
+    def _records(self) -> list[Comparison]:
+        tables = [columns.tables for columns in self.columns]
+        labelled = all(columns.label for columns in self.columns)
+        if max(map(len, tables)) < 2 and (
+            labelled or len({key for own in tables for key in own}) < 2
+        ):
+            return []
+        field = self.field(derived.WHOLE_RECORD, "record", map(derived.whole_records, self.columns))
+        return compare(field, self.comparators, _NO_COLUMNS)
+
+    def _codes(self) -> list[Comparison]:
+        labels = [field for field in self.fields if field.is_label]
+        if not labels:
+            return []
+        inside = derived.codes_inside(labels[0].target)
+        named, coded = (
+            np.bincount(self.owner[table["node"].unique().to_numpy()], minlength=len(self.graphs))
+            for table in (labels[0].target, inside)
+        )
+        if (coded < WITH_CODES * named).any():
+            return []
+        others = [
+            derived.codes_inside(field.target) for field in self.fields if field.kind == "code"
+        ]
+        table = pl.concat([*others, inside]).unique(["node", "text"], maintain_order=True)
+        # A word that many nodes have, such as 1080p, identifies nothing.
+        table = table.filter(pl.len().over("text") <= 3 * max(len(self.graphs), 2))
+        field = self.field(derived.CODES_INSIDE, "code", [table.sort("node", maintain_order=True)])
+        return compare(field, self.comparators, _NO_COLUMNS)
+
+    def _of_neighbours(self) -> list[Comparison]:
+        by_relation = all(0 < len(graph.relations) <= MOST_RELATIONS for graph in self.graphs)
+        sides = []
+        for at, (graph, columns) in enumerate(zip(self.graphs, self.columns, strict=True)):
+            named = [one.values(columns, at) for one in self.schema if one.is_label]
+            table = neighbour_names(graph, named[0] if named else VALUES.to_frame(), by_relation)
+            sides.append(
+                {key: rows for (key,), rows in table.partition_by("key", as_dict=True).items()}
+            )
+        found = []
+        for one in correspond(sides, self.anchors - self.starts[:2], []):
+            tables = [
+                pl.concat(side[key] for key in keys).sort("node", maintain_order=True)
+                for side, keys in zip(sides, one.keys, strict=True)
+            ]
+            tables[0] = tables[0].with_columns(pl.col("text").replace(one.recoding))
+            title = " / ".join(dict.fromkeys(one.keys[0] + one.keys[1]))
+            kind = "category" if kind_of(title, tables) == "category" else "set"
+            name = f"{title} (names)" if by_relation else f"names of {title}"
+            found += compare(self.field(name, kind, tables), self.comparators, _NO_COLUMNS)
+        return found
+
+
+_NO_COLUMNS = {"source": [], "target": [], "role": SHARED}
+
+
+def _about(name: str) -> dict[str, Any]:
+    return {"name": name, "field": name, "kind": "scores", "comparator": "", **_NO_COLUMNS}
+
+
+def _ends(found: SparseScores) -> Ints:
+    return np.c_[found.sources, found.targets]
+
+
+def _anchors(found: list[SparseScores], known: Ints) -> Ints:
+    """The known pairs, and the better half of those in which each node is the other's best."""
+    pairs = [known]
+    for scores in found:
+        best = scores.select(
+            is_best(scores.sources, scores.values) & is_best(scores.targets, scores.values)
+        )
+        pairs.append(
+            _ends(best.select(best.values >= np.median(best.values)) if len(best) > 40 else best)
+        )
+    return distinct(np.sort(np.concatenate(pairs), axis=1))

@@ -1,26 +1,61 @@
-"""Fellegi-Sunter weights: what each level of similarity in each field says about a pair.
+"""Fellegi-Sunter weights: what each level of similarity in each field says against strangers.
 
-With m and u the densities of a similarity s among matches and among other pairs, a field's log
-Bayes factor is log m(s) / u(s), which may only rise with s. Fields repeat each other, so each gets
-a factor too, by logistic regression.
+With m and u the densities of a similarity s among matches and among other pairs, a comparison's
+log Bayes factor is log m(s) / u(s), which may only rise with s. Comparisons repeat each other, so
+each gets a factor too, by logistic regression. A pair's score is their sum.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import isotonic_regression, minimize
 from scipy.special import expit
 
-from alignkit.arrays import Floats
-from alignkit.fields.comparisons import Agreement
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.fields import constants
+from alignkit.fields.comparisons import Comparison
 
-KNOTS = np.array([0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 1], np.float32)
-#: Before any data, most matches agree, and the rest are more often near than far.
+KNOTS = np.array(constants.KNOTS, np.float32)
 PRESUMED = np.r_[np.exp(4 * KNOTS[:-1]) / np.exp(4 * KNOTS[:-1]).sum(), 1] / 2
-IMAGINED = 8.0  # matches like that, which are added to those found
-ASTRAY = 0.1  # the share of them that agree no more than other pairs
-CONSTANT_PENALTY = 0.1
 REGRESSED = 8000  # rows
+
+
+class Agreement(NamedTuple):
+    """P pairs in F comparisons.
+
+    Attributes:
+        similarity: (P, F) in [0, 1], NaN where a value is missing.
+        rarity: (P, F) the log of how much rarer than usual the commoner of the two values is.
+    """
+
+    similarity: Floats
+    rarity: Floats
+
+    def select(self, rows: Ints | Mask) -> "Agreement":
+        return Agreement(*(np.asfortranarray(part[rows]) for part in self))
+
+
+def rarities(comparisons: list[Comparison], counts: Floats) -> Floats:
+    """(N, F) Winkler's adjustment: a value of frequency f is worth log(sum f^2 / f) more.
+
+    `counts` (N,) is what each node counts, so that the records of one entity count once.
+    """
+    found = np.zeros((len(counts), len(comparisons)), np.float32, "F")
+    for column, one in zip(found.T, comparisons, strict=True):
+        if one.values is not None and (known := one.values > 0).any():
+            value = np.unique(one.values[known], return_inverse=True)[1]
+            holders = np.maximum(np.bincount(value, counts[known]), 1)[value]
+            column[known] = np.log(np.average(holders, weights=counts[known] + 1e-9) / holders)
+    return found
+
+
+def agreement(similarity: Floats, rarity: Floats, ours: Ints, theirs: Ints) -> Agreement:
+    shared = np.zeros_like(similarity)
+    for column, own in zip(shared.T, rarity.T, strict=True):
+        if own.any():
+            column[:] = np.minimum(own[ours], own[theirs])
+    return Agreement(similarity, shared)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +66,68 @@ class Weights:
     factors: Floats
 
     def unscaled(self, pairs: Agreement) -> Floats:
-        ratios = pairs.rarity.copy(order="F")
+        ratios = np.empty_like(pairs.similarity)
+        steps = np.linspace(0, 1, 501)  # a table is several times as fast as interpolating
         for at, curve in enumerate(self.curves):
-            ratios[:, at] += np.nan_to_num(np.interp(pairs.similarity[:, at], KNOTS, curve))
+            step = np.nan_to_num(pairs.similarity[:, at] * 500 + 0.5, nan=501).astype(np.int16)
+            rare = np.interp(steps, [constants.RARE_FROM, 1], [0, 1])
+            tables = (
+                np.r_[t, 0].astype(np.float32) for t in (np.interp(steps, KNOTS, curve), rare)
+            )
+            ratios[:, at] = next(tables)[step] + next(tables)[step] * pairs.rarity[:, at]
         return ratios
 
     def log_ratios(self, pairs: Agreement) -> Floats:
         return self.unscaled(pairs) * self.factors.astype(np.float32)
 
+    def scores(self, pairs: Agreement) -> tuple[Floats, Floats]:
+        """(P,) each pair's score, and the score that it would have if all its values were equal."""
+        factors, known = self.factors.astype(np.float32), ~np.isnan(pairs.similarity)
+        rare = np.where(pairs.similarity > constants.RARE_FROM, pairs.rarity, 0)
+        return self.unscaled(pairs) @ factors, known @ (self.curves[:, -1] * factors).astype(
+            np.float32
+        ) + rare @ factors
 
-class Levels:
+
+class Training:
+    """Candidates and random pairs, ready to be weighed again and again.
+
+    Args:
+        fields: each comparison's field.
+        random: pairs that stand for the others, which make `total` with the candidates.
+    """
+
+    def __init__(self, fields: list[str], pairs: Agreement, random: Floats, total: float) -> None:
+        self.pairs, self.random, self.total = pairs, Agreement(random, np.zeros_like(random)), total
+        self.each_random = max(total - len(pairs.similarity), 0) / max(len(random), 1)
+        self.levels = _Levels(pairs.similarity)
+        self.counts = self.levels.counts(np.ones(len(pairs.similarity)))
+        self.counts += _Levels(random).counts(np.full(len(random), self.each_random))
+        shares = np.array([1 / fields.count(field) for field in fields])
+        self.usual = shares * len(set(fields)) ** -constants.REPETITION
+        self.line = np.r_[-np.log(total) / 2, self.usual]
+
+    def weights(self, right: Floats | None = None, counts: Floats | float = 1.0) -> Weights:
+        """Fitted to the candidates' chances of being `right`, each of which `counts` so often."""
+        if right is None:
+            return Weights(fit_curves(0 * self.counts, self.counts), self.usual)
+        others = (self.counts - self.levels.counts(right)).clip(0)
+        weights = Weights(fit_curves(self.levels.counts(right * counts), others), self.usual)
+        drawn = len(self.random.similarity)
+        prior = np.r_[np.log(((right * counts).sum() + 1) / self.total), self.usual]
+        self.line = regress(
+            np.r_[weights.unscaled(self.pairs), weights.unscaled(self.random)],
+            np.r_[right * counts, np.zeros(drawn)],
+            np.r_[1 - right, np.full(drawn, self.each_random)],
+            self.line,
+            prior,
+            np.r_[0.1, np.full(len(self.usual), constants.FACTOR_PENALTY)],
+            np.r_[-np.inf, constants.LEAST_FACTOR * self.usual],
+        )
+        return Weights(weights.curves, self.line[1:])
+
+
+class _Levels:
     """Pairs' similarities, each shared between its two nearest knots, ready to be counted."""
 
     def __init__(self, similarity: Floats) -> None:
@@ -69,7 +156,7 @@ def fit_curves(matches: Floats, others: Floats) -> Floats:
         seen[-1] = True
         u = (u + 0.5 * seen) / (u + 0.5 * seen).sum()
         presumed = PRESUMED * seen / (PRESUMED @ seen)
-        m = m + IMAGINED * ((1 - ASTRAY) * presumed + ASTRAY * u)
+        m = m + constants.IMAGINED_MATCHES * (presumed + 2 * constants.ASTRAY * (u - presumed))
         m, u = m[seen] / m.sum(), u[seen]
         rising = isotonic_regression(np.log(m / u), weights=np.sqrt(m * u) + m / 100).x
         curve[:] = np.interp(KNOTS, KNOTS[seen], rising)
@@ -82,27 +169,28 @@ def regress(
     wrong: Floats,
     start: Floats,
     prior: Floats,
-    penalty: float,
-    limits: tuple[float, float],
+    penalties: Floats,
+    least: Floats,
+    offsets: Floats | float = 0.0,
 ) -> Floats:
     """Logistic regression on rows that count `right` times as a match and `wrong` times as none.
 
-    Returns the constant and then the coefficients, which stay within `limits` times their `prior`.
-    An L2 `penalty` holds them near it. Rows are sampled by how much they can change the result.
+    Returns the constant and then the coefficients, which are at `least` so much. L2 `penalties` hold
+    them near their `prior`. Rows are sampled by how much they can change the result.
     """
-    believed = expit(features @ start[1:].astype(np.float32) + start[0])
+    believed = expit(features @ start[1:].astype(np.float32) + start[0] + offsets)
     pull = right * (1.02 - believed) + wrong * (believed + 2e-4)
     chance = np.minimum(1, REGRESSED * pull / (pull.sum() + 1e-9))
     rows = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
     design = np.c_[np.ones(len(rows)), features[rows]]
     right, both = right[rows] / chance[rows], (right + wrong)[rows] / chance[rows]
-    penalties = np.r_[CONSTANT_PENALTY, np.full(features.shape[1], penalty)]
+    offset = np.broadcast_to(offsets, len(chance))[rows]
     scale = 1 / np.sqrt((both * (believed * (1 - believed))[rows]) @ design**2 + penalties)
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
-        logits, shift = design @ (scaled * scale), scaled * scale - prior
+        logits, shift = design @ (scaled * scale) + offset, scaled * scale - prior
         value = both @ np.logaddexp(0, logits) - right @ logits + penalties @ shift**2 / 2
         return float(value), ((both * expit(logits) - right) @ design + penalties * shift) * scale
 
-    bounds = [(None, None), *np.outer(prior[1:] / scale[1:], limits)]
+    bounds = [(low, None) for low in least / scale]
     return minimize(loss, start / scale, jac=True, bounds=bounds, options={"maxiter": 40}).x * scale

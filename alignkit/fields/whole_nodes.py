@@ -1,6 +1,7 @@
 """`Problem.similarities`: four similarities of whole nodes, for plugins to weigh."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -23,7 +24,7 @@ def build(
     from alignkit.fields.comparators.records import Features, Literals
     from alignkit.fields.comparators.spelling import Names
     from alignkit.fields.contract import Field
-    from alignkit.fields.discovery import shared_features
+    from alignkit.fields.derived import shared_features
 
     shape = source.size, target.size
     labels = Field(
@@ -32,13 +33,13 @@ def build(
     ours, theirs = (
         graph.literals.with_columns(text=pl.col("value")).sort("node") for graph in (source, target)
     )
-    records = Field(
-        "literals", "record", shape, ours, theirs, vectors=shared_features(source, target)
-    )
+    features = shared_features([source, target])
+    vectors = (features[0], features[1]) if features else None
+    records = Field("literals", "record", shape, ours, theirs, vectors=vectors)
     found = {
         "names": Names(None).compare(labels),
         "meaning": Meaning(None).compare(labels) if names == "semantic" else None,
-        "literals": Literals(None).compare(records),
+        "literals": Literals(None).compare(replace(records, vectors=None)),
         "features": Features(None).compare(records) if records.vectors else None,
     }
     return {key: similarity for key, similarity in found.items() if similarity is not None}

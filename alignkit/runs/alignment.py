@@ -13,10 +13,10 @@ from alignkit.core.errors import InputError, unknown
 from alignkit.core.pairs import among
 from alignkit.core.problem import SIDES, Truth
 from alignkit.core.registry import Registry
-from alignkit.runs.recipe.resolve import STANDBY
 from alignkit.results.folder import check_usable, claimed
-from alignkit.results.result import Result
 from alignkit.results.opening import StoredResult, check_finished
+from alignkit.results.result import Result
+from alignkit.runs.recipe.resolve import STANDBY
 from alignkit.search import VectorScores
 
 Side = Literal["source", "target"]

@@ -16,9 +16,9 @@ from alignkit.io.readers.load import Loader, graph_facts
 from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, Reading
 from alignkit.io.readers.reader import InputFile, describe
 from alignkit.io.readers.resolve import distinct
+from alignkit.runs.comparing import survey_of
 from alignkit.runs.recipe import Overrides, Recipe, load_recipe
 from alignkit.runs.recipe.resolve import parse_overrides
-from alignkit.runs.comparing import comparators_of
 
 # How SSSOM, Alignment XML and a file of links begin.
 _PAIRS = rb"\bpredicate_id\b|<(\w+:)?Alignment[\s>]|\A<\S+>\s+<\S+#(sameAs|exactMatch)>"
@@ -128,25 +128,29 @@ def _of_answers(before: Inputs, after: Inputs) -> InputFile:
 
 
 def _of_fields(problem: Problem, recipe: Recipe, registry: Registry) -> InputFile:
-    from alignkit.fields.survey import Survey  # Numba is slow to import
+    from alignkit.fields.types import learn_types
 
-    survey = Survey(problem, comparators_of(recipe, registry), recipe.fields)
+    survey = survey_of(problem, recipe, registry)
     by_field: dict[str, list[dict[str, Any]]] = {}
     for one in survey.comparisons:
-        name = one.name.removesuffix(f" ({one.description['comparator']})")
-        by_field.setdefault(name, []).append(one.description)
+        by_field.setdefault(one.field, []).append(one.description)
     facts = {
         name: f"{found[0]['kind']}, by {' and '.join(d['comparator'] or 'rank' for d in found)}"
+        + f"; {found[0]['role']}" * bool(found[0]["source"])
         for name, found in by_field.items()
     }
-    notes = [f"{name}: {why}" for name, why in sorted(survey.discovery.left_out.items())]
-    types = survey.types.corresponding()
+    notes = [f"{name}: {why}" for name, why in sorted(survey.left_out.items())]
+    anchors = survey.anchors - survey.starts[:2]
+    types = learn_types(list(problem.graphs), anchors, recipe.fields.types).corresponding()
     if own := [name for name, others in types.items() if others == [name]]:
         notes.append(f"types that match their namesakes: {_spelled(own)}")
     for name in sorted(types.keys() - own):
         notes.append(f"the type {name} matches {_spelled(types[name]) or 'no known type'}")
     if facts:
-        notes.append("To correct this, set fields.kinds, fields.pairs or fields.ignore.")
+        notes.append(
+            "To correct this, set fields.kinds, fields.pairs, fields.ignore, "
+            "fields.individual or fields.shared."
+        )
     return InputFile("what is compared", "fields", facts=facts, warnings=notes)
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from alignkit.core.errors import InputError
 from alignkit.core.problem import Problem
 from alignkit.core.registry import Registry
-from alignkit.runs.factory import ComponentFactory
-from alignkit.runs.recipe import load_recipe
 from alignkit.results.folder import CHECKPOINT, FREE_KEYS, flattened
 from alignkit.results.opening import StoredResult, check_finished
 from alignkit.runs.comparing import with_similarities
+from alignkit.runs.factory import ComponentFactory
+from alignkit.runs.recipe import load_recipe
 
 #: The parts of a recipe on which a checkpoint depends.
 TRAINED = ("encoder", "noise_handler", "sampler", "pseudo_labeler", "trainer", "seed")

@@ -8,19 +8,19 @@ from typing import Any
 
 from alignkit.core.problem import Inputs
 from alignkit.core.registry import Registry
-from alignkit.review.evaluation.evaluate import scored
-from alignkit.runs.alignment import Alignment, Run, open_run
-from alignkit.runs.loading import load
-from alignkit.runs.saving import write_results
-from alignkit.runs.solve import solve
-from alignkit.runs.recipe import Recipe, load_recipe
 from alignkit.results.folder import CHECKPOINT, check_usable, claimed
 from alignkit.results.logs import Logs
 from alignkit.results.result import Result
 from alignkit.results.tables import SCHEMAS
-from alignkit.training.launch import detect
+from alignkit.review.evaluation.evaluate import scored
+from alignkit.runs.alignment import Alignment, Run, open_run
+from alignkit.runs.loading import load
+from alignkit.runs.recipe import Recipe, load_recipe
+from alignkit.runs.saving import write_results
+from alignkit.runs.solve import solve
 from alignkit.runs.updates.changes import counted, match_changes
 from alignkit.runs.updates.previous import Previous, check_apart
+from alignkit.training.launch import detect
 
 log = logging.getLogger("alignkit")
 

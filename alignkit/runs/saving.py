@@ -8,12 +8,12 @@ from pathlib import Path
 
 import psutil
 
-from alignkit.review.report import render
 from alignkit.results import store, tables
 from alignkit.results.folder import publishing
-from alignkit.results.result import Result
 from alignkit.results.opening import FORMAT_VERSION
+from alignkit.results.result import Result
 from alignkit.review.answers import answers_of
+from alignkit.review.report import render
 from alignkit.search import Scores
 
 PACKAGES = (

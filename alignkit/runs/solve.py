@@ -10,15 +10,15 @@ from alignkit.core.forks import refuse_fork
 from alignkit.core.problem import Problem
 from alignkit.core.registry import Registry
 from alignkit.model.verdict import decide
-from alignkit.runs.alignment import Alignment
-from alignkit.runs.encoding import encode, follow
-from alignkit.runs.factory import ComponentFactory, checked_matching
-from alignkit.runs.recipe import Recipe
 from alignkit.results.summary import cautions, summarise
 from alignkit.results.tables import build_tables
 from alignkit.results.unmatched import unmatched_table
-from alignkit.search import SparseScores
+from alignkit.runs.alignment import Alignment
 from alignkit.runs.comparing import with_similarities
+from alignkit.runs.encoding import encode, follow
+from alignkit.runs.factory import ComponentFactory, checked_matching
+from alignkit.runs.recipe import Recipe
+from alignkit.search import SparseScores
 from alignkit.training.launch import detect
 from alignkit.training.seed_filtering import Log
 

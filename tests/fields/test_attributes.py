@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from alignkit.fields import dense
+from alignkit.fields.indexes import dense
 from alignkit.fields.whole_nodes import build
 
 

@@ -6,7 +6,7 @@ import uuid
 import numpy as np
 import pytest
 
-from alignkit.fields import bags
+from alignkit.fields.indexes import bags
 from alignkit.fields.names import names_of
 from alignkit.fields.whole_nodes import build
 from alignkit.io.datasets import BenchmarkOptions, load_dataset

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from alignkit.fields.thesaurus import same_words
+from alignkit.fields.comparators.thesaurus import same_words
 
 FILES = "a.ttl b.ttl"
 PREFIXES = """@prefix owl: <http://www.w3.org/2002/07/owl#> .

@@ -9,7 +9,7 @@ import polars as pl
 from alignkit.arrays import Floats
 from alignkit.core.errors import AlignkitError, InputError
 from alignkit.fields.contract import Comparator, Field
-from alignkit.fields.dense import Dense
+from alignkit.fields.indexes.dense import Dense
 from alignkit.fields.names import spaced
 from alignkit.search import Similarity
 
@@ -40,9 +40,12 @@ class Meaning(Comparator):
         tables = [table.filter(leading) for table in (field.source, field.target)]
         texts = pl.concat(tables).select(spaced(pl.col("text"))).to_series()
         vectors = embed(texts.unique().sort().to_list())[texts.rank("dense").to_numpy() - 1]
-        ours, theirs = np.split(vectors, [len(tables[0])])
-        sides = [_whitened(ours), _whitened(theirs)]
+        sides = np.split(vectors, [len(tables[0])])
         owners = [table["node"].to_numpy() for table in tables]
+        for side, nodes in zip(sides, owners, strict=True):
+            graphs = 0 * nodes if field.graphs is None else field.graphs[nodes]
+            for graph in np.unique(graphs):
+                side[graphs == graph] = _whitened(side[graphs == graph])
         return Dense(field.shape, owners, sides, lambda gap: np.maximum(1 - gap / 2, 0))
 
 

@@ -1,41 +1,55 @@
 """Comparators of whole records: all of a node's values, and all of its numeric features."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Ints
-from alignkit.fields import tokens
-from alignkit.fields.comparators.texts import pooled
-from alignkit.fields.contract import Comparator, Field
-from alignkit.fields.dense import Dense
+from alignkit.arrays import Floats, Mask
+from alignkit.fields.comparators.texts import OfTokens, pooled
+from alignkit.fields.contract import Comparator, Field, State
+from alignkit.fields.indexes import tokens
+from alignkit.fields.indexes.dense import Dense
+from alignkit.fields.indexes.tfidf import Tokenised
 from alignkit.fields.names import LONGEST, folded
 from alignkit.search import Similarity
 
-WORD = 0.5  # the weight of one word of a value, beside the whole value
+WHOLE, TRIGRAM = 0.7, 0.45  # the weights of a whole value and of three letters, beside a word
+BRIEF = 50  # characters. A longer value says no more in all, so its words count less each.
 
 
-class Literals(Comparator):
-    """All of a node's values, under whatever key: the TF-IDF cosine of them and of their words.
+class Literals(OfTokens):
+    """All of a node's values, under whatever key: the TF-IDF cosine of them and of their parts.
 
     A value counts once more under the same key.
     """
 
     kinds = ("record",)
-    proposes = True
 
-    def compare(self, field: Field) -> Similarity | None:
-        number = pl.col("text").str.slice(0, LONGEST).str.replace(r"^(-?\d+)\.0+$", "$1")
-        tables = [table.with_columns(folded(number)) for table in (field.source, field.target)]
-        keys = list(set(tables[0]["key"].unique()) & set(tables[1]["key"].unique()))
+    def conventions(self, field: Field) -> State:
+        keys = field.target.select("key", graph=field.value_graphs).unique()
+        shared = keys.filter(pl.len().over("key") >= min(2, keys["graph"].n_unique()))
+        return {"keys": np.array(shared["key"].unique().sort().to_list(), str)}
 
+    def bags(self, field: Field, state: State) -> Tokenised:
         def cut(rows: pl.DataFrame) -> list[tokens.Tokens]:
-            each, values = np.arange(rows.height), tokens.hashed(rows["text"])
+            texts, each = rows["text"], np.arange(rows.height)
+            values, lengths = tokens.hashed(texts), texts.str.len_chars().to_numpy()
             keyed = values * tokens.MIX + tokens.hashed(rows["key"])
-            shared = rows["key"].is_in(keys).to_numpy()
-            whole = tokens.Tokens(each, ~values), tokens.Tokens(each[shared], keyed[shared])
-            return [*whole, tokens.words(rows["text"], WORD)]
+            shared = rows["key"].is_in(state["keys"].tolist()).to_numpy()
+            spelled = np.flatnonzero(texts.str.contains(r"\pL").to_numpy())
+            grams = tokens.Texts(texts[spelled].str.head(2 * BRIEF)).trigrams()
+            kinds = (
+                tokens.Tokens(each, ~values, WHOLE),
+                tokens.Tokens(each[shared], keyed[shared], WHOLE),
+                tokens.words(texts, 1),
+                tokens.Tokens(spelled[grams.rows], grams.hashes, TRIGRAM),
+            )
+            damping = np.minimum(BRIEF / lengths, 1) ** 0.75
+            return [replace(kind, weight=kind.weight * damping[kind.rows]) for kind in kinds]
 
-        return pooled(field.shape, tables, cut)
+        number = pl.col("text").str.slice(0, LONGEST).str.replace(r"^(-?\d+)\.0+$", "$1")
+        return pooled(field.shape[1], field.target.with_columns(folded(number)), cut)
 
 
 class Features(Comparator):
@@ -46,15 +60,26 @@ class Features(Comparator):
 
     kinds = ("vector",)
 
-    def compare(self, field: Field) -> Similarity | None:
+    def fit(self, field: Field) -> State:
         assert field.vectors is not None
-        both = np.ma.masked_invalid(np.concatenate(field.vectors, dtype=np.float64))
-        both = both[:, both.std(0).filled(0) > 0]
-        if not both.shape[1]:
+        values = np.ma.masked_invalid(field.vectors[1].astype(float))
+        return {"mean": values.mean(0).filled(0), "spread": values.std(0).filled(0)}
+
+    def index(self, field: Field, state: State) -> tuple[Mask, Floats]:
+        """Which nodes have a feature, and their vectors."""
+        assert field.vectors is not None
+        used = state["spread"] > 0
+        values = (field.vectors[1] - state["mean"])[:, used] / state["spread"][used]
+        known = np.isfinite(values).any(1)
+        return known, np.nan_to_num(values[known], posinf=0, neginf=0) / np.sqrt(
+            2 * used.sum() or 1
+        )
+
+    def query(self, rows: tuple[Mask, Floats], index: tuple[Mask, Floats]) -> Similarity | None:
+        if not index[1].size:
             return None
-        scaled = ((both - both.mean(0)) / both.std(0)).filled(0) / np.sqrt(2 * both.shape[1])
-        known = both.count(1) > 0
-        sides = slice(field.shape[0]), slice(field.shape[0], None)
-        owners: list[Ints] = [np.flatnonzero(known[side]) for side in sides]
-        vectors = [scaled[side][known[side]] for side in sides]
-        return Dense(field.shape, owners, vectors, lambda gap: np.exp(-2 * np.sqrt(gap)))
+        owners, shape = (
+            [np.flatnonzero(rows[0]), np.flatnonzero(index[0])],
+            (len(rows[0]), len(index[0])),
+        )
+        return Dense(shape, owners, [rows[1], index[1]], lambda gap: np.exp(-2 * np.sqrt(gap)))

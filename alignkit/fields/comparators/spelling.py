@@ -2,72 +2,70 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from alignkit.fields import tokens
-from alignkit.fields.bags import Bags
-from alignkit.fields.contract import Comparator, Field
+from alignkit.fields.comparators.texts import OfTokens
+from alignkit.fields.comparators.thesaurus import same_words
+from alignkit.fields.contract import Field, State
+from alignkit.fields.indexes import tokens
+from alignkit.fields.indexes.tfidf import Tokenised
 from alignkit.fields.names import folded
-from alignkit.fields.tfidf import Side
-from alignkit.fields.thesaurus import same_words
-from alignkit.search import Similarity
 
+FOREIGN = r"[\pL--\p{Latin}]"
 WORD, WORD_PAIR = 0.5, 0.2  # their weights beside a character n-gram
 STOP_WORDS = r"\b(has|have|is|was|been|of|the|an|and|to|in|for)\b"
 AMERICAN = r"(\pL{3}[iy])z(e|ed|es|er|ing|ations?)\b", "${1}s$2"
 ENDINGS = r"\b(\pL{4,}?)(?:ations?|ings?|ed|ar|al|ic|ous|um|us|ae|es|s|a|e|i|y)\b"
 
 
-class Names(Comparator):
+class Names(OfTokens):
     """Names and titles: the TF-IDF cosine of character n-grams and words, for the best two."""
 
     kinds = ("name",)
-    proposes = True
 
-    def compare(self, field: Field) -> Similarity | None:
-        if field.source.is_empty() or field.target.is_empty():
-            return None
-        foreign = pl.col("plain").str.contains("[^[:ascii:]]")
-        tables = [
-            table.with_columns(plain=folded(pl.col("text"))).with_columns(foreign=foreign)
-            for table in (field.source, field.target)
-        ]
-        # Between two graphs in another script, Latin spellings would only blur the names.
-        if any(2 * table["foreign"].sum() < len(table) for table in tables):
-            tables = [_with_latin_spellings(table) for table in tables]
-        return Bags(*map(_side, field.shape, tables))
+    def conventions(self, field: Field) -> State:
+        """Between graphs that are all in another script, Latin spellings would blur the names."""
+        graphs, foreign = field.value_graphs, field.target["text"].str.contains(FOREIGN).to_numpy()
+        return {"latin": np.array((2 * np.bincount(graphs, foreign) < np.bincount(graphs)).any())}
+
+    def bags(self, field: Field, state: State) -> Tokenised:
+        table = field.target.with_columns(plain=folded(pl.col("text")))
+        return _spelled(field.shape[1], _with_latin_spellings(table) if state["latin"] else table)
 
 
-class Words(Comparator):
+class Words(OfTokens):
     """Labels word by word, in any order and without endings: `hasAuthors` equals `author`."""
 
     kinds = ("name",)
+    proposes = False
 
     def accepts(self, field: Field) -> bool:
         return field.is_label and field.kind in self.kinds
 
-    def compare(self, field: Field) -> Similarity | None:
-        words = folded(pl.col("text").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
-        words = words.str.replace_all(STOP_WORDS, "").str.replace_all(*AMERICAN)
-        stems = words.str.replace_all(ENDINGS, "$1").str.extract_all(r"\S+")
-        tables = [t.with_columns(words=stems) for t in (field.source, field.target)]
-        tables = [t.filter(pl.col("words").list.len() > 0) for t in tables]
-        if any(table.is_empty() for table in tables):
-            return None
+    def conventions(self, field: Field) -> State:
+        with_synonyms = field.target["node"].is_duplicated().any()
+        same = same_words([_stems(field.target)]) if with_synonyms else {}
+        return {"same": np.array(sorted(same.items()), str)}
+
+    def bags(self, field: Field, state: State) -> Tokenised:
         stems = pl.col("words")
-        if same := same_words(tables):
+        if same := dict(state["same"].tolist()):
             stems = stems.list.eval(pl.element().replace(same))
-        tables = [table.with_columns(plain=stems.list.join(" ")) for table in tables]
-
-        def side(size: int, table: pl.DataFrame) -> Side:
-            whole = _side(size, table)
-            return replace(whole, tokens=lambda part: [tokens.words(table["plain"][part], 1)])
-
-        return Bags(*map(side, field.shape, tables))
+        table = _stems(field.target).with_columns(plain=stems.list.join(" "))
+        whole = _spelled(field.shape[1], table)
+        return replace(whole, tokens=lambda part: [tokens.words(table["plain"][part], 1)])
 
 
-def _side(size: int, table: pl.DataFrame) -> Side:
+def _stems(table: pl.DataFrame) -> pl.DataFrame:
+    words = folded(pl.col("text").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
+    words = words.str.replace_all(STOP_WORDS, "").str.replace_all(*AMERICAN)
+    stems = words.str.replace_all(ENDINGS, "$1").str.extract_all(r"\S+")
+    return table.with_columns(words=stems).filter(pl.col("words").list.len() > 0)
+
+
+def _spelled(size: int, table: pl.DataFrame) -> Tokenised:
     names = table["plain"]
 
     def cut(part: slice) -> list[tokens.Tokens]:
@@ -79,12 +77,12 @@ def _side(size: int, table: pl.DataFrame) -> Side:
     owners, weights = table["node"].to_numpy(), table["weight"].to_numpy()
     several = (owners[1:] == owners[:-1]).any()
     keys = tokens.hashed(names.str.split(" ").list.sort().list.join(" ")) if several else None
-    return Side(size, owners, weights, characters, cut, keys)
+    return Tokenised(size, owners, weights, characters, cut, keys)
 
 
 def _with_latin_spellings(table: pl.DataFrame) -> pl.DataFrame:
     """Each name in another script also counts as it is transliterated."""
-    foreign = table.filter("foreign")
+    foreign = table.filter(pl.col("plain").str.contains("[^[:ascii:]]"))
     latin = pl.Series([anyascii(text).lower() for text in foreign["text"]], dtype=pl.String)
     copies = foreign.with_columns(plain=latin).with_columns(folded(pl.col("plain")))
     return pl.concat([table, copies]).sort("node", maintain_order=True)

@@ -1,79 +1,85 @@
 """Comparators that pool all of a node's values in a field: long text and sets."""
 
+from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from alignkit.fields import tokens
-from alignkit.fields.bags import Bags
-from alignkit.fields.contract import Comparator, Field
+from alignkit.fields.contract import Comparator, Field, State
+from alignkit.fields.indexes import tokens
+from alignkit.fields.indexes.bags import BagIndex, Bags
+from alignkit.fields.indexes.tfidf import Tokenised, frequencies
 from alignkit.fields.names import folded
-from alignkit.fields.tfidf import Side
 from alignkit.search import Similarity
 
 SEPARATOR = r"\s*[;|,]\s*"
 
 
-class Text(Comparator):
+class OfTokens(Comparator):
+    """The TF-IDF cosine of the bags into which a subclass cuts the values."""
+
+    proposes = True
+
+    @abstractmethod
+    def bags(self, field: Field, state: State) -> Tokenised: ...
+
+    def conventions(self, field: Field) -> State:
+        """What `bags` needs to know of all the values."""
+        return {}
+
+    def fit(self, field: Field) -> State:
+        state = self.conventions(field)
+        return state | frequencies(self.bags(field, state))
+
+    def index(self, field: Field, state: State) -> BagIndex:
+        return BagIndex(self.bags(field, state), state)
+
+    def query(self, rows: BagIndex, index: BagIndex) -> Similarity | None:
+        return Bags(rows, index) if len(rows.owners) and len(index.owners) else None
+
+
+class Text(OfTokens):
     """Descriptions and notes: the TF-IDF cosine of their words and pairs of words."""
 
     kinds = ("text",)
-    proposes = True
 
-    def compare(self, field: Field) -> Similarity | None:
+    def bags(self, field: Field, state: State) -> Tokenised:
         def cut(rows: pl.DataFrame) -> list[tokens.Tokens]:
             words = tokens.words(rows["text"], 1)
             return [words, tokens.word_pairs(words, 0.4)]
 
-        tables = [t.with_columns(folded(pl.col("text"))) for t in (field.source, field.target)]
-        return pooled(field.shape, tables, cut)
+        return pooled(field.shape[1], field.target.with_columns(folded(pl.col("text"))), cut)
 
 
-class Sets(Comparator):
+class Sets(OfTokens):
     """Lists in any order, such as authors or tags: the TF-IDF cosine of members and their parts."""
 
     kinds = ("set",)
-    proposes = True
 
-    def compare(self, field: Field) -> Similarity | None:
+    def bags(self, field: Field, state: State) -> Tokenised:
         def cut(rows: pl.DataFrame) -> list[tokens.Tokens]:
             members = tokens.Tokens(np.arange(rows.height), ~tokens.hashed(rows["text"]), 0.5)
-            grams = tokens.Texts(rows["text"]).trigrams()
-            return [
-                members,
-                tokens.words(rows["text"], 1),
-                tokens.Tokens(grams.rows, grams.hashes, 0.5),
-            ]
+            grams = replace(tokens.Texts(rows["text"]).trigrams(), weight=0.5)
+            return [members, tokens.words(rows["text"], 1), grams]
 
         members = pl.col("text").str.replace_all(SEPARATOR, "|").str.split("|")
-        tables = [
-            table.with_columns(members).explode("text").with_columns(folded(pl.col("text")))
-            for table in (field.source, field.target)
-        ]
-        return pooled(field.shape, tables, cut)
+        table = field.target.with_columns(members).explode("text")
+        return pooled(field.shape[1], table.with_columns(folded(pl.col("text"))), cut)
 
 
 def pooled(
-    shape: tuple[int, int],
-    tables: list[pl.DataFrame],
-    cut: Callable[[pl.DataFrame], list[tokens.Tokens]],
-) -> Bags | None:
+    size: int, table: pl.DataFrame, cut: Callable[[pl.DataFrame], list[tokens.Tokens]]
+) -> Tokenised:
     """One bag for each node, of the tokens that `cut` finds in its rows of `node` and `text`."""
+    table = table.filter(pl.col("text") != "")
+    owners, bag_of_row = np.unique(table["node"].to_numpy(), return_inverse=True)
 
-    def side(size: int, table: pl.DataFrame) -> Side:
-        owners, bag_of_row = np.unique(table["node"].to_numpy(), return_inverse=True)
+    def of_bags(part: slice) -> list[tokens.Tokens]:
+        first, last = np.searchsorted(bag_of_row, [part.start, part.stop]).tolist()
+        bags = bag_of_row[first:last] - part.start
+        return [replace(kind, rows=bags[kind.rows]) for kind in cut(table[first:last])]
 
-        def of_bags(part: slice) -> list[tokens.Tokens]:
-            first, last = np.searchsorted(bag_of_row, [part.start, part.stop]).tolist()
-            bags = bag_of_row[first:last] - part.start
-            return [tokens.Tokens(bags[k.rows], k.hashes, k.weight) for k in cut(table[first:last])]
-
-        characters = int(table["text"].str.len_bytes().cast(pl.Int64).sum())
-        return Side(size, owners, np.ones(len(owners), np.float32), characters, of_bags)
-
-    tables = [table.filter(pl.col("text") != "") for table in tables]
-    if any(table.is_empty() for table in tables):
-        return None
-    bags = Bags(*map(side, shape, tables))
-    return bags if bags.source.nnz else None
+    characters = int(table["text"].str.len_bytes().cast(pl.Int64).sum())
+    return Tokenised(size, owners, np.ones(len(owners), np.float32), characters, of_bags)

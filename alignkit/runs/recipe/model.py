@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from alignkit.core.contracts import Options
 from alignkit.core.errors import InputError, unknown
+from alignkit.fields.options import FieldOptions
 from alignkit.io.datasets.options import BenchmarkOptions
 from alignkit.io.readers.options import ROLES, DataOptions
-from alignkit.fields.options import FieldOptions
 from alignkit.training.options import TrainerOptions
 
 COMPONENTS = ("encoder", "noise_handler", "sampler", "pseudo_labeler", "matcher")

@@ -6,10 +6,10 @@ from typing import Any
 
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry, name_of
+from alignkit.fields.builtin import DEFAULT
 from alignkit.io.readers.options import GRAPH_ROLES, NODE_ROLES, PAIR_ROLES
 from alignkit.runs.recipe.files import find_recipe, parse_yaml, read_recipe
 from alignkit.runs.recipe.model import COMPONENTS, Choice, Recipe, validated
-from alignkit.fields.builtin import DEFAULT
 
 Overrides = Mapping[str, Any] | Sequence[str]
 USER_FILES = (*GRAPH_ROLES, *PAIR_ROLES, *NODE_ROLES, "scores")

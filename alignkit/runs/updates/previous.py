@@ -13,11 +13,11 @@ from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among, distinct
 from alignkit.core.problem import SIDES, Inputs, Problem, WarmStart
-from alignkit.results.result import Result
 from alignkit.results.opening import FORMAT_VERSION
+from alignkit.results.result import Result
 from alignkit.review.answers import answers_of, apply_answers, read_answers
-from alignkit.search import SparseScores
 from alignkit.runs.updates.revision import Revision
+from alignkit.search import SparseScores
 
 #: Recipe keys that say where inputs and logs are. What was read from there is compared instead.
 _PLACES = ("data", "logger")

@@ -1,6 +1,7 @@
 """A similarity that is worked out value against value."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import distinct
 from alignkit.search import Similarity, SparseScores
 
+Measure = Callable[[Ints, Ints], Floats]
 LEADING = 6  # a node's first values, which meet all of another's; the rest count only if equal
 COMMON = 20  # a value that more targets hold proposes none of them
 BLOCK = 2**18
@@ -28,19 +30,23 @@ class Pairwise(Similarity):
         self,
         shape: tuple[int, int],
         tables: list[pl.DataFrame],
-        measure: Callable[[pl.Series], Callable[[Ints, Ints], Floats]] | None = None,
+        measure: Callable[[pl.Series], Measure] | None = None,
     ) -> None:
+        same = tables[0] is tables[1]
         tables = [table.drop_nulls("value") for table in tables]
-        values = pl.concat([table["value"] for table in tables])
+        values = pl.concat([table["value"] for table in tables[same:]])
         self.shape, self.measure = shape, measure(values.unique().sort()) if measure else None
         codes = values.rank("dense").to_numpy().astype(np.int32) - 1
-        self.codes = np.split(codes, [tables[0].height])
+        self.codes = codes[: tables[0].height], codes[len(codes) - tables[1].height :]
         self.owners = [table["node"].to_numpy() for table in tables]
         self.counts = [np.bincount(o, minlength=n) for o, n in zip(self.owners, shape, strict=True)]
         self.starts = [np.cumsum(counts) - counts for counts in self.counts]
         self.weights = [table["weight"].to_numpy() for table in tables]
-        held = self.owners[1].astype(np.int64) << 32 | self.codes[1]
-        self.held, self.held_rows = np.unique(held, return_index=True)
+
+    @cached_property
+    def _held(self) -> tuple[Ints, Ints]:
+        """Each target with each of its values as one number, in order, and that value's row."""
+        return np.unique(self.owners[1].astype(np.int64) << 32 | self.codes[1], return_index=True)
 
     def at(self, sources: Ints, targets: Ints) -> Floats:
         values = np.full(len(sources), -np.inf, np.float32)
@@ -65,9 +71,10 @@ class Pairwise(Similarity):
             _, pair, place = spread(down[long])
             row = self.starts[0][sources[long]][pair] + place
             wanted = targets[long][pair].astype(np.int64) << 32 | self.codes[0][row]
-            found = np.searchsorted(self.held, wanted).clip(max=len(self.held) - 1)
-            weights = self.weights[0][row] * self.weights[1][self.held_rows[found]]
-            np.maximum.at(best, long[pair], weights * (self.held[found] == wanted))
+            held, held_rows = self._held
+            found = np.searchsorted(held, wanted).clip(max=len(held) - 1)
+            weights = self.weights[0][row] * self.weights[1][held_rows[found]]
+            np.maximum.at(best, long[pair], weights * (held[found] == wanted))
         return best
 
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:

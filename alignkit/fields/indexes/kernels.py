@@ -88,3 +88,14 @@ def shortlist(
                     if sums[other] > heap[held]:
                         push(heap, found[row], sums[other], owners[other], held)
                 sums[other] = 0
+
+
+@compiled()
+def fnv(content: Ints, ends: Ints, out: Ints) -> None:
+    """out[i] = the hash of the bytes from ends[i - 1] up to ends[i]."""
+    start = 0
+    for text in range(len(ends)):
+        value = np.uint64(0xCBF29CE484222325)
+        for at in range(start, ends[text]):
+            value = (value ^ np.uint64(content[at])) * np.uint64(0x100000001B3)
+        out[text], start = value, ends[text]

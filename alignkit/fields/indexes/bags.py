@@ -1,18 +1,42 @@
 """The TF-IDF cosine of bags of tokens, with an inverted index for search."""
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.threads import in_slices, workers
-from alignkit.fields import kernels
-from alignkit.fields.pairwise import Pairwise
-from alignkit.fields.tfidf import Side, vectors
+from alignkit.fields.contract import State
+from alignkit.fields.indexes import kernels
+from alignkit.fields.indexes.pairwise import Pairwise
+from alignkit.fields.indexes.tfidf import Tokenised, vectors
 from alignkit.search import Similarity, SparseScores
 
 POSTINGS = 1500  # index entries that a search reads for one bag
 SPARE = 10  # candidates beyond twice those asked for, whose cosine is then completed
+
+
+class BagIndex:
+    """The vectors of one list of nodes."""
+
+    def __init__(self, bags: Tokenised, state: State) -> None:
+        self.size, self.owners = bags.size, bags.owners.astype(np.int32)
+        self.vectors = vectors(bags, state)
+        self.rows = np.searchsorted(self.owners, np.arange(bags.size + 1)), *_parts(self.vectors)
+        self.later = None
+        if bags.keys is not None:
+            table = pl.DataFrame({"node": bags.owners, "value": bags.keys, "weight": bags.weights})
+            self.later = table.filter(pl.int_range(pl.len()).over("node") >= kernels.LEADING)
+
+    @cached_property
+    def postings(self) -> kernels.Rows:
+        return self.owners, *_parts(self.vectors.tocsc())
+
+    def postings_of(self, nodes: Mask) -> kernels.Rows:
+        kept = np.flatnonzero(nodes[self.owners])
+        return self.owners[kept], *_parts(self.vectors[kept].tocsc())
 
 
 class Bags(Similarity):
@@ -22,33 +46,19 @@ class Bags(Similarity):
     they are equal.
     """
 
-    def __init__(self, source: Side, target: Side) -> None:
-        sides = source, target
-        self.shape = source.size, target.size
-        self.owners = target.owners.astype(np.int32)
-        self.starts = [np.searchsorted(side.owners, np.arange(side.size + 1)) for side in sides]
-        self.source, self.target = vectors(source, target)
-        self.later: Pairwise | None = None
-        if source.keys is not None and target.keys is not None:
-            tables = [
-                pl.DataFrame(
-                    {"node": side.owners, "value": side.keys, "weight": side.weights}
-                ).filter(pl.int_range(pl.len()).over("node") >= kernels.LEADING)
-                for side in sides
-            ]
-            if all(table.height for table in tables):
-                self.later = Pairwise(self.shape, tables)
+    def __init__(self, source: BagIndex, target: BagIndex) -> None:
+        self.source, self.target, self.shape = source, target, (source.size, target.size)
+        tables = [side.later for side in (source, target) if side.later is not None]
+        many = len(tables) == 2 and all(table.height for table in tables)
+        self.later = Pairwise(self.shape, tables) if many else None
 
     def at(self, sources: Ints, targets: Ints) -> Floats:
         values = np.empty(len(sources), np.float32)
-        rows, columns = (
-            np.arange(size)[nodes]
-            for size, nodes in zip(self.shape, (sources, targets), strict=True)
-        )
-        source, target = self._arrays()
+        rows, columns = sources.astype(np.int64), targets.astype(np.int64)
+        source, target = self.source.rows, self.target.rows
 
         def look_up(part: slice) -> None:
-            scratch = np.zeros(self.source.shape[1], np.float32)
+            scratch = np.zeros(self.source.vectors.shape[1], np.float32)
             kernels.cosines(source, target, rows[part], columns[part], scratch, values[part])
 
         in_slices(look_up, len(values), _step(len(values)))
@@ -59,16 +69,12 @@ class Bags(Similarity):
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
         """Candidates share a rare token with the source, so a weak similarity may be missed."""
         rows = np.arange(self.shape[0]) if sources is None else np.flatnonzero(sources)
-        allowed = self.target
-        if targets is not None and not targets.all():
-            allowed = sp.diags_array(targets[self.owners].astype(np.float32)) @ allowed
-        index = allowed.tocsc()
-        postings = self.owners, *_parts(index)
+        postings = self.target.postings if targets is None else self.target.postings_of(targets)
         found = np.full((len(rows), 2 * k + SPARE), -1, np.int32)
-        source = self._arrays()[0]
+        source = self.source.rows
 
         def search(part: slice) -> None:
-            sums, seen = np.zeros(len(self.owners), np.float32), np.empty(POSTINGS + 1, np.int32)
+            sums, seen = np.zeros(len(postings[0]), np.float32), np.empty(POSTINGS + 1, np.int32)
             heap = np.empty(found.shape[1], np.float32)
             kernels.shortlist(source, postings, rows[part], sums, seen, heap, found[part])
 
@@ -81,10 +87,6 @@ class Bags(Similarity):
         alike = ranked > 0
         pairs = np.repeat(rows, alike.sum(1)), best[alike].astype(np.int64)
         return SparseScores(self.shape, *pairs, ranked[alike])
-
-    def _arrays(self) -> list[kernels.Rows]:
-        matrices = self.source, self.target
-        return [(starts, *_parts(m)) for starts, m in zip(self.starts, matrices, strict=True)]
 
 
 def _parts(matrix: sp.csr_array | sp.csc_array) -> tuple[Ints, Ints, Floats]:

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from alignkit.arrays import Ints
+from alignkit.arrays import Floats, Ints
+from alignkit.fields.indexes import kernels
 
 MIX = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses nothing
 SPACE = ord(" ")
@@ -19,7 +20,7 @@ class Tokens:
 
     rows: Ints
     hashes: NDArray[np.uint64]
-    weight: float = 1
+    weight: float | Floats = 1
 
 
 class Texts:
@@ -61,4 +62,8 @@ def word_pairs(single: Tokens, weight: float) -> Tokens:
 
 
 def hashed(texts: pl.Series) -> NDArray[np.uint64]:
-    return texts.hash().to_numpy()
+    """FNV-1a. Polars' own hash may change with its version, and runs store what this gives."""
+    content = np.frombuffer(texts.str.join("").item().encode(), np.uint8)
+    hashes = np.empty(len(texts), np.uint64)
+    kernels.fnv(content, texts.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy().copy(), hashes)
+    return hashes

@@ -1,0 +1,61 @@
+"""The constants of the model of fields. Everything else in it is fitted to the problem.
+
+They were chosen on the suite. Readers of values and searches keep their own limits.
+"""
+
+# Weights
+KNOTS = (0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 1)
+"""The similarities at which a comparison's curve is fitted."""
+IMAGINED_MATCHES = 8.0
+"""They mostly agree and are more often near than far, so that few matches still give a curve."""
+ASTRAY = 0.05
+"""The share of true pairs that agree no more than strangers do."""
+RARE_FROM = 0.7
+"""The similarity from which a value's rarity begins to count."""
+REPETITION = 0.3
+"""Before any fitting, F fields count as F^(1 - this), since they repeat each other."""
+FACTOR_PENALTY, LEAST_FACTOR = 10.0, 0.1
+"""The precision of the prior on a comparison's factor, and the least share of it that stays."""
+ROUNDS = 4
+"""Of fitting the weights to the matches that the last weights gave."""
+
+# Rivals
+RIVAL_WEIGHTS = (0.49, 0.17, 0.17, 0.17)
+"""What a node's four best other candidates count in the level of its rivals."""
+THINNING = 0.75
+"""The best look-alikes thin out faster than their runners-up, by this factor on the spacing."""
+LOOK_ALIKES = 1.5
+"""The expected number of look-alikes above the level of the rivals."""
+RELATIVES, RELATIVES_REACH = 0.1, 4.0
+"""The expected number of a node's relatives, and how many spacings they stand out by."""
+
+# Matches
+NEAR, FAR = (0.02, 0.06, 0.15), ((0.25, 0.2), (0.5, 0.27), (0.7, 0.37))
+"""How far a match may be from full agreement, where its rivals are at 1: the scales of three
+exponentials, and the means and deviations of three normals. Their shares are fitted."""
+UNSEEN = 0.28
+"""For each match of the far kinds, those that look no better than their rivals."""
+SPARE = 0.02
+"""However well the rest match, this share of the nodes may have no partner."""
+
+# Conflicts
+CONFLICT = {"parts": 0.75, "numerals": 0.25, "codes": 0.5, "dates": 0.4, "places": 0.4}
+"""The similarity under which two values plainly differ. For other comparators they must be equal."""
+SLIP = 0.003
+"""The rate of plain conflicts in the true pairs of clean data."""
+TWINS = 0.01
+"""Beside those that are seen, the share of would-be matches that are relatives."""
+ALIASES = 0.3
+"""A field in which this share of the would-be matches conflict holds aliases, half of the time."""
+COINCIDENCE = 0.03
+"""The chance that relatives agree in a second kind of individual field, or in a code."""
+
+# Answers and entities
+ANSWER_SPREAD = 0.7
+"""How far answers are expected to move the log-odds, overall and for each field."""
+COPY_GAP = 5.0
+"""Candidates that together lead all others by this many spacings may be copies of one record."""
+LOOSELY_ALIKE = 0.3
+"""The share of full agreement from which records start in one entity, before it is tested."""
+UNSEEN_LINKS = 3
+"""Of the pairs between two groups that no search found, this many count as those of strangers."""

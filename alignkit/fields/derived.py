@@ -1,0 +1,44 @@
+"""Fields that no column holds: a whole record, the codes inside names, and numeric features."""
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Floats
+from alignkit.core.graph import Graph
+from alignkit.fields.columns import Columns
+from alignkit.fields.contract import VALUES
+from alignkit.fields.parsing import as_code
+
+WHOLE_RECORD, CODES_INSIDE, FEATURES = "all values", "codes in text", "features"
+MOST_NUMBERS = 10  # more numeric columns than these are one vector
+node, text = pl.col("node"), pl.col("text")
+
+
+def whole_records(columns: Columns) -> pl.DataFrame:
+    """A node's main label and all its other values."""
+    tables = [
+        table.filter(node.is_first_distinct()) if key == columns.label else table
+        for key, table in columns.tables.items()
+    ]
+    return pl.concat([VALUES.to_frame(), *tables]).sort("node", maintain_order=True)
+
+
+def codes_inside(table: pl.DataFrame) -> pl.DataFrame:
+    """Words such as DSC-W120, wherever they stand. Look-alikes differ in little else."""
+    word = text.str.extract_all(r"[\pL\pN][\pL\pN./-]{3,}")
+    mixed = text.str.contains(r"^.*(\d.*\pL|\pL.*\d|\d{5})") & (text.str.len_chars() >= 5)
+    rows = table.filter(text.str.contains(r"\d")).with_columns(word).explode("text")
+    return rows.with_columns(as_code(text)).filter(mixed)
+
+
+def shared_features(graphs: list[Graph]) -> list[Floats] | None:
+    """The columns of the graphs' features that correspond: by name, or else by position."""
+    features = [graph.features for graph in graphs if graph.features is not None]
+    if len(features) < len(graphs):
+        return None
+    if not all(graph.feature_names for graph in graphs):
+        return features if len({table.shape[1] for table in features}) == 1 else None
+    places = [{name.casefold(): at for at, name in enumerate(g.feature_names)} for g in graphs]
+    shared = sorted(set.intersection(*map(set, places)))
+    columns = (np.array([place[name] for name in shared], int) for place in places)
+    return [table[:, own] for table, own in zip(features, columns, strict=True)]

@@ -1,0 +1,87 @@
+"""What is fitted to a problem, and how it turns a pair's agreement into log-odds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from alignkit.arrays import Floats, Mask
+from alignkit.fields import constants, mixture
+from alignkit.fields.weights import Weights, regress
+
+BASE_RATE, LOOK_ALIKES, CONFLICTS = "base rate", "look-alikes", "conflicts"
+ANSWERED = 4.0  # a model that is surer than these log-odds is no more surprised by an answer
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Attributes:
+    spacing, shares: as in `mixture`.
+    conflicts: (I,) as `Conflicts.fit` gives them.
+    base_rate: the log-odds of a pair of which nothing is known.
+    choices: the number of nodes among which a node's rivals were the best.
+    lesson: (1 + F,) what answers add to the log-odds: a constant, and a slope on each similarity's
+        distance from `usual` (F,), which is that of the matches.
+    """
+
+    weights: Weights
+    spacing: float
+    shares: Floats
+    conflicts: Floats
+    base_rate: float
+    choices: float
+    lesson: Floats
+    usual: Floats
+    true_pairs: float = 0.0
+
+    def log_odds(self, ratios: Floats, similarity: Floats) -> Floats:
+        """(P,) before conflicts and competition, from `mixture.densities` and the similarities."""
+        ratio = self.choices * (ratios @ self.shares.astype(np.float32)) + constants.ASTRAY
+        log_odds = np.log(ratio) + self.base_rate
+        return (
+            log_odds + self._unusual(similarity) @ self.lesson[1:] + self.lesson[0]
+            if self.lesson.any()
+            else log_odds
+        )
+
+    def ratios(self, scores: Floats, full: Floats, level: Floats) -> Floats:
+        return mixture.densities(scores, full, level, self.spacing)
+
+    def taught(self, similarity: Floats, log_odds: Floats, yes: Mask, conflict: Mask) -> "Fit":
+        """With the lessons of A answers, given what the model would have said of those pairs.
+
+        An answer about a pair with a `conflict` (A, I) teaches what that conflict means. The others
+        shift the log-odds, overall and by field.
+        """
+        chances = (2 * np.exp(self.conflicts) + yes.astype(float) @ conflict) / (
+            2 + conflict.sum(0)
+        )
+        plain, none = ~conflict.any(1) | yes, np.zeros(len(self.lesson))
+        lesson = regress(
+            self._unusual(similarity),
+            1.0 * (yes & plain),
+            1.0 * (~yes & plain),
+            none,
+            none,
+            none + constants.ANSWER_SPREAD**-2,
+            none - np.inf,
+            log_odds.clip(-ANSWERED, ANSWERED),
+        )
+        return replace(self, conflicts=np.log(chances), lesson=lesson)
+
+    def to_json(self) -> dict[str, Any]:
+        parts = vars(self) | vars(self.weights)
+        return {k: np.round(v, 5).tolist() for k, v in parts.items() if k != "weights"}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Fit":
+        parts = {k: np.array(v) if isinstance(v, list) else v for k, v in stored.items()}
+        return cls(Weights(parts.pop("curves"), parts.pop("factors")), **parts)
+
+    def _unusual(self, similarity: Floats) -> Floats:
+        return np.nan_to_num(2 * (similarity - self.usual))
+
+
+def usual_similarities(similarity: Floats, right: Floats) -> Floats:
+    likely = right > 0.5
+    return np.nansum(similarity[likely], 0) / (np.isfinite(similarity[likely]).sum(0) + 1e-9)

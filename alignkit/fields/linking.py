@@ -1,0 +1,218 @@
+"""Fits the model to two graphs without duplicates, by EM, while their candidates compete.
+
+For K true pairs among n x m, a pair's odds in the one-to-one competition are its likelihood ratio
+times K / ((n - K) (m - K)).
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.fields import constants, mixture
+from alignkit.fields.competition import marginals
+from alignkit.fields.copies import lesser_copies
+from alignkit.fields.fit import Fit, usual_similarities
+from alignkit.fields.mixture import Rivals
+from alignkit.fields.relatives import Conflicts, limited
+from alignkit.fields.survey import Survey
+from alignkit.fields.weights import Training
+from alignkit.model.consensus.seed_noise import HeldOut, SeedNoise, fit_noise
+
+STEPS = 12  # of EM on the mixture, in each round
+FAINT = 1e-3  # a pair whose likelihood ratio is below this under every kind of match takes no part
+CERTAIN = 100.0
+
+
+class Candidates(NamedTuple):
+    """P pairs by the survey's numbers, and what the user and the doubts say of each, (P,).
+
+    Attributes:
+        hint: the log-odds of a seed's confidence less their mean, or NaN for a pair that is no seed.
+        barred: forbidden pairs. They are still rivals.
+        log_limit: the log of a factor on the pair's probability.
+    """
+
+    pairs: Ints
+    proposed: Mask
+    hint: Floats
+    trusted: Mask
+    barred: Mask
+    answered: Mask
+    log_limit: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Linked:
+    """The fit, each node's rivals, and (P,) the candidates' probabilities and their seeds' votes."""
+
+    fit: Fit
+    rivals: Rivals
+    right: Floats
+    votes: Floats
+
+
+def end_weights(survey: Survey, shape: tuple[int, int]) -> Floats:
+    """(2,) what each end's rivals count. Those that are the best of more nodes show more."""
+    weights = np.square(shape[::-1], dtype=float) * survey.searching
+    return weights / weights.sum()
+
+
+def levels_at(rivals: Rivals, spacing: float, ends: Floats, pairs: Ints, scores: Floats) -> Floats:
+    levels = rivals.levels(spacing)
+    return sum(
+        w * levels[nodes, rivals.place(nodes, scores)]
+        for w, nodes in zip(ends, pairs.T, strict=True)
+    )
+
+
+def link(
+    survey: Survey,
+    listed: Candidates,
+    training: Training,
+    shape: tuple[int, int],
+    true_pairs: float | None = None,
+    stored: Fit | None = None,
+) -> Linked:
+    """`true_pairs` is their number if the user knows it. A `stored` fit is applied as it is."""
+    pairs, similarity, size = listed.pairs, training.pairs.similarity, len(survey.owner)
+    ends, conflicts, seeded = (
+        end_weights(survey, shape),
+        Conflicts(survey.comparisons),
+        ~np.isnan(listed.hint),
+    )
+    nodes = np.unique(pairs[:, ends.argmax()])
+    none = np.zeros(similarity.shape[1] + 1)
+    fit = stored or Fit(
+        training.weights(),
+        1.0,
+        mixture.EVEN,
+        np.zeros(len(conflicts.columns)),
+        0.0,
+        float(np.exp(ends @ np.log(shape[::-1]))),
+        none,
+        none[1:],
+        min(shape) / 2,
+    )
+    copies = np.zeros(len(pairs), bool)
+    for left in reversed(range(1 if stored else constants.ROUNDS)):
+        scores, full = fit.weights.scores(training.pairs)
+        if stored or left < constants.ROUNDS - 1:
+            copies = lesser_copies(survey, fit, pairs, scores, seeded) & ~listed.trusted
+        counted = listed.proposed & ~copies
+        rivals = Rivals.of(size, pairs[counted].ravel(), np.repeat(scores[counted], 2))
+        fit = stored or replace(fit, spacing=rivals.spacing(nodes))
+        ratios = fit.ratios(scores, full, levels_at(rivals, fit.spacing, ends, pairs, scores))
+        rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
+        contest = _Contest(
+            Candidates(*(part[rows] for part in listed)),
+            ratios[rows],
+            similarity[rows],
+            conflicts,
+            shape,
+        )  # type: ignore[arg-type]
+        if not stored:
+            fit = contest.fitted(fit, true_pairs)
+        if not left and listed.answered.any():
+            fit = contest.taught(fit)
+        # Pairs that took no part still rank.
+        right = (
+            np.minimum(ratios @ fit.shares.astype(np.float32), FAINT).astype(float)
+            * FAINT
+            * ~listed.barred
+        )
+        votes = np.zeros(len(pairs))
+        right[rows], votes[rows] = contest.probabilities(fit), contest.votes(fit)
+        if left:
+            # A seed's vote stays out of the weights, which would copy a name matcher's mistakes.
+            learnt = np.where(
+                listed.trusted, 1, right / (right + (1 - right) * np.exp(votes) + 1e-12)
+            )
+            fit = replace(fit, weights=training.weights(learnt, ~copies * 1.0))
+    return Linked(fit, rivals, right, votes)
+
+
+class _Contest:
+    """The candidates that have a chance, under one set of weights."""
+
+    def __init__(
+        self,
+        listed: Candidates,
+        ratios: Floats,
+        similarity: Floats,
+        conflicts: Conflicts,
+        shape: tuple[int, int],
+    ) -> None:
+        self.listed, self.ratios, self.similarity = listed, ratios, similarity
+        self.conflicts, self.shape, self.noise = conflicts, shape, SeedNoise()
+        self.seeds = np.flatnonzero(~np.isnan(listed.hint) & ~listed.trusted)
+        self.ends = listed.pairs[:, 0].copy(), listed.pairs[:, 1].copy()
+
+    def fitted(self, fit: Fit, true_pairs: float | None) -> Fit:
+        most, limit = min(self.shape), self._limit(fit)
+        fit = replace(fit, shares=mixture.EVEN, true_pairs=most / 2)
+        for step in range(STEPS):
+            fit = self._with_pairs(fit, fit.true_pairs if true_pairs is None else true_pairs)
+            right = self.probabilities(fit, limit)
+            shares = mixture.refitted(fit.shares, self.ratios, right)
+            fit = replace(
+                fit, shares=shares, true_pairs=mixture.with_unseen(right.sum(), most, shares)
+            )
+            if len(self.seeds):
+                own, vote = right[self.seeds], np.exp(self.votes(fit)[self.seeds])
+                unvoted = own / (own + (1 - own) * vote + 1e-12)
+                held = HeldOut(unvoted, self._chances(fit), self.listed.hint[self.seeds], own < 0)
+                self.noise = fit_noise(self.noise, held)
+            if step == 1:  # would-be matches, as they are before any conflict counts
+                would_be = self.probabilities(fit, self.listed.log_limit)
+                fit = replace(fit, conflicts=self.conflicts.fit(self.similarity, would_be))
+                limit = self._limit(fit)
+        fit = replace(fit, usual=usual_similarities(self.similarity, right))
+        return self._with_pairs(fit, fit.true_pairs if true_pairs is None else true_pairs)
+
+    def taught(self, fit: Fit) -> Fit:
+        rows, unasked = self.listed.answered, np.zeros(len(self.ratios), bool)
+        blind = _Contest(
+            self.listed._replace(trusted=self.listed.trusted & ~rows, barred=unasked),
+            self.ratios,
+            self.similarity,
+            self.conflicts,
+            self.shape,
+        )
+        blind.seeds = self.seeds
+        said = blind.probabilities(fit)[rows].clip(1e-9, 1 - 1e-9)
+        similarity = self.similarity[rows]
+        return fit.taught(
+            similarity,
+            np.log(said / (1 - said)),
+            self.listed.trusted[rows],
+            self.conflicts.found(similarity),
+        )
+
+    def probabilities(self, fit: Fit, limit: Floats | None = None) -> Floats:
+        limit = self._limit(fit) if limit is None else limit
+        log_odds = limited(fit.log_odds(self.ratios, self.similarity), limit) + self.votes(fit)
+        return marginals(*self.ends, np.where(self.listed.barred, -np.inf, log_odds))
+
+    def votes(self, fit: Fit) -> Floats:
+        votes = CERTAIN * self.listed.trusted
+        votes[self.seeds] = np.log1p(
+            self.noise.votes(self._chances(fit), self.listed.hint[self.seeds])
+        )
+        return votes
+
+    def _chances(self, fit: Fit) -> Floats:
+        """As in `HeldOut`. A table has no neighbours to mistake for the partner."""
+        count, proposed = max(fit.true_pairs, len(self.seeds) / 2), self.listed.proposed[self.seeds]
+        random = np.full(len(proposed), count / np.prod(self.shape, dtype=float))
+        return np.c_[random, proposed / mixture.KEPT, random]
+
+    def _limit(self, fit: Fit) -> Floats:
+        return self.listed.log_limit + self.conflicts.costs(self.similarity, fit.conflicts).sum(1)
+
+    def _with_pairs(self, fit: Fit, count: float) -> Fit:
+        unmatched = [max(size - count, 0) + constants.SPARE * size + 1 for size in self.shape]
+        return replace(
+            fit, true_pairs=count, base_rate=float(np.log((count + 1e-3) / np.prod(unmatched)))
+        )

@@ -1,0 +1,84 @@
+"""Weighs a plain conflict in an individual field, such as a given name, against all agreement.
+
+A spouse agrees in everything that relatives share, so a would-be match with a conflict is either a
+relative or a true pair with a gross error. The data cannot tell which by that field alone. But
+gross errors come with lesser ones and with errors in other fields, which bound their rate e. With
+c the rate of the conflict among would-be matches, such a pair is true with probability
+
+    e / (max(c, e) + TWINS).
+"""
+
+import numpy as np
+
+from alignkit.arrays import Floats, Mask
+from alignkit.fields import constants
+from alignkit.fields.comparisons import Comparison
+from alignkit.fields.derived import CODES_INSIDE
+from alignkit.fields.schema import INDIVIDUAL
+
+JUDGING = (*constants.CONFLICT, "categories", "numbers")
+BETWEEN = {
+    "parts": 0.88,
+    "numerals": 0.75,
+}  # from the conflict up to here, an error is a lesser one
+
+
+class Conflicts:
+    """The I comparisons that can show a conflict. Methods take (P, F) similarities."""
+
+    def __init__(self, comparisons: list[Comparison]) -> None:
+        about = [one.description for one in comparisons]
+        self.columns = [
+            at
+            for at, d in enumerate(about)
+            if d["role"] == INDIVIDUAL and d["comparator"] in JUDGING
+        ]
+        self.comparators = np.array([about[at]["comparator"] for at in self.columns], str)
+        self.kinds = np.array([about[at]["kind"] for at in self.columns], str)
+        self.limits = np.array([constants.CONFLICT.get(name, 1) for name in self.comparators])
+        self.codes = [at for at, d in enumerate(about) if d["name"] == CODES_INSIDE]
+        self.codes += [at for at in self.columns if about[at]["kind"] == "code"]
+
+    def found(self, similarity: Floats) -> Mask:
+        """(P, I)."""
+        return similarity[:, self.columns] < self.limits
+
+    def fit(self, similarity: Floats, right: Floats) -> Floats:
+        """(I,) the log of the chance that a would-be match with each conflict is a true pair."""
+        similarity, right = similarity[right > 0.01], right[right > 0.01]
+        own, conflict = similarity[:, self.columns], self.found(similarity)
+        other = np.not_equal.outer(self.kinds, self.kinds)
+        known, alone = ~np.isnan(own), ~(conflict @ other)
+
+        def rate(events: Mask, among: Mask) -> Floats:
+            return right @ (events & among) / (right @ among + 5)
+
+        seen, single = rate(conflict, known), rate(conflict, known & alone)
+        lesser = rate(
+            ~conflict & (own < [BETWEEN.get(name, 0) for name in self.comparators]), known
+        )
+        elsewhere = (other * (right @ known) * single).sum(1) / (
+            (other * (right @ known)).sum(1) + 5
+        )
+        aliases = single / (1 + (constants.ALIASES / (single + 1e-9)) ** 6)
+        errors = constants.SLIP + np.minimum(single, 2 * (lesser + elsewhere) + aliases)
+        return np.log(errors / (np.maximum(seen, errors) + constants.TWINS))
+
+    def costs(self, similarity: Floats, chances: Floats) -> Floats:
+        """(P, I) the log-odds that each conflict takes, unless other individual fields vouch."""
+        equal = similarity[:, self.columns] >= 0.9
+        naming = [
+            (self.kinds == kind) & (self.comparators != "numerals")
+            for kind in ("name", "date", "place")
+        ]
+        vouching = np.sum([(equal & kind).any(1) for kind in naming], 0) > 1
+        vouching |= (similarity[:, self.codes] == 1).any(1)
+        lesser = -np.log1p(constants.COINCIDENCE * np.expm1(-chances))
+        return self.found(similarity) * np.where(vouching[:, None], lesser, chances).astype(
+            np.float32
+        )
+
+
+def limited(log_odds: Floats, log_limit: Floats) -> Floats:
+    """The log-odds of a probability that is multiplied by exp(`log_limit`)."""
+    return log_odds + log_limit - np.log1p(-np.expm1(log_limit) * np.exp(log_odds.clip(max=50)))

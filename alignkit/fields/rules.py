@@ -1,0 +1,69 @@
+"""The user's rules, which hold absolutely and over whole entities."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Ints, Mask
+from alignkit.core.errors import InputError
+from alignkit.fields.contract import Field
+from alignkit.fields.options import FieldOptions
+from alignkit.fields.parsing import as_code, as_number
+from alignkit.fields.schema import Attribute
+from alignkit.io.readers.dates import as_date
+
+PARTING, JOINING = ("never_differ", "within"), "same_if"
+
+
+class Rules:
+    """Attributes:
+    parting: by the rule's text, (N,) a number for each node's value, or 0 where it has none.
+    joining: the same for the rules under which equal values make a trusted pair.
+    """
+
+    def __init__(self, schema: list[Attribute], fields: list[Field], options: FieldOptions) -> None:
+        self.parting: dict[str, Ints] = {}
+        self.joining: dict[str, Ints] = {}
+        for key in (*PARTING, JOINING):
+            for name in getattr(options, key):
+                rule = f"fields.{key}={name}"
+                own = [f for one, f in zip(schema, fields, strict=True) if one.is_called(name)]
+                if not own:
+                    raise InputError(
+                        f"{rule} can have no effect: no other input has a column that corresponds "
+                        f"to {name}, or it is left out. Name its counterpart with fields.pairs."
+                    )
+                (self.joining if key == JOINING else self.parting)[rule] = rule_values(own[0])
+
+    def broken(self, ours: Ints, theirs: Ints) -> Iterator[tuple[str, Mask]]:
+        """Each rule that parts pairs, and which of these it parts."""
+        for rule, values in self.parting.items():
+            a, b = values[ours], values[theirs]
+            yield rule, (a != b) & (a > 0) & (b > 0)
+
+    def allow(self, ours: Ints, theirs: Ints) -> Mask:
+        return ~np.any([np.zeros(len(ours), bool), *dict(self.broken(ours, theirs)).values()], 0)
+
+    def blocks(self, size: int) -> Iterator[tuple[Ints, Ints]]:
+        """Nodes, and those among which they search, so that a forbidden pair crowds out no other."""
+        everyone = np.arange(size)
+        if not self.parting:
+            yield everyone, everyone
+        for values in self.parting.values():
+            order = np.argsort(values, kind="stable")
+            blank, given = np.split(order, [np.count_nonzero(values == 0)])
+            yield from ((blank, everyone), (given, blank))
+            for group in np.split(given, np.flatnonzero(np.diff(values[given])) + 1):
+                yield group, group
+
+
+def rule_values(field: Field) -> Ints:
+    """(N,) equal for nodes whose main values differ only in how they are written."""
+    table = field.target.filter(pl.col("node").is_first_distinct())
+    code = table.select(as_code(pl.col("text"))).to_series()
+    if parse := {"date": as_date, "number": as_number}.get(field.kind):
+        code = parse(table["text"]).cast(pl.String)
+    values = np.zeros(field.shape[1], np.uint64)
+    values[table["node"].to_numpy()] = (code.hash() * code.is_not_null()).to_numpy()
+    return values
