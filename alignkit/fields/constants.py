@@ -39,12 +39,12 @@ SPARE = 0.02
 """However well the rest match, this share of the nodes may have no partner."""
 
 # Conflicts
-CONFLICT = {"parts": 0.75, "numerals": 0.25, "codes": 0.5, "dates": 0.4, "places": 0.4}
+CONFLICT = {"parts": 0.75, "numerals": 0.25, "codes": 0.5, "dates": 0.82, "places": 0.4}
 """The similarity under which two values plainly differ. For other comparators they must be equal."""
 SLIP = 0.003
 """The rate of plain conflicts in the true pairs of clean data."""
-TWINS = 0.01
-"""Beside those that are seen, the share of would-be matches that are relatives."""
+TWINS = 0.02
+"""The share of would-be matches that may be relatives, even where hardly any is seen."""
 ALIASES = 0.3
 """A field in which this share of the would-be matches conflict holds aliases, half of the time."""
 COINCIDENCE = 0.03
@@ -59,3 +59,10 @@ LOOSELY_ALIKE = 0.3
 """The share of full agreement from which records start in one entity, before it is tested."""
 UNSEEN_LINKS = 3
 """Of the pairs between two groups that no search found, this many count as those of strangers."""
+CAP=9
+FLOOR=-9
+FIXED=0
+RESTART=2
+KM=6
+NUM=1
+FROM=0

@@ -34,15 +34,17 @@ class Fit:
     usual: Floats
     true_pairs: float = 0.0
 
-    def log_odds(self, ratios: Floats, similarity: Floats) -> Floats:
-        """(P,) before conflicts and competition, from `mixture.densities` and the similarities."""
-        ratio = self.choices * (ratios @ self.shares.astype(np.float32)) + constants.ASTRAY
-        log_odds = np.log(ratio) + self.base_rate
-        return (
-            log_odds + self._unusual(similarity) @ self.lesson[1:] + self.lesson[0]
-            if self.lesson.any()
-            else log_odds
-        )
+    def log_odds(self, ratios: Floats, stranger: float = 1.0) -> Floats:
+        """(P,) from `ratios`, before answers, conflicts and competition.
+
+        `stranger` is the share of the base rate that falls on one pair of which nothing is known.
+        """
+        ratio = self.choices * (ratios @ self.shares.astype(np.float32))
+        return np.log(ratio + constants.ASTRAY * stranger) + self.base_rate
+
+    def learnt(self, similarity: Floats) -> Floats | float:
+        """(P,) what the answers add to those log-odds."""
+        return self._unusual(similarity) @ self.lesson[1:] + self.lesson[0] if self.lesson.any() else 0.0
 
     def ratios(self, scores: Floats, full: Floats, level: Floats) -> Floats:
         return mixture.densities(scores, full, level, self.spacing)

@@ -94,7 +94,7 @@ class FittedFields(FieldModel):
             own = found if len(self._fits) == 1 else found.select(rows)
             scores, full = fit.weights.scores(own)
             level = linking.levels_at(rivals, fit.spacing, ends, pairs[rows], scores)
-            odds = fit.log_odds(fit.ratios(scores, full, level), own.similarity)
+            odds = fit.log_odds(fit.ratios(scores, full, level)) + fit.learnt(own.similarity)
             limit = self._conflicts.costs(own.similarity, fit.conflicts).sum(1)
             ratios[rows, :-2] = fit.weights.log_ratios(own)
             ratios[rows, -2], ratios[rows, -1] = (

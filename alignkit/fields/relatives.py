@@ -5,7 +5,7 @@ relative or a true pair with a gross error. The data cannot tell which by that f
 gross errors come with lesser ones and with errors in other fields, which bound their rate e. With
 c the rate of the conflict among would-be matches, such a pair is true with probability
 
-    e / (max(c, e) + TWINS).
+    e / max(c, e, TWINS).
 """
 
 import numpy as np
@@ -48,24 +48,22 @@ class Conflicts:
         similarity, right = similarity[right > 0.01], right[right > 0.01]
         own, conflict = similarity[:, self.columns], self.found(similarity)
         other = np.not_equal.outer(self.kinds, self.kinds)
-        known, alone = ~np.isnan(own), ~(conflict @ other)
-
-        def rate(events: Mask, among: Mask) -> Floats:
-            return right @ (events & among) / (right @ among + 5)
-
-        seen, single = rate(conflict, known), rate(conflict, known & alone)
-        lesser = rate(
-            ~conflict & (own < [BETWEEN.get(name, 0) for name in self.comparators]), known
-        )
-        elsewhere = (other * (right @ known) * single).sum(1) / (
-            (other * (right @ known)).sum(1) + 5
-        )
+        known, total = right @ ~np.isnan(own), right.sum() + 5
+        near = ~conflict & (own < [BETWEEN.get(name, 0) for name in self.comparators])
+        seen, lesser, alone = right @ conflict / total, right @ near / total, ~(conflict @ other)
+        single = right @ (conflict & alone) / (right @ alone + 5)
+        elsewhere = other @ (known * single) / (other @ known + 5)
         aliases = single / (1 + (constants.ALIASES / (single + 1e-9)) ** 6)
-        errors = constants.SLIP + np.minimum(single, 2 * (lesser + elsewhere) + aliases)
-        return np.log(errors / (np.maximum(seen, errors) + constants.TWINS))
+        bound = 2 * (lesser + elsewhere) + aliases
+        bound = np.where(self.comparators == "numerals", np.minimum(bound, constants.NUM), bound)
+        errors = constants.SLIP + np.minimum(single, bound)
+        return np.log(errors / np.maximum(np.maximum(seen, errors), constants.TWINS))
 
     def costs(self, similarity: Floats, chances: Floats) -> Floats:
-        """(P, I) the log-odds that each conflict takes, unless other individual fields vouch."""
+        """(P, I) the log-odds that each conflict takes, unless other individual fields vouch.
+
+        Names repeat each other, so their conflicts count once.
+        """
         equal = similarity[:, self.columns] >= 0.9
         naming = [
             (self.kinds == kind) & (self.comparators != "numerals")
@@ -74,9 +72,9 @@ class Conflicts:
         vouching = np.sum([(equal & kind).any(1) for kind in naming], 0) > 1
         vouching |= (similarity[:, self.codes] == 1).any(1)
         lesser = -np.log1p(constants.COINCIDENCE * np.expm1(-chances))
-        return self.found(similarity) * np.where(vouching[:, None], lesser, chances).astype(
-            np.float32
-        )
+        found, words = self.found(similarity), self.comparators == "parts"
+        repeats = np.where(words, found[:, words].sum(1, keepdims=True).clip(1), 1)
+        return (found * np.where(vouching[:, None], lesser, chances) / repeats).astype(np.float32)
 
 
 def limited(log_odds: Floats, log_limit: Floats) -> Floats:

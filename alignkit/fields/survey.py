@@ -71,7 +71,8 @@ class Survey:
         sizes, self.searching = np.diff(self.starts), np.ones(len(graphs), bool)
         if len(graphs) == 2 and not any(repeats) and (not small or sizes.max() > 3 * sizes.min()):
             self.searching[sizes.argmax()] = False
-        self.distinct = self._first_copies()
+        self.asking = np.ones(len(self.owner), bool)
+        self.distinct = self._first_copies(known)
 
         whole = self._vectors() + self._records()
         whole += [Comparison(n, n, one, True, _about(n), {}) for n, one in outside.items()]
@@ -182,7 +183,7 @@ class Survey:
         serial = [name for name, why in self.left_out.items() if why == SERIAL]
         return [f"The field {name!r} was not compared: {SERIAL}." for name in serial]
 
-    def _first_copies(self) -> Ints:
+    def _first_copies(self, known: Ints) -> Ints:
         first = np.arange(len(self.owner))
         for at in np.flatnonzero(self.repeats):
             rows, hashes = (
@@ -192,6 +193,7 @@ class Survey:
             np.add.at(
                 hashes, rows["node"].to_numpy(), rows.select("key", "text").hash_rows().to_numpy()
             )
+            hashes[known[self.owner[known] == at] - self.starts[at]] = 0
             _, rows_first, copy = np.unique(hashes, return_index=True, return_inverse=True)
             own = first[self.starts[at] : self.starts[at + 1]]
             own[hashes > 0] = (self.starts[at] + rows_first[copy])[hashes > 0]

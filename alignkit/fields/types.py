@@ -84,6 +84,7 @@ def learn_types(graphs: list[Graph], anchors: Ints, wanted: list[str]) -> Types:
     apart = placed[0] & placed[1] & ~equal & (counts <= 1 + STRAY * np.minimum(*totals))
     apart &= counts < np.maximum(np.minimum(*totals) / 2, 1)
 
+    apart &= counts[apart].sum() <= 1 + STRAY * counts.sum()  # or they are no types, but opinions
     # A thesaurus of individuals can still match an ontology of classes.
     alike = _equal(*kinds)
     stated_kinds = [np.array([bool(kind) for kind in side]) for side in kinds]
