@@ -52,6 +52,10 @@ def test_one_column_is_a_list_of_names(graph, heading, names):
     [
         table("id,Source,Site,count,Column2", "r{n},web,{last} School,{n}0,"),
         table("id,name,emails", "r{n},{first} {last},a{n}@x.org; b{n}@x.org"),
+        table("sep=,\nid,name,emails,", "r{n},{first},a{n}@x.org; b{n}@x.org,"),
+        table("company,town", "{last} Ltd,Oslo"),
+        table("company,", "{last} Ltd,"),
+        table("first_name,last_name,town", "{first},{last},Oslo"),
         table("first,last,town,job", "{first},{last},Oslo,cook"),
         table("town,first,last,Source", "Oslo,{first},{last},web"),
     ],

@@ -19,6 +19,7 @@ _KEY = r"\w*(id|key|uuid|guid)|sku|rec(ord)?(no|number)?"
 # Columns that number a file's rows, and keys that name the same thing in any file.
 _ROW_ID = r"(row|rec|record|line|unique)(id|no|nr|num|number)|row|index|idx|unnamed0"
 _REAL_KEY = r"sku|ean|upc|gtin|isbn|issn|mpn|ssn|(product|part|article|model|tax|vat).+"
+_PART_OF_NAME = r"(first|last|given|family|fore|sur)name"
 _FEWEST_ROWS = 6  # to judge by the values alone
 _TITLE_ROWS = 3
 
@@ -44,6 +45,7 @@ def holds_records(table: Table) -> bool:
     options = table.file.options
     if options.rows or options.columns:
         return False
+    table = _trimmed(table)
     if table.cells.is_empty() or table.width == 1:
         return table.width == 1
     names = table.names or _first_row(table)
@@ -58,7 +60,12 @@ def holds_records(table: Table) -> bool:
         return True
     if not all(_is_flat(table, at) for at in range(table.width)):
         return bool(of_nodes) or table.width > 3
-    if table.names is None and table.width == 2 and not (has_id or has_name):
+    if table.width > 2:
+        has_name |= any(re.fullmatch(_PART_OF_NAME, plain(name)) for name in names)
+    # Two columns of unknown names are edges, unless the first holds phrases under one word.
+    first = table.head(SAMPLED).text(0).fill_null("").str.contains(" ")
+    listed = _are_words(names) and not first[0] and 2 * first.sum() > len(first) >= _FEWEST_ROWS
+    if table.names is None and table.width == 2 and not (has_id or has_name or listed):
         return False
 
     key = (of_nodes.get("id") or [int(not names[0] and table.width > 2)])[0]
@@ -86,9 +93,19 @@ def holds_records(table: Table) -> bool:
     # Rows that share no node would make a graph of lone edges.
     sample = table.head(SAMPLED)
     lone = unique and not linked and sample.cells.height >= _FEWEST_ROWS
+    if lone and listed and table.names is None:
+        return True
     if table.width == 3 and lone and 2 * sample.text(1).n_unique() > sample.cells.height:
         raise _ask(table)
     return False
+
+
+def _trimmed(table: Table) -> Table:
+    """Without the blank columns that a separator at the end of each line leaves."""
+    last = table.width - 1
+    if last < 1 or (table.names and table.names[last]) or table.cells.to_series(last).count():
+        return table
+    return _trimmed(_without(table, [last]))
 
 
 def _named_ends(names: list[str], of_edges: dict[str, list[int]]) -> set[str]:
@@ -116,7 +133,7 @@ def _repeats(table: Table, key: int) -> tuple[bool, bool]:
 
 def graph_of_records(table: Table) -> Graph:
     """Each row is a node. Rows with no column of ids go by their number."""
-    file = table.file
+    file, table = table.file, _trimmed(table)
     file.facts["rows are"] = "records"
     if table.names is None and file.options.header is None and table.cells.height:
         table = _with_header(table)
@@ -158,7 +175,9 @@ def _heading(values: pl.Series) -> int | None:
 
 def _graph_of_list(table: Table) -> Graph:
     """A list of names, each of which is its own id."""
+    one_line = pl.nth(0).cast(pl.String).str.replace_all(r"[\t\n]+", " ")
     table = table.where(table.text(0).is_not_null())
+    table = Table(table.file, table.cells.with_columns(one_line), table.names)
     table.file.facts["ids"] = "the values"
     return with_node_table(no_nodes(), table, {"id": [0], "label": [0]})
 
@@ -199,7 +218,9 @@ def _counts(keys: pl.Series) -> bool:
 
 def _without(table: Table, columns: list[int]) -> Table:
     names = [name for at, name in enumerate(table.names or []) if at not in columns]
-    return Table(table.file, table.cells.drop(table.cells.columns[at] for at in columns), names)
+    return Table(
+        table.file, table.cells.drop(table.cells.columns[at] for at in columns), names or None
+    )
 
 
 def _is_unique(table: Table, column: int) -> bool:

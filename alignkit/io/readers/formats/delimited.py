@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from alignkit.core.errors import InputError
-from alignkit.io.readers.columns import Vocabulary
+from alignkit.io.readers.columns import NODES, Vocabulary, recognised
 from alignkit.io.readers.formats.comments import quoted_hashes, without_comments
 from alignkit.io.readers.formats.header import (
     COMMENT,
@@ -123,7 +123,13 @@ def _header_separator(file: InputFile, lines: list[str], vocabulary: Vocabulary)
     for line in lines:
         for name in ("tab", "semicolon", "comma", "pipe"):
             cells = line[:2000].split(SEPARATORS[name])
-            if len(cells) > 1 and names_columns(file, cells, vocabulary):
+            declared = line.strip('"') == f"sep={SEPARATORS[name]}"  # as Excel reads it
+            of_records = {"id", "label"} <= recognised(cells, NODES).keys()
+            if (
+                declared
+                or of_records
+                or (len(cells) > 1 and names_columns(file, cells, vocabulary))
+            ):
                 return name
     return None
 

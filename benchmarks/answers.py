@@ -1,0 +1,118 @@
+"""What true answers to a review sheet gain, on the tasks of the suite.
+
+    ALIGNKIT_DATA=... python -m benchmarks.answers [--budget 50] [--control] [PATTERN ...]
+
+Answers are simulated from the truth. F1 is scored without the pairs that were asked, and under
+`untouched` without any pair that shares a node with one. `--control` also asks as many questions
+that are all doubtful ones, with none that is typical of a pattern.
+"""
+
+import argparse
+import logging
+import os
+import tempfile
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from itertools import combinations
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import polars as pl
+
+import alignkit
+from benchmarks.suite.cases import Link, Merge
+from benchmarks.suite.tasks import INCOMPLETE, ONE_TABLE, groups
+
+Pairs = set[tuple[str, str]]
+
+
+def run(case: Link | Merge, out: Path, answers: pl.DataFrame | None = None) -> Any:
+    if isinstance(case, Link):
+        return alignkit.align(
+            case.source, case.target, answers=answers, overrides=case.overrides, out=out
+        )
+    return alignkit.merge(case.files, duplicates=[case.files[0].stem], answers=answers, out=out)
+
+
+def within(entities: pl.DataFrame) -> Pairs:
+    members = entities.group_by("entity").agg(pl.col("node").sort())["node"].to_list()
+    return {pair for nodes in members for pair in combinations(nodes, 2)}
+
+
+def claimed(result: Any) -> Pairs:
+    if isinstance(result, alignkit.Merge):
+        return within(result.entities)
+    return set(result.matches.select("source", "target").rows())
+
+
+def f1(found: Pairs, truth: Pairs, left_out: Pairs) -> float:
+    found, truth = found - left_out, truth - left_out
+    return 2 * len(found & truth) / max(len(found) + len(truth), 1)
+
+
+def sheet_of(result: Any, budget: int) -> pl.DataFrame:
+    return pl.read_csv(result.review(budget), separator="\t", quote_char=None, infer_schema=False)
+
+
+def gains(case: Link | Merge, first: Any, sheet: pl.DataFrame, out: Path) -> dict[str, float]:
+    """F1 before, and what the sheet's true answers add to it."""
+    is_link = isinstance(case, Link)
+    truth = set(case.truth) if is_link else within(case.truth)
+    asked = [row if is_link else tuple(sorted(row)) for row in sheet["source", "target"].rows()]
+    answers = sheet.select("source", "target", answer=pl.Series([row in truth for row in asked]))
+    before, after = claimed(first), claimed(run(case, out, answers))
+
+    def nodes(pairs: Iterable[tuple[str, str]]) -> set[tuple[int, str]]:
+        return {(side * is_link, node) for pair in pairs for side, node in enumerate(pair)}
+
+    met = nodes(asked)
+    touched = {pair for pair in before | after | truth if nodes([pair]) & met}
+    return {
+        "before": f1(before, truth, set(asked)),
+        "gain": f1(after, truth, set(asked)) - f1(before, truth, set(asked)),
+        "untouched": f1(after, truth, touched) - f1(before, truth, touched),
+    }
+
+
+def measured(case: Link | Merge, budget: int, control: bool) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        first = run(case, Path(scratch, "first"))
+        row = gains(case, first, sheet_of(first, budget), Path(scratch, "second"))
+        if control:
+            doubtful = sheet_of(first, 2 * budget).filter(asked_as="doubtful").head(budget)
+            row["control"] = gains(case, first, doubtful, Path(scratch, "control"))["gain"]
+    return row
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patterns", nargs="*", default=["*"], metavar="PATTERN")
+    parser.add_argument("--budget", type=int, default=50)
+    parser.add_argument("--control", action="store_true")
+    given = parser.parse_args()
+    logging.getLogger("alignkit").setLevel(logging.ERROR)
+    suite = groups(Path(os.environ["ALIGNKIT_DATA"]))
+    kinds = {
+        "single tables": {name: suite["entities"][name] for name in ONE_TABLE},
+        # Where the truth lacks pairs, a simulated no may be false.
+        "pairs of tables": {n: task for n, task in suite["tables"].items() if n not in INCOMPLETE},
+    }
+
+    def show(name: str, rows: list[dict[str, float]]) -> dict[str, float]:
+        means = {key: mean(row[key] for row in rows) for key in rows[0]}
+        print(f"{name:24}", *(f"{key} {value:+.3f} " for key, value in means.items()), flush=True)
+        return means
+
+    for kind, tasks in kinds.items():
+        rows = [
+            show(name, [measured(case, given.budget, given.control) for case in task()])
+            for name, task in tasks.items()
+            if any(fnmatchcase(name, pattern) for pattern in given.patterns)
+        ]
+        if rows:
+            show(f"mean of {kind}", rows)
+
+
+if __name__ == "__main__":
+    main()
