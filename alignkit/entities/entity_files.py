@@ -99,7 +99,7 @@ def _of_pairs(pairs: pl.DataFrame, file: InputFile, collection: Collection) -> L
     if len(file.non_matches) and file.role != "test":
         raise file.error("a merge takes non-matches only as answers. Give it as --answers.")
     nodes = located(pairs, collection)
-    absent = pl.Series((nodes < 0).any(1))
+    absent = pl.Series(nodes.min(1) < 0)
     example = pairs.select(SIDES).to_numpy()[nodes < 0][:1].tolist()
     if absent.sum() * 2 > len(pairs):
         raise file.error(

@@ -62,8 +62,11 @@ class OBOReader(Reader):
             file.warn("its imports are not followed. Merge them into it to use their terms.")
         # A property's value that is no term of this file, such as an author's ORCID, stays text.
         terms = {row[0] for row in rows}
-        rows = [(s, p, o, o not in terms if text is None else text, None) for s, p, o, text in rows]
-        graph = graph_of_triples(file, pl.DataFrame(rows, TRIPLES, orient="row"))
+        triples = [
+            (s, p, o, o not in terms if is_text is None else is_text, None)
+            for s, p, o, is_text in rows
+        ]
+        graph = graph_of_triples(file, pl.DataFrame(triples, TRIPLES, orient="row"))
         # OBO's rule for a prefix that the header does not declare.
         used = curies.prefixes_of(pl.Series(graph.ids, dtype=pl.String)).drop_nulls().unique()
         spaces = (clause for clause in header if isinstance(clause, fastobo.header.IdspaceClause))
