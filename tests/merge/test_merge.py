@@ -177,7 +177,7 @@ def test_a_run_of_two_graphs_exports_values_with_their_source(tmp_path):
     [
         ({"seeds": frame((1, "a", "a1"), (1, "bb", "b1"))}, "Unknown graph 'bb'. Did you mean 'b'"),
         ({"seeds": frame((1, "a", "x"), (1, "b", "y"))}, "'x' is not a node of its graph"),
-        ({"seeds": pl.DataFrame({"source": ["a1"], "target": ["b1"]})}, "entity, graph and node"),
+        ({"seeds": pl.DataFrame({"entity": ["1"], "node": ["b1"]})}, "entity, graph and node"),
         ({"trusted": frame((1, "a", "a1"), (1, "a", "a2"))}, "allow it with --duplicates a"),
         ({"duplicates": ["d"]}, "--duplicates: Unknown graph 'd'"),
         ({"overrides": ["graphs.d.header=true"]}, "Unknown graph 'd'"),
