@@ -46,8 +46,21 @@ def claimed(result: Any) -> Pairs:
     return set(result.matches.select("source", "target").rows())
 
 
-def f1(found: Pairs, truth: Pairs, left_out: Pairs) -> float:
-    found, truth = found - left_out, truth - left_out
+def truth_of(case: Link | Merge) -> Pairs:
+    return set(case.truth) if isinstance(case, Link) else within(case.truth)
+
+
+def true_answers(case: Link | Merge, sheet: pl.DataFrame) -> pl.DataFrame:
+    """The sheet's pairs, spelled as in the truth, and whether it has them."""
+    ends = "source", "target"
+    if isinstance(case, Merge):
+        sheet = sheet.select(source=pl.min_horizontal(ends), target=pl.max_horizontal(ends))
+    truth = truth_of(case)
+    return sheet.select(*ends, answer=pl.Series([row in truth for row in sheet[ends].rows()]))
+
+
+def f1(found: Pairs, truth: Pairs, left_out: Iterable[tuple[str, str]] = ()) -> float:
+    found, truth = found.difference(left_out), truth.difference(left_out)
     return 2 * len(found & truth) / max(len(found) + len(truth), 1)
 
 
@@ -57,10 +70,8 @@ def sheet_of(result: Any, budget: int) -> pl.DataFrame:
 
 def gains(case: Link | Merge, first: Any, sheet: pl.DataFrame, out: Path) -> dict[str, float]:
     """F1 before, and what the sheet's true answers add to it."""
-    is_link = isinstance(case, Link)
-    truth = set(case.truth) if is_link else within(case.truth)
-    asked = [row if is_link else tuple(sorted(row)) for row in sheet["source", "target"].rows()]
-    answers = sheet.select("source", "target", answer=pl.Series([row in truth for row in asked]))
+    is_link, truth, answers = isinstance(case, Link), truth_of(case), true_answers(case, sheet)
+    asked = answers["source", "target"].rows()
     before, after = claimed(first), claimed(run(case, out, answers))
 
     def nodes(pairs: Iterable[tuple[str, str]]) -> set[tuple[int, str]]:
@@ -69,8 +80,8 @@ def gains(case: Link | Merge, first: Any, sheet: pl.DataFrame, out: Path) -> dic
     met = nodes(asked)
     touched = {pair for pair in before | after | truth if nodes([pair]) & met}
     return {
-        "before": f1(before, truth, set(asked)),
-        "gain": f1(after, truth, set(asked)) - f1(before, truth, set(asked)),
+        "before": f1(before, truth, asked),
+        "gain": f1(after, truth, asked) - f1(before, truth, asked),
         "untouched": f1(after, truth, touched) - f1(before, truth, touched),
     }
 
