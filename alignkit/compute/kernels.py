@@ -34,6 +34,15 @@ def compiled(**options: Any) -> Callable[[Kernel], Kernel]:
 class _CheckedFile(IndexDataCacheFile):
     """Stores a checksum with the machine code, since LLVM aborts the process on damaged code."""
 
+    def save(self, key: Any, data: Any) -> None:
+        # Numba writes the index first and reuses file names. If the second write then fails, the
+        # index names another kernel's code, so the code itself says what it is.
+        super().save(key, (self._source_stamp, key, data))
+
+    def load(self, key: Any) -> Any:
+        stored = super().load(key)
+        return stored[2] if stored and stored[:2] == (self._source_stamp, key) else None
+
     def _load_index(self) -> Any:
         try:
             return super()._load_index()

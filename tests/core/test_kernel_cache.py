@@ -1,8 +1,12 @@
 import os
 import subprocess
 import sys
+from unittest import mock
+
+import pytest
 
 from alignkit import compiled
+from alignkit.compute.kernels import _CheckedFile
 
 SCRIPT = """
 import logging
@@ -42,3 +46,13 @@ def test_a_kernel_runs_where_no_folder_is_writable(monkeypatch):
     kernel = compiled()(lambda number: 2 * number)
     assert kernel(21) == 42
     assert kernel.stats.cache_path is None
+
+
+def test_a_failed_write_never_leaves_the_old_code_under_the_new_index(tmp_path):
+    old, new = (_CheckedFile(str(tmp_path), "kernel", stamp) for stamp in ("before", "edited"))
+    old.save("signature", "old code")
+    with mock.patch.object(new, "_save_data", side_effect=OSError), pytest.raises(OSError):
+        new.save("signature", "new code")
+    assert new.load("signature") is None
+    new.save("signature", "new code")
+    assert new.load("signature") == "new code"
