@@ -104,3 +104,15 @@ def test_a_layer_with_attention_weights_and_activation_is_equations_2_and_3():
 def test_identity_weights_change_nothing(demo):
     plain, weighted = (Gcn(demo, Gcn.Options(dim=8, weights=on), 0) for on in (False, True))
     torch.testing.assert_close(plain(torch.arange(99)), weighted(torch.arange(99)))
+
+
+def test_what_the_buffers_held_before_never_reaches_a_product(monkeypatch):
+    def without_mkl(start, matrix, dense, beta, out):  # as torch 2.6 computes it
+        return out.copy_(beta * start + matrix @ dense)
+
+    monkeypatch.setattr(torch, "addmm", without_mkl)
+    monkeypatch.setattr(torch, "empty_like", lambda like: torch.full_like(like, torch.nan))
+    encoder = Gcn(STARS, Gcn.Options(dim=4), 0)
+    encoder.propagation.scratch.fill_(torch.nan)
+    encoder(torch.arange(10)).sum().backward()
+    assert encoder.vectors.grad.isfinite().all()

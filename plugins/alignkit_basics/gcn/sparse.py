@@ -36,6 +36,6 @@ class SparseMatrix(nn.Module):
     def times(self, dense: Tensor, out: Tensor, scale: Tensor | None = None) -> Tensor:
         """This matrix @ diag(scale) @ dense, written to the first rows of `out`."""
         values = self.values if scale is None else self.values * scale.index_select(0, self.columns)
-        out = out[: self.height]
+        out = out[: self.height].zero_()  # torch 2.6 without MKL keeps a NaN, though beta is 0
         matrix = csr(self.pointers, self.columns, values, self.width)
         return torch.addmm(out, matrix, dense, beta=0, out=out)
