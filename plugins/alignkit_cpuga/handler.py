@@ -37,7 +37,7 @@ class Cpuga(NoiseHandler):
         c: PositiveFloat | None = None
         """Rounds in which the threshold falls by a factor e. Unset: a quarter of the run."""
         prior: float | None = Field(None, gt=0, lt=1)
-        """A fixed class prior. Unset: estimated in each round."""
+        """A fixed class prior, which is clipped to [0.1, 0.5]. Unset: estimated in each round."""
         prior_steps: PositiveInt = 20
         """Steps of variational inference in a round."""
         prior_learning_rate: PositiveFloat = 0.05
@@ -82,14 +82,17 @@ class Cpuga(NoiseHandler):
         selected = (evidence.weights > 0.5) & ~trusted
         with features.seeded(), torch.enable_grad():
             prior = self.options.prior or self._estimate_prior(features, evidence.fair)
-            discriminator = self._train(features, evidence.fair, selected, self._usable(prior))
+            used = self._usable(prior)
+            discriminator = self._train(features, evidence.fair, selected, used)
         scores = self_paced_scores(self._logits(features, discriminator))
         chances = features.probabilities(discriminator)
         threshold = self._threshold(scores, chances, evidence)
+        clipped = f"noise_handler.prior={prior:g} is outside the usable range: {used:g} was used."
         return Judgement(
             (trusted | (scores > threshold)).astype(np.float32),
             features.confidence(chances, self.state),
-            {"threshold": threshold, "prior": prior},
+            {"threshold": threshold, "prior": used, "unclipped_prior": prior},
+            warnings=(clipped,) if self.options.prior not in (None, used) else (),
         )
 
     def _estimate_prior(self, features: PairFeatures, fair: Mask) -> float:

@@ -103,3 +103,10 @@ def test_filtering_helps_on_the_demo(tmp_path):
     assert cpuga["precision"] > everything["precision"] + 0.1
     assert cpuga["recall"] > trusted["recall"] + 0.05
     assert metrics["cpuga"]["seeds"]["precision"] > 0.7
+
+
+@pytest.mark.parametrize(("given", "used"), [(0.9, 0.5), (0.3, 0.3)])
+def test_a_fixed_prior_is_logged_as_it_was_used_and_a_change_is_told(given, used):
+    (judgement,) = Planted().judged(Cpuga, rounds=1, prior=given, steps=0)
+    assert judgement.metrics["prior"] == used
+    assert ["0.5 was used" in text for text in judgement.warnings] == [True] * (given != used)
