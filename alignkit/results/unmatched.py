@@ -6,6 +6,7 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.core.pairs import among
 from alignkit.core.problem import SIDES, Problem
+from alignkit.model.assignment import LEAST_CONFIDENCE
 from alignkit.model.verdict import rounded
 from alignkit.results.tables import SCHEMAS
 from alignkit.search import Scores, SparseScores
@@ -21,15 +22,31 @@ def unmatched_table(
 ) -> pl.DataFrame:
     """For each graph, the nearest misses first. Without `probabilities` the confidence is null."""
     turned = None if probabilities is None else probabilities.transposed()
+    enough = _enough(problem, matches, probabilities)
     tables = (
-        _of_side(problem, 0, matches, scores, probabilities),
-        _of_side(problem, 1, matches, scores.transposed(), turned),
+        _of_side(problem, 0, matches, scores, probabilities, enough),
+        _of_side(problem, 1, matches, scores.transposed(), turned, enough),
     )
     return pl.concat(tables).cast(SCHEMAS["unmatched"])
 
 
+def _enough(problem: Problem, matches: Ints, probabilities: SparseScores | None) -> float:
+    """The probability above which a pair is not too weak: an even chance, or the weakest match's.
+
+    A matcher that chooses by score, or a verdict on a seed, can pass over such a pair.
+    """
+    found = matches[~among(matches, problem.seeds.pairs)]
+    weakest = 0.5 if probabilities is None else probabilities.at(*found.T).min(initial=0.5)
+    return max(float(weakest), LEAST_CONFIDENCE)
+
+
 def _of_side(
-    problem: Problem, side: int, matches: Ints, scores: Scores, probabilities: SparseScores | None
+    problem: Problem,
+    side: int,
+    matches: Ints,
+    scores: Scores,
+    probabilities: SparseScores | None,
+    enough: float,
 ) -> pl.DataFrame:
     ends = [side, 1 - side]
     ids, other_ids = (pl.Series(problem.graphs[end].ids, dtype=pl.String) for end in ends)
@@ -52,9 +69,10 @@ def _of_side(
         tied[leader] = runner_up >= TIE_RATIO * confidence[leader]
         tied &= confidence >= TIE_PROBABILITY
     taken = np.isin(first.targets, matches[:, 1 - side])
+    reasons = {"tie": tied, "candidate taken": taken, "passed over": confidence > enough}
     found = {
         "node": ids.gather(first.sources),
-        "reason": pl.Series(np.select([tied, taken], ["tie", "candidate taken"], "too weak")),
+        "reason": pl.Series(np.select(list(reasons.values()), list(reasons), "too weak")),
         "candidate": other_ids.gather(first.targets),
         "confidence": pl.Series(confidence, nan_to_null=True),
     }
