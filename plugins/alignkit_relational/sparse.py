@@ -58,28 +58,39 @@ class Pattern(nn.Module):
         return _Product.apply(self, shares, dense)
 
     def _product(self, entries: Tensor, dense: Tensor) -> Tensor:
-        return _bags(self.columns, self.pointers, entries, dense)
+        return _times(self.columns, self.pointers, entries, dense)
 
     def _back_product(self, entries: Tensor, dense: Tensor) -> Tensor:
         entries = entries.index_select(0, self.back_order)
-        return _bags(self.back_columns, self.back_pointers, entries, dense)
+        return _times(self.back_columns, self.back_pointers, entries, dense)
 
     def _sampled(self, left: Tensor, right: Tensor) -> Tensor:
         zeros = left.new_zeros(len(self.columns))
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-            where = torch.sparse_csr_tensor(
-                self.pointers,
-                self.columns,
-                zeros,
-                self.shape,
-                device=zeros.device,
-                check_invariants=False,
-            )
-            return torch.sparse.sampled_addmm(where, left.contiguous(), right.T, beta=0).values()
+        where = _csr(self.columns, self.pointers, zeros, self.shape[1])
+        return torch.sparse.sampled_addmm(where, left.contiguous(), right.T, beta=0).values()
 
 
-def _bags(columns: Tensor, pointers: Tensor, entries: Tensor, dense: Tensor) -> Tensor:
-    """A CSR product. On a CPU `embedding_bag` takes half the time of `torch.sparse.mm`."""
+def _csr(columns: Tensor, pointers: Tensor, entries: Tensor, width: int) -> Tensor:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
+        shape = len(pointers) - 1, width
+        return torch.sparse_csr_tensor(
+            pointers, columns, entries, shape, device=entries.device, check_invariants=False
+        )
+
+
+def _times(columns: Tensor, pointers: Tensor, entries: Tensor, dense: Tensor) -> Tensor:
+    """A CSR product. On a CPU `embedding_bag` takes half the time of torch's own.
+
+    On CUDA one thread walks a whole bag, which for a common relation has most of the edges.
+    """
+    return (_by_bags if dense.is_cpu else _by_matrix)(columns, pointers, entries, dense)
+
+
+def _by_matrix(columns: Tensor, pointers: Tensor, entries: Tensor, dense: Tensor) -> Tensor:
+    return _csr(columns, pointers, entries.detach(), len(dense)) @ dense.detach().contiguous()
+
+
+def _by_bags(columns: Tensor, pointers: Tensor, entries: Tensor, dense: Tensor) -> Tensor:
     return functional.embedding_bag(
         columns,
         dense.detach().contiguous(),

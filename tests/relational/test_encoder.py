@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 import torch
 from torch.nn.functional import normalize
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import alignkit
 from alignkit.testing import toy_problem
 from alignkit.testing.toys import ToySampler, toy_weights
 from alignkit.training.batches import Batches
 from alignkit.training.devices import build
+from alignkit_relational import sparse
 from alignkit_relational.encoder import Relational
 from alignkit_relational.search import nearest
 
@@ -43,8 +45,12 @@ def by_the_equations(encoder):
     return hops
 
 
+@pytest.mark.parametrize("product", [sparse._by_bags, sparse._by_matrix], ids=["cpu", "cuda"])
 @pytest.mark.parametrize("relations", [0, 4])
-def test_sparse_products_give_the_values_and_gradients_of_the_equations(relations):
+def test_sparse_products_give_the_values_and_gradients_of_the_equations(
+    relations, product, monkeypatch
+):
+    monkeypatch.setattr(sparse, "_times", product)
     encoder = built(toy_problem(relations=relations), proxies=0)
     found, expected = (torch.cat(hops, 1) for hops in (encoder.hops(), by_the_equations(encoder)))
     torch.testing.assert_close(found, expected)
@@ -54,6 +60,28 @@ def test_sparse_products_give_the_values_and_gradients_of_the_equations(relation
         for vectors in (found, expected)
     ]
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)
+
+
+def test_a_step_uses_no_operation_that_is_known_to_wait_for_a_gpu(monkeypatch):
+    used = set()
+
+    class Watching(TorchDispatchMode):
+        def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+            name, kwargs = op.overloadpacket.__name__, kwargs or {}
+            if name.startswith("index") and isinstance(args[1], list):
+                name = "by mask" if any(i.dtype == torch.bool for i in args[1]) else name
+            used.add("sized" if kwargs.get("output_size") else name)
+            return op(*args, **kwargs)
+
+    monkeypatch.setattr(sparse, "_times", sparse._by_matrix)
+    encoder = built(problem := toy_problem(), batch_size=8, proxies=2)
+    batches = Batches(encoder, ToySampler(problem), 0)
+    batches.set_anchors(torch.from_numpy(toy_weights(problem)))
+    with Watching():
+        encoder.loss(batches.draw(0)).sum().backward()
+    waiting = {"_local_scalar_dense", "nonzero", "_unique2", "masked_select", "bincount"}
+    assert "topk" in used
+    assert not used & {*waiting, "repeat_interleave", "by mask", "_embedding_bag_forward_only"}
 
 
 @pytest.mark.parametrize("size", [5, 64, 700])
