@@ -2,19 +2,18 @@
 
 import logging
 import os
-import pickle
 import signal
 import sys
-import threading
 
 from filelock import FileLock
 
 from alignkit.core.errors import AlignkitError
+from alignkit.jobs.parent import take_orders
 
 
 def main() -> None:
-    call = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    # The pipe closes when the parent wants the job stopped, and also when the parent is killed.
+    call = take_orders(at_close=lambda: os.kill(os.getpid(), signal.SIGTERM))
     log = logging.getLogger("alignkit")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -25,12 +24,6 @@ def main() -> None:
     except AlignkitError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)
-
-
-def _stop_with_parent() -> None:
-    """The pipe closes when the parent wants the job stopped, and also when the parent is killed."""
-    os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
 
 
 if __name__ == "__main__":

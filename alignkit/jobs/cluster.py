@@ -14,6 +14,9 @@ try:
 except ImportError as missing:
     raise InputError("--cluster needs Dask: pip install 'alignkit[cluster]'.") from missing
 
+#: A nanny sets these to 1, and torch and NumPy would obey them before OMP_NUM_THREADS.
+UNSET = dict.fromkeys(("MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"))
+
 log = logging.getLogger("alignkit")
 
 
@@ -25,8 +28,8 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, int], 
         stop, here = distributed.Event(client=client), Path.cwd()
         futures = {}
         for job in jobs:
-            call, path = pickle.dumps(job.call), job.log.absolute()
-            futures[client.submit(run_in_process, call, path, here, {}, stop, pure=False)] = job
+            given = pickle.dumps(job.call), job.log.absolute(), here
+            futures[client.submit(run_in_process, *given, {}, stop, UNSET, pure=False)] = job
         try:
             for future in distributed.as_completed(futures, loop=client.loop):
                 job = futures[future]

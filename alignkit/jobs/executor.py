@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from alignkit.core.errors import AlignkitError, InputError
+from alignkit.jobs.gpus import GpuPool
 from alignkit.jobs.job import Job, run_in_process
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "POLARS_MAX_THREADS")
@@ -68,9 +69,12 @@ def _here(jobs: Sequence[Job], at_once: int) -> Outcomes:
     at_once, stop = min(at_once, len(jobs)), threading.Event()
     threads = str(max(1, _cores() // at_once))
     shares = dict.fromkeys(THREAD_VARIABLES, threads) if at_once > 1 else {}
+    gpus = GpuPool(wanted=at_once > 1 and any(job.gpus for job in jobs))
 
     def attempt(job: Job) -> tuple[Job, int]:
-        return job, run_in_process(pickle.dumps(job.call), job.log, Path.cwd(), shares, stop)
+        call = pickle.dumps(job.call)
+        with gpus.lent(job.gpus) as variables:
+            return job, run_in_process(call, job.log, Path.cwd(), shares, stop, variables)
 
     with ThreadPoolExecutor(at_once) as pool:
         try:

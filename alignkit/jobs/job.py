@@ -17,11 +17,16 @@ RANK_VARIABLES = re.compile(r"(SLURM|TORCHELASTIC)_.*|(LOCAL_|NODE_|GROUP_)?(RAN
 
 @dataclass(frozen=True)
 class Job:
-    """`call` must pickle, keep its results in files, and be safe to repeat after a kill."""
+    """`call` must pickle, keep its results in files, and be safe to repeat after a kill.
+
+    Attributes:
+        gpus: how many it uses, if the machine has any.
+    """
 
     label: str
     call: Callable[[], object]
     log: Path
+    gpus: int = 0
 
 
 class Flag(Protocol):
@@ -31,12 +36,22 @@ class Flag(Protocol):
 
 
 def run_in_process(
-    call: bytes, log: Path, directory: Path, defaults: Mapping[str, str], stop: Flag
+    call: bytes,
+    log: Path,
+    directory: Path,
+    defaults: Mapping[str, str],
+    stop: Flag,
+    overrides: Mapping[str, str | None],
 ) -> int:
-    """Run a pickled call and return its exit code. `defaults` are environment variables."""
+    """Run a pickled call and return its exit code.
+
+    This process's environment variables win over `defaults`, and lose to `overrides`, in which
+    None unsets one.
+    """
     if stop.is_set():
         return 1
     inherited = {k: v for k, v in os.environ.items() if not RANK_VARIABLES.fullmatch(k)}
+    env = {k: v for k, v in {**defaults, **inherited, **overrides}.items() if v is not None}
     with (
         suppress(BrokenPipeError),  # it died at once, and its log says why
         log.open("ab") as output,
@@ -46,7 +61,7 @@ def run_in_process(
             stdout=output,
             stderr=output,
             cwd=directory,
-            env={**defaults, **inherited},
+            env=env,
         ) as child,
     ):
         assert child.stdin is not None

@@ -5,7 +5,6 @@ bear. These workers get the problem from rank 0 through a pipe, train, and end.
 """
 
 import os
-import pickle
 import subprocess
 import sys
 import threading
@@ -16,6 +15,7 @@ import cloudpickle
 
 from alignkit.core.errors import AlignkitError, Stopped
 from alignkit.core.signals import STOP_SIGNALS, listen
+from alignkit.jobs.parent import take_orders
 
 READY = b"ready\n"
 GRACE = 5  # seconds in which a rank is expected to notice another's end
@@ -115,15 +115,9 @@ def _serve() -> None:
     listen(signals.append)
     replies = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
-
-    def end_with_rank_0() -> None:
-        os.read(0, 1)
-        os._exit(1)
-
-    rank, watcher = int(os.environ["LOCAL_RANK"]), threading.Thread(target=end_with_rank_0)
+    rank = int(os.environ["LOCAL_RANK"])
     try:
-        job = pickle.load(sys.stdin.buffer)
-        watcher.start()
+        job = take_orders(at_close=lambda: os._exit(1))
         with suppress(Stopped):
             job(rank, lambda: replies.write(READY), signals)
         sys.stdout.flush()

@@ -1,8 +1,11 @@
+import os
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +15,7 @@ import pytest
 
 import alignkit
 from alignkit.jobs.executor import Executor
+from alignkit.jobs.gpus import GpuPool
 from alignkit.jobs.job import Job
 from tests.merge.conftest import write_views
 
@@ -141,3 +145,58 @@ def test_jobs_divide_only_the_cores_that_this_process_may_use(monkeypatch):
     )
     Executor(jobs=2).run([job("a", ""), job("b", "")])
     assert [share["OMP_NUM_THREADS"] for share in shares] == ["3", "3"]
+
+
+def test_nothing_waits_on_a_jobs_stdin():
+    code = "import os; assert os.path.samestat(os.fstat(0), os.stat(os.devnull))"
+    assert Executor().run([job("x", code)]) is None
+
+
+@pytest.mark.slow
+def test_under_a_nanny_only_omp_num_threads_limits_a_job(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    for name in ("MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MALLOC_TRIM_THRESHOLD_"):
+        monkeypatch.setenv(name, "1")  # so that what the nanny sets here is undone
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    code = "import os; print(*(f'{k}={v}' for k, v in os.environ.items()), sep='\\n')"
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as local:
+        with distributed.Client(local) as client:
+            assert client.submit(os.getenv, "MKL_NUM_THREADS").result() == "1"
+        assert Executor(cluster=local.scheduler_address).run([job("x", code)]) is None
+    found = dict(line.partition("=")[::2] for line in Path("x.log").read_text().splitlines())
+    assert found["OMP_NUM_THREADS"] == "2"
+    assert not {"MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"} & set(found)
+
+
+@pytest.mark.parametrize(
+    ("visible", "needs", "expected"),
+    [
+        ("4,5,6", [1, 1, 1], ["4", "5", "6"]),
+        ("4,5", [1, 1, 1, 1], ["4", "4", "5", "5"]),
+        (None, [2, 2, 0], ["", "0,1", "2,3"]),
+    ],
+)
+def test_jobs_that_run_at_once_get_their_own_gpus(monkeypatch, visible, needs, expected):
+    given, together = [], threading.Barrier(len(needs), timeout=60)
+
+    def run(*arguments):
+        given.append(arguments[5].get("CUDA_VISIBLE_DEVICES", ""))
+        together.wait()
+
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if visible:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: visible.count(",") + 1 if visible else 4)
+    monkeypatch.setattr("alignkit.jobs.executor.run_in_process", run)
+    Executor(jobs=len(needs)).run([replace(job("x", ""), gpus=count) for count in needs])
+    assert sorted(given) == expected
+
+
+def test_a_gpu_is_lent_again_once_its_job_has_ended(monkeypatch):
+    monkeypatch.setattr("alignkit.jobs.gpus.visible_gpus", lambda: ["0", "1"])
+    pool = GpuPool(wanted=True)
+    with pool.lent(1) as long:
+        for _ in range(3):
+            with pool.lent(1) as short:
+                assert short != long
