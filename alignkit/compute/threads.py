@@ -1,20 +1,34 @@
 """Work on slices in parallel. NumPy and the compiled kernels release the GIL."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from numba import config
 
 T = TypeVar("T")
 
+_processes = ContextVar("processes", default=1)
+
+
+@contextmanager
+def standing_in_for(processes: int) -> Iterator[None]:
+    """Within the block, use the threads that OMP_NUM_THREADS gives that many processes."""
+    token = _processes.set(processes)
+    try:
+        yield
+    finally:
+        _processes.reset(token)
+
 
 def workers() -> int:
     """The cores that this process may use, or fewer if OMP_NUM_THREADS says so."""
     cores = int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(cores, int(asked))) if asked.isdigit() else cores
+    return max(1, min(cores, int(asked) * _processes.get())) if asked.isdigit() else cores
 
 
 def in_slices(work: Callable[[slice], T], size: int, step: int, spread: bool = False) -> list[T]:

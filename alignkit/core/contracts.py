@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
-from alignkit.arrays import Floats, Mask
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.problem import Problem
 from alignkit.search import SparseScores, VectorScores
 
@@ -118,6 +118,13 @@ class SeedEvidence(ABC):
 
     def embeddings(self) -> tuple["Tensor", "Tensor"]:
         """The vectors (n1, d) and (n2, d) of all nodes. No seed is hidden from these."""
+        raise NotImplementedError
+
+    def scores(self) -> Iterator[tuple[Ints, VectorScores]]:
+        """Rows of the table of seeds, and the encoder's scores of all pairs with those rows hidden.
+
+        Each seed is in one part. The scores can be searched, as for a seed's rivals.
+        """
         raise NotImplementedError
 
     def losses(self) -> "Tensor":

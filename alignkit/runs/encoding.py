@@ -51,7 +51,7 @@ def _encode(
             encoder, sampler, handler, recipe.trainer, recipe.seed, checkpoint, log, labeler, origin
         )
     if log:
-        log(record.history)
+        log(record)
     return checked_embeddings(encoder, record.judgement), record
 
 

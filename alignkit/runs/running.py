@@ -8,19 +8,21 @@ from typing import Any
 
 from alignkit.core.problem import Inputs
 from alignkit.core.registry import Registry
-from alignkit.review.evaluation.evaluate import scored
-from alignkit.runs.alignment import Alignment, Run, open_run
-from alignkit.runs.loading import load
-from alignkit.runs.saving import write_results
-from alignkit.runs.solve import solve
-from alignkit.runs.recipe import Recipe, load_recipe
 from alignkit.results.folder import CHECKPOINT, check_usable, claimed
 from alignkit.results.logs import Logs
 from alignkit.results.result import Result
 from alignkit.results.tables import SCHEMAS
-from alignkit.training.launch import detect
+from alignkit.review.evaluation.evaluate import scored
+from alignkit.review.evaluation.metrics import seed_metrics
+from alignkit.runs.alignment import Alignment, Run, open_run
+from alignkit.runs.loading import load
+from alignkit.runs.recipe import Recipe, load_recipe
+from alignkit.runs.saving import write_results
+from alignkit.runs.solve import solve
 from alignkit.runs.updates.changes import counted, match_changes
 from alignkit.runs.updates.previous import Previous, check_apart
+from alignkit.training.launch import detect
+from alignkit.training.seed_filtering import Row, TrainingRecord
 
 log = logging.getLogger("alignkit")
 
@@ -37,12 +39,20 @@ def run(
     """`objects` holds what Python passed in place of files, and `name` starts a new folder's."""
     started = time.monotonic()
     if detect(recipe.trainer).rank > 0:  # it trains and exits, and never touches the folder
-        solve(load(recipe, objects, registry).problem, recipe, registry)
+        inputs, earlier = _carried_on(load(recipe, objects, registry), recipe, previous)
+        if earlier and earlier.stands(inputs.problem, recipe.recorded()):
+            raise SystemExit(0)  # rank 0 repeats that result, and will not train
+        solve(inputs.problem, recipe, registry)
     for failure in registry.failures:
         log.warning("%s", failure)
     check_usable(out, resume)
     inputs = load(recipe, objects, registry)
-    return run_inputs(inputs, recipe, registry, name, out, resume, previous, started)
+    if (devices := detect(recipe.trainer).devices) == 1:
+        return run_inputs(inputs, recipe, registry, name, out, resume, previous, started)
+    from alignkit.compute.threads import standing_in_for  # which imports Numba
+
+    with standing_in_for(devices):  # the other ranks' cores are idle outside training
+        return run_inputs(inputs, recipe, registry, name, out, resume, previous, started)
 
 
 def run_inputs(
@@ -61,12 +71,10 @@ def run_inputs(
 
     A merge turns `carry_answers` off, since it has settled which earlier answers still hold.
     """
-    started, record, earlier = started or time.monotonic(), recipe.recorded(), None
+    started, record = started or time.monotonic(), recipe.recorded()
     if previous is not None:
         check_apart(previous, out)
-        earlier = Previous(open_run(previous), inputs.problem)
-        inputs = earlier.with_answers(inputs) if carry_answers else inputs
-        inputs = earlier.with_warm_start(inputs, record)
+    inputs, earlier = _carried_on(inputs, recipe, previous, carry_answers)
 
     def completed(stored: dict[str, Any]) -> dict[str, Any]:
         return load_recipe(stored, (), registry).recorded()
@@ -78,7 +86,14 @@ def run_inputs(
         if earlier and earlier.stands(inputs.problem, record):
             alignment = _repeated(earlier.run, inputs, record)
         else:
-            alignment = solve(inputs.problem, recipe, registry, folder / CHECKPOINT, logs.rounds)
+            history: list[Row] = []
+
+            def report(training: TrainingRecord) -> None:
+                history[:] = _scored_rounds(training, inputs)
+                logs.rounds(history)
+
+            alignment = solve(inputs.problem, recipe, registry, folder / CHECKPOINT, report)
+            alignment.history = history
         if earlier:
             alignment.changes = match_changes(earlier, alignment)
             origin = {"folder": str(Path(str(previous)).absolute())}
@@ -95,6 +110,26 @@ def run_inputs(
         write_results(folder, alignment, alignment.encoded)
         logs.results(alignment)
     return open_run(folder)
+
+
+def _carried_on(
+    inputs: Inputs, recipe: Recipe, previous: Path | None, answers: bool = True
+) -> tuple[Inputs, Previous | None]:
+    """The inputs with what the run in `previous` adds to them, and that run."""
+    if previous is None:
+        return inputs, None
+    earlier = Previous(open_run(previous), inputs.problem)
+    inputs = earlier.with_answers(inputs) if answers else inputs
+    return earlier.with_warm_start(inputs, recipe.recorded()), earlier
+
+
+def _scored_rounds(record: TrainingRecord, inputs: Inputs) -> list[Row]:
+    """The history with the evaluator's seed F1. It is a copy, since components read the rows."""
+    rows = [dict(row) for row in record.history]
+    for number, kept in record.kept.items():
+        if found := seed_metrics(inputs.problem, kept, inputs.truth):
+            rows[number - 1]["seed_f1"] = found["seeds"]["f1"]
+    return rows
 
 
 def _repeated(run: Result, inputs: Inputs, record: dict[str, Any]) -> Alignment:

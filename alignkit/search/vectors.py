@@ -1,6 +1,7 @@
 """Scores for every pair, computed from node vectors a block at a time."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Literal
@@ -8,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.search.dividing import divided
 from alignkit.search.scores import Scores, SparseScores
 
 
@@ -75,14 +77,18 @@ class VectorScores(Scores):
         k = min(k, len(columns))
         if not k * len(rows):
             return SparseScores(self.shape, rows[:0], columns[:0], np.empty(0, np.float32))
-        best = columns[_backend(self.device).best(self, k, rows, columns)]
+        best = columns[divided(partial(_best, self, k, columns), rows, self).T]
         values = self.at(np.repeat(rows, k), best.ravel()).reshape(-1, k)
         order = np.argsort(-values, axis=1)
         best, ranked = np.take_along_axis(best, order, 1), np.take_along_axis(values, order, 1)
         return SparseScores(self.shape, np.repeat(rows, k), best.ravel(), ranked.ravel())
 
     def ranks(self, pairs: Ints, rivals: list[Mask]) -> Floats:
-        return _backend(self.device).ranks(self, pairs, rivals)
+        return divided(partial(_backend(self.device).ranks, self, rivals=rivals), pairs, self)
+
+
+def _best(scores: VectorScores, k: int, columns: Ints, rows: Ints) -> Ints:
+    return _backend(scores.device).best(scores, k, rows, columns).T
 
 
 def _backend(device: str) -> ModuleType:

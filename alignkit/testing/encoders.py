@@ -9,8 +9,15 @@ from alignkit.core.contracts import Judgement
 from alignkit.runs.factory import checked_embeddings
 from alignkit.testing.contract import SEED, Contract, Results
 from alignkit.testing.guards import strand
+from alignkit.testing.ranks import on_two_ranks
 from alignkit.testing.toys import ToySampler, toy_weights
 from alignkit.training.batches import Batches
+from alignkit.training.columns import Columns, splits_columns
+from alignkit.training.contracts import TrainableEncoder
+from alignkit.training.options import TrainerOptions
+from alignkit.training.split import Split
+
+LOSS = "a seed's loss"
 
 
 class EncoderContract(Contract):
@@ -91,12 +98,35 @@ class TrainableEncoderContract(EncoderContract):
         before = list(part.parameters())
         whole = self.losses(part).detach()
         halves = torch.cat([self.losses(part, rank=rank, ranks=2).detach() for rank in (0, 1)])
-        what = "a seed's loss"
-        self.require_same({what: whole}, {what: halves}, "whichever seeds share its batch")
+        self.require_same({LOSS: whole}, {LOSS: halves}, "whichever seeds share its batch")
         kept = list(map(id, before)) == list(map(id, part.parameters()))
         self.require(kept, "it must neither add nor replace a parameter after it is built")
         for name, buffer in part.named_buffers():
             self.require(buffer.layout == torch.strided, f"the buffer {name} must be dense")
+
+    def check_columns(self) -> None:
+        """If it splits its columns, two ranks find the losses and the gradients of one."""
+        if self.component.splits_columns is TrainableEncoder.splits_columns:
+            return
+        for problem in self.problems:
+            whole, *parts = (self.build(problem).eval() for _ in range(3))
+            if not splits_columns(whole, TrainerOptions(), 2):
+                continue
+            expected = self.step(whole, Split())
+            for split, found in on_two_ranks(self.step, parts):
+                for what, value in expected.items():
+                    error = found[what] - (value if what == LOSS else split.own(value))
+                    same = error.abs().max() <= 1e-3 * value.abs().max() + 1e-5
+                    self.require(same, f"{what} must be the same on two ranks that split columns")
+
+    def step(self, part: Any, split: Split) -> Results:
+        Columns(part, split).divide()
+        batches = Batches(part, ToySampler(part.problem, embeds=True), SEED, split=split)
+        batches.set_anchors(torch.from_numpy(toy_weights(part.problem)))
+        losses = part.loss(batches.draw(0))
+        (losses.mean() / split.ranks).backward()
+        gradients = {f"the gradient of {n}": p.grad for n, p in part.named_parameters()}
+        return {LOSS: losses} | {k: v for k, v in gradients.items() if v is not None}
 
     def check_resume(self) -> None:
         first, second = self.build(), self.build()

@@ -12,6 +12,7 @@ from alignkit.io.datasets.generate import power_law_pair
 from alignkit.io.datasets.options import BenchmarkOptions
 from alignkit.io.datasets.protocol import split
 from alignkit.training.contracts import Queries, Sampler, TrainableEncoder
+from alignkit.training.evidence import evidence_of
 from alignkit.training.seed_filtering import HiddenEvidence
 
 ROUNDS = 3
@@ -63,26 +64,21 @@ class ToyEncoder(TrainableEncoder):
         return self.vectors[nodes]
 
     def evidence(self, round_: int) -> HiddenEvidence:
-        def view(sources: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-            left, right = self(sources), self(targets + self.problem.source.size)
-            return (left - right).abs(), self.score(left, right)
-
-        return HiddenEvidence(
-            self.problem,
-            lambda anchors: view,
-            folds=1,
-            seed=0,
-            round=round_,
-            rounds=ROUNDS,
-            weights=toy_weights(self.problem),
-            fair=self.problem.seeds.trusted,
-            device=self.vectors.device,
-        )
+        weights, fair = toy_weights(self.problem), self.problem.seeds.trusted
+        return evidence_of(self, ToySampler(self.problem), 0, round_, ROUNDS, weights, fair)
 
 
 class ToySampler(Sampler):
-    def __init__(self, problem: Problem) -> None:
+    """Draws at random. If it `embeds`, each negative is the nearer of two."""
+
+    def __init__(self, problem: Problem, embeds: bool = False) -> None:
         super().__init__(problem, self.Options(), 0)
+        self.embeds = embeds
 
     def negatives(self, queries: Queries) -> Tensor:
-        return queries.uniform(queries.count)
+        first = queries.uniform(queries.count)
+        if not self.embeds:
+            return first
+        second, asking = queries.uniform(queries.count), queries.embed(queries.nodes)[:, None]
+        scores = [queries.score(asking, queries.embed(drawn)) for drawn in (first, second)]
+        return torch.where(scores[0] > scores[1], first, second)

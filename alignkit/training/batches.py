@@ -9,6 +9,7 @@ from torch import Tensor
 from alignkit.core.errors import AlignkitError
 from alignkit.training.contracts import Batch, Embed, Queries, Sampler, TrainableEncoder
 from alignkit.training.self_training import PseudoLabels
+from alignkit.training.split import WHOLE, Split
 
 
 def stream(*keys: int) -> int:
@@ -27,13 +28,19 @@ def expect_shape(value: object, shape: tuple[int, ...], component: object, metho
 
 
 class Batches:
-    """Deals this rank its slice of each step's batch."""
+    """Deals `rank` its slice of each step's batch. Ranks that `split` the columns each get all."""
 
     def __init__(
-        self, encoder: TrainableEncoder, sampler: Sampler, seed: int, rank: int = 0, ranks: int = 1
+        self,
+        encoder: TrainableEncoder,
+        sampler: Sampler,
+        seed: int,
+        rank: int = 0,
+        ranks: int = 1,
+        split: Split = WHOLE,
     ) -> None:
         self.encoder, self.sampler, self.seed = encoder, sampler, seed
-        self.rank, self.ranks = rank, ranks
+        self.rank, self.ranks, self.split = rank, ranks, split
         self.device = next(encoder.parameters()).device
         sources, targets = encoder.problem.shape
         self.spans = range(sources), range(sources, sources + targets)
@@ -77,7 +84,7 @@ class StepBatch(Batch):
 
     def __init__(self, batches: Batches, rows: Tensor, step: int, inspect: bool) -> None:
         self._batches, self._step, self._inspect = batches, step, inspect
-        self._size, self._requests = len(rows), 0
+        self._size, self._requests, self.split = len(rows), 0, batches.split
         start, stop = (len(rows) * (batches.rank + end) // batches.ranks for end in (0, 1))
         # A rank left without a seed still has to join the all-reduce: it repeats one at weight 0.
         self._share = slice(start, max(stop, start + 1))
@@ -105,11 +112,20 @@ class StepBatch(Batch):
             count=count,
             span=batches.spans[graph],
             cross=graph != side,
-            embed=embed or (lambda nodes: encoder(nodes.flatten()).unflatten(0, nodes.shape)),
+            embed=embed or self._embed,
             score=encoder.score if side == 0 else lambda query, drawn: encoder.score(drawn, query),
             random=lambda *shape: own(self._size, *shape)[self._share],
             shared_random=shared,
         )
+
+    def _embed(self, nodes: Tensor) -> Tensor:
+        encoder = self._batches.encoder
+        if self.split.ranks > 1:
+            raise AlignkitError(
+                f"{type(encoder).__name__} splits its columns, so its loss must pass the sampler "
+                "an `embed` that joins them."
+            )
+        return encoder(nodes.flatten()).unflatten(0, nodes.shape)
 
     def _uniform(self, *keys: int) -> Callable[..., Tensor]:
         generator = self._batches.generator(self._step, *keys)
@@ -128,4 +144,6 @@ class StepBatch(Batch):
                 f"{type(sampler).__name__}.{method} must return whole numbers in queries.span "
                 f"({span.start} to {span.stop - 1})."
             )
+        if self.split.ranks > 1:  # on unlike machines, rounding could tip a sampler's choice
+            self.split.broadcast(drawn := drawn.contiguous(), 0)
         return drawn

@@ -7,7 +7,7 @@ source and graph 1 the target.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -16,6 +16,8 @@ from torch import Tensor, nn
 from alignkit.arrays import Floats
 from alignkit.core.contracts import Component, Encoder, SeedEvidence, Stateful
 from alignkit.search import VectorScores
+from alignkit.training import split as splitting
+from alignkit.training.starts import Start, started
 from alignkit.training.walks import Walks
 
 Embed = Callable[[Tensor], Tensor]
@@ -95,11 +97,16 @@ class Batch(ABC):
         seeds: (B,) their rows in the table of seeds. Pseudo-labels follow it, from row M on.
         pairs: (B, 2) their source and target nodes.
         anchors: the weight of each row: (M,), and longer if there is a pseudo-labeler.
+        split: how the ranks divide the columns, for an encoder that `splits_columns`.
     """
+
+    #: The class of `split`. `Batch.Split()` leaves the columns whole.
+    Split: TypeAlias = splitting.Split
 
     seeds: Tensor
     pairs: Tensor
     anchors: Tensor
+    split: splitting.Split = splitting.WHOLE
 
     @abstractmethod
     def negatives(self, side: int, graph: int, count: int, embed: Embed | None = None) -> Tensor:
@@ -144,6 +151,20 @@ class TrainableEncoder(Encoder, nn.Module):
     def configure_optimizers(self) -> Any:
         """One optimiser and any schedulers, in Lightning's forms. An epoch is a round."""
         return torch.optim.Adam(self.parameters(), self.options.learning_rate, fused=True)
+
+    def started(self, random: Tensor, start: Start) -> Tensor:
+        """(n1 + n2, d) first node vectors: the `random` ones, or those of names or features."""
+        if start == "random":
+            return random
+        return torch.from_numpy(started(self.problem, random.numpy(), start, self.seed))
+
+    def splits_columns(self) -> bool:
+        """Whether `loss` works while each rank holds a part of every parameter's last dimension.
+
+        All ranks then get the whole batch, and combine their parts through `batch.split`. Other
+        methods always see whole parameters. The answer counts only in the class that gives it.
+        """
+        return False
 
     def log(self, name: str, value: Tensor | float) -> None:
         """Add a number to the round's history, as the mean of the values that rank 0 gives."""

@@ -41,6 +41,5 @@ def evidence_of(
 
     anchored = type(encoder).set_anchors is not TrainableEncoder.set_anchors
     folds = FOLDS if anchored else 1
-    return HiddenEvidence(
-        encoder.problem, view, folds, seed, round_, rounds, weights, fair, device, vectors, loss
-    )
+    state = seed, round_, rounds, weights, fair, device
+    return HiddenEvidence(encoder.problem, view, folds, *state, encoder.encode, vectors, loss)

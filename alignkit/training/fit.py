@@ -15,11 +15,13 @@ from lightning_fabric.plugins.environments.lightning import find_free_network_po
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 
+from alignkit.compute.threads import standing_in_for
 from alignkit.core.contracts import NoiseHandler, PseudoLabeler
 from alignkit.core.errors import Stopped
 from alignkit.core.problem import Problem
 from alignkit.core.signals import listening
 from alignkit.training.checkpoint import previous
+from alignkit.training.columns import splits_columns
 from alignkit.training.contracts import Sampler, TrainableEncoder
 from alignkit.training.devices import accelerator, build
 from alignkit.training.extensions import extensions
@@ -82,20 +84,24 @@ def follow(encoder: TrainableEncoder, sampler: Sampler, options: TrainerOptions,
 def _train(
     module: AlignmentModule, launch: Launch, callbacks: list[Callback], loggers: list[Any]
 ) -> None:
-    kind = accelerator(module.options, launch)
+    options, kind = module.options, accelerator(module.options, launch)
+    replicas = not splits_columns(module.encoder, options, launch.ranks)
     with (
         _contained([launch.local_rank] if kind == "cuda" else []),
         listening(module.signals.append),
         leaving_group(),
+        standing_in_for(1),
     ):
         trainer = Trainer(
             accelerator=kind,
             devices=launch.devices,
             num_nodes=launch.nodes,
-            strategy=RunningRanks() if launch.ranks > 1 else "auto",
+            strategy=RunningRanks(options.timeout_minutes, replicas)
+            if launch.ranks > 1
+            else "auto",
             plugins=[Cluster(launch)],
-            precision=module.options.precision,
-            max_epochs=module.options.rounds,
+            precision=options.precision,
+            max_epochs=options.rounds,
             reload_dataloaders_every_n_epochs=1,
             callbacks=callbacks,
             logger=loggers or False,
@@ -110,8 +116,9 @@ def _train(
             # gloo has no error class of its own
             if isinstance(error, torch.distributed.DistError) or "gloo" in str(error):
                 raise LostRank(
-                    "Another rank died or does not answer. Add --resume to go on from the last "
-                    f"checkpoint. Torch said: {str(error).splitlines()[0]}"
+                    "Another rank died or did not answer within trainer.timeout_minutes. Add "
+                    "--resume to go on from the last checkpoint. "
+                    f"Torch said: {str(error).splitlines()[0]}"
                 ) from error
             raise
     module.encoder.zero_grad()

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 
 import torch.distributed as dist
 from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment
@@ -39,12 +40,23 @@ class Cluster(LightningEnvironment):
 
 
 class RunningRanks(DDPStrategy):
-    """DDP with no launcher: none is needed, and Lightning refuses its own in a notebook."""
+    """DDP with no launcher: none is needed, and Lightning refuses its own in a notebook.
 
-    def __init__(self) -> None:
+    Unless the ranks are `replicas`, they share no parameter, and no gradients are averaged.
+    """
+
+    def __init__(self, timeout_minutes: float, replicas: bool) -> None:
+        self._replicas = replicas
         super().__init__(
-            broadcast_buffers=False, find_unused_parameters=True, gradient_as_bucket_view=True
+            timeout=timedelta(minutes=timeout_minutes),
+            broadcast_buffers=False,
+            find_unused_parameters=True,
+            gradient_as_bucket_view=True,
         )
+
+    def configure_ddp(self) -> None:
+        if self._replicas:
+            super().configure_ddp()
 
     def _configure_launcher(self) -> None:
         pass

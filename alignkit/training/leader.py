@@ -84,7 +84,8 @@ class Leader:
             self.labelled_after, self.new_labels = labels["after"], labels["new"]
         self.best = saved.pop("best", None)
         judgement = checkpoint.unpack(saved.pop("judgement"), self.encoder.problem.shape)
-        return TrainingRecord(judgement, saved.pop("history"), saved["step"])
+        kept = {number: mask.numpy() for number, mask in saved.pop("kept", {}).items()}
+        return TrainingRecord(judgement, saved.pop("history"), saved["step"], kept=kept)
 
     def save(self, shared: checkpoint.State) -> None:
         if not self.path:
@@ -93,6 +94,7 @@ class Leader:
             "handler": self.handler.state_dict(),
             "judgement": checkpoint.pack(self.record.judgement),
             "history": self.record.history,
+            "kept": {number: torch.from_numpy(mask) for number, mask in self.record.kept.items()},
             "judgements": self.filtered_rounds,
             "best": self.best,
         }
@@ -107,7 +109,7 @@ class Leader:
 
     def report(self) -> None:
         if self.log:
-            self.log(self.record.history)
+            self.log(self.record)
 
     def _hold_out(self) -> Mask:
         trusted = self.encoder.problem.seeds.trusted & ~self.validation.withheld

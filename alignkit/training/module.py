@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -11,12 +12,15 @@ from torch import Tensor
 
 from alignkit.core.errors import AlignkitError, Stopped
 from alignkit.core.signals import listen
-from alignkit.training import trainer_state
+from alignkit.training import crew, trainer_state
+from alignkit.training.agreement import check_agreement
 from alignkit.training.batches import Batches, expect_shape, stream
+from alignkit.training.columns import Columns, splits_columns
 from alignkit.training.contracts import Sampler, TrainableEncoder
 from alignkit.training.leader import Leader
 from alignkit.training.options import TrainerOptions
 from alignkit.training.seed_filtering import Row
+from alignkit.training.split import Split
 
 T = TypeVar("T")
 
@@ -48,6 +52,10 @@ class AlignmentModule(LightningModule):
         self.step, self.steps = 0, options.rounds * options.steps_per_round
         self.first_step = 0
 
+    def setup(self, stage: str) -> None:
+        if self.trainer.world_size > 1:
+            check_agreement(self.encoder, self.sampler, self.options, self.seed)
+
     def configure_optimizers(self) -> Any:
         self.encoder.planned_steps = self.steps
         chosen = self.encoder.configure_optimizers()
@@ -64,13 +72,16 @@ class AlignmentModule(LightningModule):
             scaler = getattr(self.trainer.precision_plugin, "scaler", None)
             if scaler and getattr(optimizer, "_step_supports_amp_scaling", False):
                 scaler.unscale_(optimizer)
-            torch.nn.utils.clip_grad_norm_(self.encoder.parameters(), limit)
+            self.columns.clip_gradients(limit)
 
     def on_fit_start(self) -> None:
         self.sampler.to(self.device)
-        self.batches = Batches(
-            self.encoder, self.sampler, self.seed, self.global_rank, self.trainer.world_size
-        )
+        place, parts = (self.global_rank, self.trainer.world_size), (self.encoder, self.sampler)
+        if splits_columns(self.encoder, self.options, self.trainer.world_size):
+            self.batches = Batches(*parts, self.seed, split=Split(*place))
+        else:
+            self.batches = Batches(*parts, self.seed, *place)
+        self.columns = Columns(self.encoder, self.batches.split)
         self.losses = torch.zeros((), device=self.device)
         if saved := self._lead(lambda leader: leader.saved):
             self.step = self.first_step = saved["step"]
@@ -82,6 +93,7 @@ class AlignmentModule(LightningModule):
             saved.clear()
             if self._lead(Leader.stops_early):
                 self.steps = self.step
+        self.columns.divide_state(self.trainer.optimizers[0])
         self._probe()
 
     def train_dataloader(self) -> range:
@@ -102,21 +114,23 @@ class AlignmentModule(LightningModule):
         self._seed_globals(0)
         anchors, labels = self._lead(Leader.begin_round)
         self.batches.set_anchors(torch.as_tensor(anchors), labels)
+        self.columns.divide()
 
     def training_step(self, step: int, _: int) -> Tensor:
         self._seed_globals(1 + self.global_rank)
         batch = self.batches.draw(step, inspect=step == self.first_step)
         losses = expect_shape(self.encoder.loss(batch), (len(batch.seeds),), self.encoder, "loss")
-        loss = (losses * batch.weights).sum()
+        # The ranks' losses add up to the step's. Those that split the columns all have the same.
+        loss = (losses * batch.weights).sum() / batch.split.ranks
         self.losses += loss.detach()
-        return loss * self.trainer.world_size  # DDP averages the ranks' gradients
+        return loss * self.batches.ranks  # DDP averages the ranks' gradients
 
     def on_train_batch_end(self, *_: Any, **__: Any) -> None:
         self.step += 1
-        if self.step % self.options.steps_per_round:
-            self._pause(save=False, report=False)
-        else:
+        if not self.step % self.options.steps_per_round:
             self._finish_round()
+        elif self.trainer.world_size == 1 or self.device.type == "cpu":
+            self._pause(save=False, report=False)  # between GPUs, agreeing would make the host wait
 
     def on_train_end(self) -> None:
         self._pause(save=True, report=True)
@@ -152,6 +166,7 @@ class AlignmentModule(LightningModule):
             torch.cuda.manual_seed(seed)
 
     def _finish_round(self) -> None:
+        self.columns.join()
         loss, logged = self._summed_loss() / self.options.steps_per_round, self._take_logged()
         self.losses.zero_()
 
@@ -194,6 +209,7 @@ class AlignmentModule(LightningModule):
         return int(flag)
 
     def _save(self) -> None:
+        self.columns.join()
         state = {
             "step": self.step,
             "losses": self._summed_loss(),
@@ -201,23 +217,14 @@ class AlignmentModule(LightningModule):
             "sampler": self.sampler.state_dict(),
             "logged": vars(self.encoder).get("_logged", {}),
         }
-        self._lead(lambda leader: leader.save(state | trainer_state.of(self.trainer)))
+        state |= trainer_state.of(self.trainer, self.columns)
+        self._lead(lambda leader: leader.save(state))
 
     def _lead(self, work: Callable[[Leader], T]) -> T:
         """Do some work on rank 0, and give every rank its result or its failure."""
-        broadcast = self.trainer.strategy.broadcast
         if self.leader is None:
-            result: T = broadcast(None)  # type: ignore[assignment]
-            if isinstance(result, AlignkitError):
-                raise result
-            return result
-        try:
-            result = work(self.leader)
-        except Exception as error:
-            broadcast(AlignkitError(f"Rank 0 failed: {error}"))
-            raise
-        broadcast(result)
-        return result
+            return crew.assist()
+        return crew.lead(partial(work, self.leader), self.trainer.world_size)
 
 
 def _count_optimizers(chosen: Any) -> int:

@@ -12,9 +12,13 @@ class TrainerOptions(Options):
     accelerator: Literal["auto", "cpu", "gpu", "cuda"] = "auto"
     """Where to train. `auto` takes a CUDA GPU if there is one."""
     devices: PositiveInt = 1
-    """Processes on each machine, one for each GPU. They share every batch."""
+    """Processes on each machine, one for each GPU."""
     num_nodes: PositiveInt = 1
     """Machines. More than one needs torchrun or srun."""
+    divide: Literal["auto", "batch"] = "auto"
+    """What processes share out. `auto` takes the vectors' columns, if the encoder allows it."""
+    timeout_minutes: PositiveFloat = 30
+    """How long a rank waits for the others: at the start, and for rank 0's work between rounds."""
     precision: Literal[32, "32-true", "bf16-mixed", "16-mixed"] = 32
     """The arithmetic of a training step. Weights, seed filtering and matching stay in 32 bits."""
     rounds: PositiveInt = 10

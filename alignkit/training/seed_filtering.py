@@ -1,6 +1,6 @@
 """Asks the noise handler about the seeds. Nothing here needs torch until features are read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -11,13 +11,14 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.contracts import Encoder, Judgement, NoiseHandler, SeedEvidence
 from alignkit.core.errors import AlignkitError
 from alignkit.core.problem import Problem
+from alignkit.search import VectorScores
 
 if TYPE_CHECKING:
     from torch import Tensor, device
 
 Row = dict[str, float]
-#: Takes the history so far.
-Log = Callable[[list[Row]], None]
+#: Takes the record so far.
+Log = Callable[["TrainingRecord"], None]
 #: The features (P, d) and scores (P,) of P sources and targets, under one set of anchors.
 View = Callable[["Tensor", "Tensor"], tuple["Tensor", "Tensor"]]
 
@@ -30,17 +31,20 @@ class TrainingRecord:
 
     Attributes:
         sampled: whether the encoder drew from the sampler.
+        kept: by round, which of the seeds (M,) were kept after it, for the evaluator to score.
     """
 
     judgement: Judgement
     history: list[Row] = field(default_factory=list)
     resumed_from_step: int = 0
     sampled: bool = False
+    kept: dict[int, Mask] = field(default_factory=dict)
 
     def add_round(self, handler: NoiseHandler, figures: Row) -> None:
-        untrusted = ~handler.problem.seeds.trusted
-        admitted = int((self.judgement.weights[untrusted] > 0.5).sum())
-        row = {"round": len(self.history) + 1, **figures, "admitted": admitted}
+        number = len(self.history) + 1
+        self.kept[number] = self.judgement.weights > 0.5
+        admitted = int(self.kept[number][~handler.problem.seeds.trusted].sum())
+        row = {"round": number, **figures, "admitted": admitted}
         self.history.append(row | {k: float(v) for k, v in self.judgement.metrics.items()})
 
 
@@ -51,6 +55,7 @@ class HiddenEvidence(SeedEvidence):
     Other pairs are read through the same folds, or a handler could tell them from seeds by that.
 
     Attributes:
+        encode: gives the encoder's scores of all pairs under some anchors.
         vectors: gives both graphs' vectors under some anchors.
         loss: gives the losses of some rows of the seeds under some anchors, if there is a loss.
     """
@@ -64,6 +69,7 @@ class HiddenEvidence(SeedEvidence):
     weights: Floats
     fair: Mask
     device: "device | str" = "cpu"
+    encode: Callable[[Floats], VectorScores] | None = None
     vectors: Callable[[Floats], tuple["Tensor", "Tensor"]] | None = None
     loss: Callable[[Floats, Ints], "Tensor"] | None = None
 
@@ -75,12 +81,16 @@ class HiddenEvidence(SeedEvidence):
         folds[seeded] = random.permutation(len(seeded)) % self.folds
         return folds
 
+    def _parts(self) -> Iterator[tuple[Ints, Floats]]:
+        """Each fold's rows of the seeds, and the anchors under which they are read."""
+        folds = self._source_folds[self.problem.seeds.pairs[:, 0]]
+        for fold in range(self.folds):
+            anchors = self.weights * (folds != fold) if self.folds > 1 else self.weights
+            yield np.flatnonzero(folds == fold), anchors
+
     @cached_property
     def _views(self) -> list[View]:
-        if self.folds == 1:
-            return [self.view(self.weights)]
-        folds = self._source_folds[self.problem.seeds.pairs[:, 0]]
-        return [self.view(self.weights * (folds != fold)) for fold in range(self.folds)]
+        return [self.view(anchors) for _, anchors in self._parts()]
 
     @cached_property
     def _claims(self) -> list["Tensor"]:
@@ -109,13 +119,16 @@ class HiddenEvidence(SeedEvidence):
 
         if self.loss is None:
             return super().losses()
-        folds = self._source_folds[self.problem.seeds.pairs[:, 0]]
-        losses = torch.empty(len(folds), device=self.device)
-        for fold in np.unique(folds):
-            rows = np.flatnonzero(folds == fold)
-            anchors = self.weights * (folds != fold) if self.folds > 1 else self.weights
-            losses[rows] = self.loss(anchors, rows).float()
+        losses = torch.empty(len(self.weights), device=self.device)
+        for rows, anchors in self._parts():
+            if len(rows):
+                losses[rows] = self.loss(anchors, rows).float()
         return losses
+
+    def scores(self) -> Iterator[tuple[Ints, VectorScores]]:
+        if self.encode is None:
+            return super().scores()
+        return ((rows, self.encode(anchors)) for rows, anchors in self._parts() if len(rows))
 
     def pairs(self, sources: "Tensor", targets: "Tensor") -> tuple["Tensor", "Tensor"]:
         import torch
@@ -171,11 +184,11 @@ def filter_seeds(
         evidence = HiddenEvidence(
             problem, view, FOLDS, seed, round_, rounds, weights, fair=problem.seeds.trusted
         )
-        evidence.vectors = partial(_encoded_vectors, encoder)
+        evidence.encode, evidence.vectors = encoder.encode, partial(_encoded_vectors, encoder)
         record.judgement = checked_judgement(handler, evidence)
         record.add_round(handler, {})
         if log:
-            log(record.history)
+            log(record)
     return record
 
 

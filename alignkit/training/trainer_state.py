@@ -6,13 +6,14 @@ import torch
 from pytorch_lightning import Trainer
 
 from alignkit.training.checkpoint import State, is_plain
+from alignkit.training.columns import Columns
 from alignkit.training.seed_filtering import Row
 
 
-def of(trainer: Trainer) -> State:
+def of(trainer: Trainer, columns: Columns) -> State:
     callbacks = {callback.state_key: callback.state_dict() for callback in _callbacks(trainer)}
     return {
-        "optimizer": trainer.optimizers[0].state_dict(),
+        "optimizer": columns.whole_state(trainer.optimizers[0]),
         "scheduler": [config.scheduler.state_dict() for config in trainer.lr_scheduler_configs],
         "precision": trainer.precision_plugin.state_dict(),
         "callbacks": {key: state for key, state in callbacks.items() if state and is_plain(state)},

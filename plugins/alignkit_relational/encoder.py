@@ -1,7 +1,7 @@
 """The relational encoder, and its loss over all nodes."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -30,6 +30,8 @@ class Relational(TrainableEncoder):
         """The lead in squared distance over every other node at which a pair's gradient ends."""
         dim: PositiveInt = 96
         """The width of a hop. A node's vector has 2 (layers + 1) hops."""
+        start: Literal["random", "names", "features"] = "random"
+        """What the nodes' vectors start from: chance, their names' spelling, or their numbers."""
         layers: PositiveInt = 2
         """Layers of relational attention."""
         proxies: NonNegativeInt = 0
@@ -49,12 +51,12 @@ class Relational(TrainableEncoder):
             raise InputError("The encoder 'relational' needs a node besides the two of a seed.")
         self.graph = JointGraph(problem)
 
-        def uniform(*shape: int, bound: float = 0.05) -> nn.Parameter:
-            return nn.Parameter(torch.empty(shape, device="cpu").uniform_(-bound, bound))
+        def uniform(*shape: int, bound: float = 0.05) -> Tensor:
+            return torch.empty(*shape, options.dim, device="cpu").uniform_(-bound, bound)
 
-        self.nodes = uniform(self.graph.nodes, options.dim)
-        self.relations = uniform(self.graph.relations, options.dim)
-        self.attention = uniform(2, options.layers, options.dim, bound=(6 / options.dim) ** 0.5)
+        self.nodes = nn.Parameter(self.started(uniform(self.graph.nodes), options.start))
+        self.relations = nn.Parameter(uniform(self.graph.relations))
+        self.attention = nn.Parameter(uniform(2, options.layers, bound=(6 / options.dim) ** 0.5))
         width = 2 * (options.layers + 1) * options.dim
         self.proxies = Proxies(options.proxies, width) if options.proxies else nn.Identity()
 
@@ -73,24 +75,27 @@ class Relational(TrainableEncoder):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.RMSprop(self.parameters(), self.options.learning_rate, 0.9, eps=1e-7)
 
-    def hops(self) -> list[Tensor]:
+    def splits_columns(self) -> bool:
+        return not self.options.proxies
+
+    def hops(self, split: Batch.Split) -> list[Tensor]:
         """Each (N, d): the mean of the nodes around, that of the relations, and their layers."""
         graph, hops = self.graph, []
         with torch.autocast(self.nodes.device.type, enabled=False):  # sparse products want float32
-            normals = functional.normalize(self.relations)
+            normals = self.relations / split.norm(self.relations)[:, None]
             inputs = graph.around.means(self.nodes), graph.received.means(self.relations)
             for hidden, layers in zip(inputs, self.attention, strict=True):
                 hops.append(hidden.tanh())
                 for query in layers:
-                    shares = graph.attention(normals @ query)
-                    hops.append(graph.reflect(hops[-1], normals, shares).tanh_())
+                    shares = graph.attention(split.sum(normals @ query))
+                    hops.append(graph.reflect(hops[-1], normals, shares, split).tanh_())
         return hops
 
     def _embed(self, hops: list[Tensor], nodes: Tensor) -> Tensor:
         return self.proxies(torch.cat([hop.index_select(0, nodes) for hop in hops], 1))
 
     def forward(self, nodes: Tensor) -> Tensor:
-        hops = self.hops()
+        hops = self.hops(Batch.Split())
         return torch.cat(
             [functional.normalize(self._embed(hops, part)) for part in nodes.split(ROWS)]
         )
@@ -105,19 +110,20 @@ class Relational(TrainableEncoder):
         The paper also subtracts the mean of u, which has no gradient and so is left out. With
         s = 30 all but the few nearest k vanish from the sum, so only those get a gradient.
         """
-        options, hops = self.options, self.hops()
+        options, split, hops = self.options, batch.split, self.hops(batch.split)
         ends = torch.cat([batch.pairs, batch.pairs.flip(1)])  # (2 B, 2)
         rivals, spread = self._search(hops, ends, batch)
         nodes = torch.cat([batch.pairs.T.flatten(), rivals.flatten()])
         vectors = self._embed(hops, nodes)
         if self.training and options.dropout:
-            kept = batch.shared_random(MASKS, vectors.shape[1]) >= options.dropout
+            kept = split.own(batch.shared_random(MASKS, len(hops), options.dim)).flatten(1)
+            kept = kept >= options.dropout
             vectors = vectors * (kept / (1 - options.dropout)).index_select(0, nodes % MASKS)
         own, others = vectors.split([len(ends), rivals.numel()])
         sources, targets = own.chunk(2)
         apart = (sources - targets).square().sum(1).repeat(2)
         away = (others.unflatten(0, rivals.shape) - own[:, None]).square().sum(2)
-        violations = functional.pad(options.margin + apart[:, None] - away, (0, 1))
+        violations = functional.pad(options.margin + split.sum(apart[:, None] - away), (0, 1))
         losses = (options.sharpness / spread[:, None] * violations).logsumexp(1)
         return losses.unflatten(0, (2, -1)).mean(0)
 
@@ -126,16 +132,19 @@ class Relational(TrainableEncoder):
         """The nearest nodes (2 B, k) and the spreads (2 B,) of the first nodes of `ends`.
 
         The hops are added up with random signs, which keeps squared distances in expectation (a
-        count sketch) at a sixth of the width.
+        count sketch) at a sixth of the width. Ranks that split the columns divide the queries.
         """
-        signs = (batch.shared_random(len(hops), self.options.dim) < 0.5) * 2.0 - 1
+        split, dim = batch.split, self.options.dim
+        signs = split.own(batch.shared_random(len(hops), dim) < 0.5) * 2.0 - 1
         sketch = torch.zeros_like(hops[0])
         for hop, sign in zip(hops, signs, strict=True):
             sketch.addcmul_(hop, sign)
         nodes, size = self.graph.nodes, min(self.graph.nodes, self.options.pool)
         pool = batch.shared_random(nodes).topk(size).indices
+        count = min(self.options.negatives, size - 2)
         with torch.autocast(sketch.device.type, enabled=False):
-            rivals, spread = nearest(sketch, ends, pool, min(self.options.negatives, size - 2))
+            found = nearest(split.join(sketch, dim), split.own(ends, 0), pool, count)
+        rivals, spread = (split.join(part, len(ends), 0) for part in found)
         return rivals, spread.clamp(min=1e-6)
 
 

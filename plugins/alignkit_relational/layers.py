@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from alignkit import Problem
+from alignkit import Batch, Problem
 from alignkit_relational.sparse import Pattern
 
 
@@ -46,12 +46,14 @@ class JointGraph(nn.Module):
         totals = odds.new_zeros(self.nodes).index_add(0, self.receivers, odds)
         return odds / totals.index_select(0, self.receivers)
 
-    def reflect(self, hidden: Tensor, normals: Tensor, shares: Tensor) -> Tensor:
+    def reflect(
+        self, hidden: Tensor, normals: Tensor, shares: Tensor, split: Batch.Split
+    ) -> Tensor:
         """(N, d) sum_j a_ij (h_j - 2 (h_j . r) r), for unit vectors r (R, d) and shares a (E,).
 
         It is computed as A H - 2 C R with sparse A (N, N) and C (N, R), so nothing is (E, d).
         """
-        along = self.sent.dots(hidden, normals)
+        along = self.sent.dots(hidden, normals, split)
         mixed = self.neighbours.times(shares, hidden)
         return mixed + self.received.times(-2 * shares * along, normals)
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from alignkit import Batch
 from alignkit.arrays import Ints
 
 
@@ -47,9 +48,9 @@ class Pattern(nn.Module):
         entries = values.new_zeros(len(self.columns)).index_add(0, self.slots, values)
         return _Product.apply(self, entries, dense)
 
-    def dots(self, left: Tensor, right: Tensor) -> Tensor:
+    def dots(self, left: Tensor, right: Tensor, split: Batch.Split) -> Tensor:
         """(E,) left[row] . right[column], for `left` (m, d) and `right` (n, d)."""
-        return _Dots.apply(self, left, right).index_select(0, self.slots)
+        return split.sum(_Dots.apply(self, left, right)).index_select(0, self.slots)
 
     def means(self, dense: Tensor) -> Tensor:
         """(m, d) the mean of the rows of `dense` (n, d) that each row has an entry for."""

@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from alignkit import Graph, Problem, Seeds, TrainableEncoder
+from alignkit import Batch, Graph, Problem, Seeds, TrainableEncoder
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.training.batches import Batches
 from alignkit_basics.gcn import distances, linear
@@ -53,7 +53,7 @@ def test_values_and_gradients_equal_those_of_dense_products(demo, kind, layers):
     dense = functional.normalize(vectors)
     for _ in range(layers):
         dense = torch.from_numpy(adjacency(demo, by_functionality=True).toarray()) @ dense
-    rows = kind(encoder.propagation, vectors)
+    rows = kind(encoder.propagation, vectors, Batch.Split())
     rows.values(nodes[:2])  # as a sampler would
     found = rows(nodes)
     encoder(torch.arange(50))  # another pass reuses the buffers before the gradient is taken

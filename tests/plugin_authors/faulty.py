@@ -38,6 +38,19 @@ class Dropping(Table):
         return torch.dropout(self.table(nodes), 0.3, self.training)
 
 
+class ForgetsOtherColumns(Table):
+    def splits_columns(self):
+        return True
+
+    def loss(self, batch):
+        return -self.score(self(batch.pairs[:, 0]), self(batch.pairs[:, 1]))
+
+
+class SplitsWithoutEmbed(Table):
+    def splits_columns(self):
+        return True
+
+
 class EmbedsAll(Table):
     def forward(self, nodes):
         return self.table.weight * 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from alignkit import AlignkitError, Reader
+from alignkit import AlignkitError, Judgement, NoiseHandler, Reader
 from alignkit.testing import checks
 from tests.plugin_authors import faulty
 
@@ -16,6 +16,8 @@ MISTAKES = [
     (faulty.SparseBuffer, "ranks", "the buffer matrix must be dense"),
     (faulty.MixesBatch, "ranks", "whichever seeds share its batch"),
     (faulty.ReplacesParameter, "ranks", "nor replace a parameter"),
+    (faulty.ForgetsOtherColumns, "columns", "on two ranks that split columns"),
+    (faulty.SplitsWithoutEmbed, "columns", "must pass the sampler an `embed`"),
     (faulty.DropsNode, "shapes", "DropsNode.encode returned vectors of shapes"),
     (faulty.KeepsAnchors, "anchors", "whichever anchors came before"),
     (faulty.OneNegative, "shapes", "OneNegative.negatives returned shape"),
@@ -47,6 +49,19 @@ def test_a_mistake_is_caught(component, name, message):
 @pytest.mark.parametrize("component", [faulty.Table, faulty.Dropping, faulty.Constant])
 def test_the_same_components_pass_without_the_mistakes(component):
     for check in checks(component):
+        check()
+
+
+def test_a_handler_may_read_all_that_the_evidence_documents():
+    class Curious(NoiseHandler):
+        def judge(self, evidence):
+            source, target = evidence.embeddings()
+            assert (len(source), len(target)) == self.problem.shape
+            ((rows, scores),) = evidence.scores()
+            assert (len(rows), scores.shape) == (len(self.problem.seeds), self.problem.shape)
+            return Judgement((-evidence.losses()).sigmoid().cpu().numpy())
+
+    for check in checks(Curious):
         check()
 
 

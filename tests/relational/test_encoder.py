@@ -52,7 +52,10 @@ def test_sparse_products_give_the_values_and_gradients_of_the_equations(
 ):
     monkeypatch.setattr(sparse, "_times", product)
     encoder = built(toy_problem(relations=relations), proxies=0)
-    found, expected = (torch.cat(hops, 1) for hops in (encoder.hops(), by_the_equations(encoder)))
+    found, expected = (
+        torch.cat(hops, 1)
+        for hops in (encoder.hops(alignkit.Batch.Split()), by_the_equations(encoder))
+    )
     torch.testing.assert_close(found, expected)
     direction = torch.randn(found.shape, generator=torch.Generator().manual_seed(0))
     gradients = [
@@ -101,7 +104,7 @@ def test_with_every_node_as_a_negative_the_loss_is_the_papers():
     encoder = built(problem, negatives=999, proxies=0, dropout=0, margin=0.01)
     batches = Batches(encoder, ToySampler(problem), 0)
     batches.set_anchors(torch.from_numpy(toy_weights(problem)))
-    batch, vectors = batches.draw(0), torch.cat(encoder.hops(), 1)
+    batch, vectors = batches.draw(0), torch.cat(encoder.hops(alignkit.Batch.Split()), 1)
     search, expected = encoder._search, 0
     spreads = []
     for ends in (batch.pairs, batch.pairs.flip(1)):

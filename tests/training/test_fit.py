@@ -14,7 +14,9 @@ from alignkit.training.fit import fit
 
 def test_training_lowers_the_loss_and_records_each_round(problem):
     logged = []
-    record = fit(*build(problem), options(holdout=0), 0, log=lambda h: logged.append(len(h)))
+    record = fit(
+        *build(problem), options(holdout=0), 0, log=lambda r: logged.append(len(r.history))
+    )
     assert logged == [1, 2, 3, 4]
     assert [row["step"] for row in record.history] == [3, 6, 9, 12]
     assert list(record.history[0]) == ["round", "step", "loss", "admitted", "middle"]

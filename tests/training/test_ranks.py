@@ -87,13 +87,47 @@ def test_two_torchrun_nodes_on_loopback(cli, plain, tmp_path):
     assert not any(homes[1].iterdir())
 
 
+def srun_variables(**extra):
+    """Those of each of two tasks."""
+    shared = {"SLURM_JOB_ID": "7", "SLURM_STEP_NODELIST": "127.0.0.1", "SLURM_NODEID": "0"}
+    shared |= {"SLURM_NTASKS": "2", "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_NUM_NODES": "1"}
+    shared |= {"MASTER_PORT": str(free_port()), **extra}
+    return [shared | {"SLURM_PROCID": rank, "SLURM_LOCALID": rank} for rank in "01"]
+
+
+def test_under_a_launcher_every_rank_takes_over_the_previous_run(cli, tmp_path):
+    def tasks(out, *more):
+        started = [cli(out, "--previous", first, *more, env=env) for env in srun_variables()]
+        for task in started:
+            task.ends(0)
+        return open_run(out)
+
+    first, sheet = tmp_path / "first", tmp_path / "answers.tsv"
+    rows = (cli.home / "test.tsv").read_text().splitlines()[1:9]
+    sheet.write_text("source\ttarget\tanswer\n" + "".join(f"{row}\tyes\n" for row in rows))
+    cli(first, "--answers", sheet).ends(0)
+    assert tasks(tmp_path / "unchanged").matches.equals(open_run(first).matches)
+    longer = tasks(tmp_path / "longer", "trainer.checkpoint_every=2")
+    assert longer.history == [pytest.approx(row, rel=1e-3) for row in open_run(first).history]
+
+
+def test_ranks_that_hold_different_problems_refuse_to_train(cli, tmp_path):
+    fewer = tmp_path / "fewer.tsv"
+    fewer.write_text("".join((cli.home / "seeds.tsv").read_text().splitlines(True)[:-1]))
+    own = [], [f"--seeds={fewer}"]
+    given = zip(own, srun_variables(), strict=True)
+    for task in [cli(tmp_path / "run", *more, env=env) for more, env in given]:
+        task.ends(2, "Ranks 0 and 1 differ in the seeds.")
+
+
+def test_a_rank_waits_no_longer_than_the_recipe_says(cli, tmp_path):
+    alone = cli(tmp_path / "run", "trainer.timeout_minutes=0.02", env=srun_variables()[0])
+    alone.ends(1, "trainer.timeout_minutes")
+
+
 def test_two_tasks_with_the_variables_that_srun_sets(cli, plain, tmp_path):
     def tasks(out, *more, **extra):
-        shared = {"SLURM_JOB_ID": "7", "SLURM_STEP_NODELIST": "127.0.0.1", "SLURM_NODEID": "0"}
-        shared |= {"SLURM_NTASKS": "2", "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_NUM_NODES": "1"}
-        shared |= {"MASTER_PORT": str(free_port()), **extra}
-        ranks = [{"SLURM_PROCID": rank, "SLURM_LOCALID": rank} for rank in "01"]
-        return [cli(out, *more, env=shared | rank) for rank in ranks]
+        return [cli(out, *more, env=env) for env in srun_variables(**extra)]
 
     out = tmp_path / "run"
     for task in tasks(out, MISHAP=f"rank=1 step=5 signal={SIGTERM:d}"):

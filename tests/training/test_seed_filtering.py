@@ -65,6 +65,13 @@ def test_no_seed_vouches_for_itself(encoder, evidence, problem):
     assert not evidence.seeds()[1].any()
 
 
+def test_a_handler_searches_each_seeds_rivals_with_that_seed_hidden(evidence, problem):
+    parts = list(evidence.scores())
+    assert sorted(np.concatenate([rows for rows, _ in parts])) == list(range(len(problem.seeds)))
+    for rows, scores in parts:
+        assert np.flatnonzero(scores.at(*problem.seeds.pairs.T) == 0).tolist() == rows.tolist()
+
+
 def test_other_pairs_are_read_with_their_nodes_seeds_hidden(evidence, problem):
     sources, targets = torch.as_tensor(problem.seeds.pairs).T
     free = torch.as_tensor(np.setdiff1d(np.arange(problem.source.size), sources))

@@ -24,6 +24,8 @@ class Gcn(TrainableEncoder):
         """Negatives for each end of a seed."""
         dim: PositiveInt = 200
         """The width of a node's vector."""
+        start: Literal["random", "names", "features"] = "random"
+        """What the nodes' vectors start from: chance, their names' spelling, or their numbers."""
         layers: PositiveInt = 2
         """Rounds of aggregation."""
         aggregation: Literal["mean", "attention"] = "mean"
@@ -49,7 +51,7 @@ class Gcn(TrainableEncoder):
         super().__init__(problem, options, seed)
         shape, generator = (sum(problem.shape), options.dim), torch.Generator().manual_seed(seed)
         start = torch.randn(shape, generator=generator, device="cpu")
-        self.vectors = nn.Parameter(start.div_(options.dim**0.5))
+        self.vectors = nn.Parameter(self.started(start.div_(options.dim**0.5), options.start))
         sizes = adjacency(problem, options.functionality), options.layers, options.dim
         self.propagation = (
             LinearPropagation(*sizes)
@@ -75,31 +77,37 @@ class Gcn(TrainableEncoder):
             "batch_size": 4 * row * min(batch, nodes) + 100 * batch,
         }
 
-    def _embedder(self, heard: Tensor | None = None) -> Callable[[Tensor], Tensor]:
+    def splits_columns(self) -> bool:
+        return self.options.linear
+
+    def _embedder(
+        self, split: Batch.Split, heard: Tensor | None = None
+    ) -> Callable[[Tensor], Tensor]:
         """Embeds (K,) nodes. Its calls share one pass over the graph."""
-        rows = self.propagation(self.vectors, heard)
+        rows = self.propagation(self.vectors, heard, split)
         if not self.options.normalize:
             return rows
 
         def embed(nodes: Tensor) -> Tensor:
             vectors = rows(nodes)
-            lengths = vectors.norm(dim=1, keepdim=True).clamp(min=1e-12)
+            lengths = split.norm(vectors)[:, None]
             return vectors * (4 / self.options.dim**0.5 / lengths)  # a margin suits every `dim`
 
         return embed
 
     def forward(self, nodes: Tensor) -> Tensor:
-        return self._embedder()(nodes)
+        return self._embedder(Batch.Split())(nodes)
 
     def loss(self, batch: Batch) -> Tensor:
         heard = None
         if self.training and self.options.dropout:
             heard = batch.shared_random(len(self.vectors)) >= self.options.dropout
-        embed, count = self._embedder(heard), self.options.negatives
+        embed, count = self._embedder(batch.split, heard), self.options.negatives
 
         @torch.no_grad()
         def peek(nodes: Tensor) -> Tensor:
-            return embed(nodes.flatten()).unflatten(0, nodes.shape)
+            vectors = batch.split.join(embed(nodes.flatten()), self.options.dim)
+            return vectors.unflatten(0, nodes.shape)
 
         # Row b holds source b against its partner and false targets; row B + b is the reverse.
         drawn = torch.cat([batch.negatives(0, 1, count, peek), batch.negatives(1, 0, count, peek)])
@@ -111,6 +119,6 @@ class Gcn(TrainableEncoder):
             distinct, nodes = nodes.unique(return_inverse=True)
         else:  # `unique` would wait for the device
             distinct = torch.arange(len(self.vectors), device=nodes.device)
-        distances = L1Distances.apply(embed(distinct), nodes[:, 0], nodes[:, 1:])
+        distances = batch.split.sum(L1Distances.apply(embed(distinct), nodes[:, 0], nodes[:, 1:]))
         violations = (distances[:, :1] - distances[:, 1:] + self.options.margin).relu()
         return violations.unflatten(0, (2, len(batch.pairs))).mean((0, 2))

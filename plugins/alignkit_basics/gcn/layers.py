@@ -7,6 +7,7 @@ from torch.nn import functional
 from torch_geometric.nn import SimpleConv
 from torch_geometric.utils import softmax, spmm
 
+from alignkit import Batch
 from alignkit_basics.gcn.sparse import SparseMatrix
 
 
@@ -46,8 +47,8 @@ class LayeredPropagation(nn.Module):
         shares = softmax(logits + self.matrix.values.log(), receivers, num_nodes=len(hidden))
         return self.sum(hidden, self.edges, shares)
 
-    def forward(self, vectors: Tensor, heard: Tensor | None = None) -> "Table":
-        hidden = functional.normalize(vectors)
+    def forward(self, vectors: Tensor, heard: Tensor | None, split: Batch.Split) -> "Table":
+        hidden = vectors / split.norm(vectors)[:, None]
         if heard is not None:
             hidden = hidden * heard[:, None]
         for layer in range(self.layers):

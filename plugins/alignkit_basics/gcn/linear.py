@@ -12,6 +12,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
+from alignkit import Batch
 from alignkit.arrays import Ints
 from alignkit_basics.gcn.sparse import SparseMatrix
 
@@ -28,10 +29,12 @@ class LinearPropagation(nn.Module):
         space = torch.empty(3, adjacency.shape[0], dim, device="cpu")
         self.register_buffer("scratch", space, persistent=False)
 
-    def forward(self, vectors: Tensor, heard: Tensor | None = None) -> "WholePass":
+    def forward(self, vectors: Tensor, heard: Tensor | None, split: Batch.Split) -> "WholePass":
         """Only the vectors of the nodes in `heard` (n,) count, if it is given."""
+        if self.scratch.shape[1:] != vectors.shape:  # the ranks have divided or joined the columns
+            self.scratch = vectors.new_empty(3, *vectors.shape)
         # Finding the part that a batch needs would make a GPU wait for the host.
-        started = (PartialPass if vectors.is_cpu else WholePass)(self, vectors)
+        started = (PartialPass if vectors.is_cpu else WholePass)(self, vectors, split)
         if heard is not None:
             started.scale *= heard
         return started
@@ -40,9 +43,9 @@ class LinearPropagation(nn.Module):
 class WholePass:
     """Embeds nodes under the present vectors (n, d). It is valid until the next pass begins."""
 
-    def __init__(self, graph: LinearPropagation, vectors: Tensor) -> None:
-        self.graph, self.vectors = graph, vectors
-        self.scale = vectors.detach().norm(dim=1).clamp(min=1e-12).reciprocal()
+    def __init__(self, graph: LinearPropagation, vectors: Tensor, split: Batch.Split) -> None:
+        self.graph, self.vectors, self.split = graph, vectors, split
+        self.scale = split.norm(vectors.detach()).reciprocal()
         self.table: Tensor | None = None
 
     def _chain(self, matrices: Sequence[SparseMatrix], dense: Tensor, **first: Tensor) -> Tensor:
@@ -70,7 +73,8 @@ class WholePass:
         vectors = self.vectors.detach()
         result = last.times(self._chain(inner, gradient), torch.empty_like(vectors))
         # Through x = e / |e|: drop the part along e, and divide by |e|.
-        along = torch.mul(result, vectors, out=self.graph.scratch[0]).sum(1) * self.scale**2
+        along = self.split.sum(torch.mul(result, vectors, out=self.graph.scratch[0]).sum(1))
+        along *= self.scale**2
         return result.addcmul_(vectors, along[:, None], value=-1).mul_(self.scale[:, None])
 
     def __call__(self, nodes: Tensor) -> Tensor:
@@ -81,8 +85,8 @@ class WholePass:
 class PartialPass(WholePass):
     """Computes only the rows asked for, and of earlier layers only the rows that those hear."""
 
-    def __init__(self, graph: LinearPropagation, vectors: Tensor) -> None:
-        super().__init__(graph, vectors)
+    def __init__(self, graph: LinearPropagation, vectors: Tensor, split: Batch.Split) -> None:
+        super().__init__(graph, vectors, split)
         self.known = np.zeros(len(vectors), bool)
 
     def _blocks(self, rows: Ints) -> list[sp.csr_array]:
