@@ -9,12 +9,19 @@ from alignkit.cli.train import RECIPE_HELP, Cluster, Jobs
 
 
 def command(
-    recipe: Annotated[str, typer.Argument(help=RECIPE_HELP)],
+    recipe: Annotated[str, typer.Argument(help=f"{RECIPE_HELP} Commas part several.")],
     grid: Annotated[
         list[str] | None,
         typer.Argument(metavar="[KEY=a,b,c]...", help="Values to try. One value fixes a key."),
     ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Runs for each combination.")] = 1,
+    trials: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Let Optuna choose N combinations by validation MRR. Allows KEY=LOW..HIGH.",
+        ),
+    ] = None,
     jobs: Jobs = 1,
     cluster: Cluster = None,
     metric: Annotated[
@@ -30,7 +37,14 @@ def command(
 
     out = sweep_folder(recipe, out)
     sweep(
-        recipe, grid or (), seeds=seeds, jobs=jobs, metrics=metric or (), out=out, cluster=cluster
+        recipe,
+        grid or (),
+        seeds=seeds,
+        jobs=jobs,
+        metrics=metric or (),
+        out=out,
+        cluster=cluster,
+        trials=trials,
     )
     typer.echo((out / "summary.md").read_text("utf-8"))
     typer.echo(f"In {out}: summary.md, summary.tsv, runs.tsv, plot.png and the runs.")

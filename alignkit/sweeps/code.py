@@ -8,7 +8,6 @@ from typing import Any
 
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
-from alignkit.model.calibration import CALIBRATOR
 from alignkit.runs.recipe.model import COMPONENTS
 
 SUFFIXES = (".py", ".so", ".pyd")
@@ -17,7 +16,6 @@ SUFFIXES = (".py", ".so", ".pyd")
 def packages(recipe: Mapping[str, Any], registry: Registry) -> list[str]:
     """The top-level packages of the core and of every plugin that a resolved recipe may call."""
     chosen = {kind: [recipe[kind]["name"]] for kind in COMPONENTS if recipe.get(kind)}
-    chosen["matcher"].append(CALIBRATOR)  # which `Matcher.choose` calls
     if not recipe["data"]["dataset"]:
         chosen["reader"] = registry.names("reader")
     if recipe["comparators"] is not None:

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,12 @@ from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
 from alignkit.io.readers.options import ROLES
 from alignkit.runs.recipe import Overrides, load_recipe
-from alignkit.runs.recipe.resolve import parse_overrides
+from alignkit.runs.recipe.resolve import parse_overrides, trains
 from alignkit.sweeps.code import packages, source_hash
 
 MAX_RUNS = 10_000
+RECIPE = "recipe"
+Recipes = str | Path | Mapping[str, Any] | Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,20 @@ class Trial:
     recipe: dict[str, Any]
     inputs: list[str]
     code: list[str]
+    trains: bool
+
+    @property
+    def combination(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.point.items())
 
     @property
     def label(self) -> str:
-        settings = self.point | {"seed": self.recipe["seed"]}
-        return " ".join(f"{key}={value}" for key, value in settings.items())
+        return f"{self.combination} seed={self.recipe['seed']}".lstrip()
+
+    @property
+    def gpus(self) -> int:
+        trainer = self.recipe["trainer"]
+        return trainer["devices"] if self.trains and trainer["accelerator"] != "cpu" else 0
 
     @property
     def digest(self) -> str:
@@ -49,33 +61,62 @@ class Trial:
         return not self.folder(parent).exists() and any(parent.glob(f"*-{self.digest}*"))
 
 
-def plan(recipe: str | Path | Mapping[str, Any], grid: Overrides, seeds: int) -> list[Trial]:
-    """Every combination, with all of the first seed's runs before the second's."""
-    axes, count = _axes(grid), seeds
-    for key, values in axes.items():
-        count *= len(values)
-        if not values:
-            raise InputError(f"{key} has no value. Give it one or more.")
-    if count > MAX_RUNS:
-        raise InputError(f"The grid has {count:,} runs, over the limit of {MAX_RUNS:,}.")
-    if len(axes.get("seed", ())) > 1:
-        raise InputError("To vary the seed, use --seeds N. `seed=` sets the first of them.")
+class Planner:
+    """Resolves combinations of values into runs. Several recipes are the values of `recipe`."""
 
-    registry, hashed, source = Registry(), cache(_hashed), cache(source_hash)
-    firsts: dict[str, Trial] = {}
+    def __init__(self, recipes: Recipes, grid: Overrides, seeds: int) -> None:
+        self.axes, self.seeds = {RECIPE: listed(recipes)} | _axes(grid), seeds
+        for key, values in self.axes.items():
+            if not values:
+                raise InputError(f"{key} has no value. Give it one or more.")
+        if len(self.axes.get("seed", ())) > 1:
+            raise InputError("To vary the seed, use --seeds N. `seed=` sets the first of them.")
+        self._registry, self._hashed, self._source = Registry(), cache(_hashed), cache(source_hash)
+
+    def check_size(self, combinations: int) -> None:
+        if (count := combinations * self.seeds) > MAX_RUNS:
+            raise InputError(f"The grid has {count:,} runs, over the limit of {MAX_RUNS:,}.")
+
+    def trial(self, values: dict[str, Any], varied: list[str]) -> Trial:
+        """The run of the first seed, given a value for every key."""
+        changes = {key: value for key, value in values.items() if key != RECIPE}
+        recipe = load_recipe(values[RECIPE], changes, self._registry)
+        resolved = recipe.model_dump(mode="json")
+        return Trial(
+            {key: _text(values[key]) for key in varied},
+            resolved,
+            [self._hashed(path) for path in _files(resolved["data"])],
+            list(map(self._source, packages(resolved, self._registry))),
+            trains(recipe, self._registry),
+        )
+
+    def repeated(self, firsts: Collection[Trial]) -> list[Trial]:
+        """All of the first seed's runs, then the second's."""
+        return [
+            replace(first, recipe=first.recipe | {"seed": first.recipe["seed"] + step})
+            for step in range(self.seeds)
+            for first in firsts
+        ]
+
+
+def plan(recipes: Recipes, grid: Overrides, seeds: int) -> list[Trial]:
+    """Every combination, for every seed."""
+    planner = Planner(recipes, grid, seeds)
+    axes, firsts = planner.axes, dict[str, Trial]()
+    planner.check_size(prod(map(len, axes.values())))
+    varied = [key for key, values in axes.items() if len(values) > 1]
     for combination in product(*axes.values()):
-        changes = dict(zip(axes, combination, strict=True))
-        point = {key: _text(value) for key, value in changes.items() if len(axes[key]) > 1}
-        resolved = load_recipe(recipe, changes, registry).model_dump(mode="json")
-        inputs = [hashed(path) for path in _files(resolved["data"])]
-        trial = Trial(point, resolved, inputs, list(map(source, packages(resolved, registry))))
+        trial = planner.trial(dict(zip(axes, combination, strict=True)), varied)
         if (twin := firsts.setdefault(trial.digest, trial)) is not trial:
             raise InputError(f"{twin.label} and {trial.label} are the same run. Leave one out.")
-    return [
-        replace(first, recipe=first.recipe | {"seed": first.recipe["seed"] + step})
-        for step in range(seeds)
-        for first in firsts.values()
-    ]
+    return planner.repeated(firsts.values())
+
+
+def listed(recipes: Recipes) -> list[Any]:
+    """Commas part several recipes, unless a file has that very name."""
+    if isinstance(recipes, str) and not Path(recipes).is_file():
+        return recipes.split(",")
+    return [recipes] if isinstance(recipes, str | Path | Mapping) else list(recipes)
 
 
 def _digest(identity: object) -> str:

@@ -9,6 +9,8 @@ import polars as pl
 from alignkit.core.errors import unknown
 from alignkit.runs.alignment import open_run
 from alignkit.sweeps.grid import Trial
+from alignkit.training.options import TrainerOptions
+from alignkit.training.validation import MONITOR
 
 HEADLINES = ("all_nodes.hits@1", "all_nodes.hits@10", "test_nodes.hits@1", "matches.f1", "seeds.f1")
 WITHOUT_TEST = ("summary.matches", "summary.estimated_precision")
@@ -21,8 +23,17 @@ def collect(trials: Mapping[Path, Trial]) -> pl.DataFrame:
         run = open_run(folder)
         cost = {key: run.info[key] for key in ("summary", "seconds", "peak_memory_bytes")}
         origin = {"seed": trial.recipe["seed"], "folder": folder.name}
-        rows.append(trial.point | origin | _flat(run.metrics | cost))
+        figures = run.metrics | {MONITOR: validation_score(folder)} | cost
+        rows.append(trial.point | origin | _flat(figures))
     return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def validation_score(folder: Path) -> float | None:
+    """The validation MRR of the round with which a run matched, if it has validation pairs."""
+    run = open_run(folder)
+    if not (scores := [row[MONITOR] for row in run.history if MONITOR in row]):
+        return None
+    return max(scores) if TrainerOptions(**run.recipe["trainer"]).keeps_best else scores[-1]
 
 
 def _flat(figures: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
@@ -63,6 +74,20 @@ def markdown(summary: pl.DataFrame, keys: list[str], metrics: list[str]) -> str:
     for row in summary.iter_rows(named=True):
         point = [row[key].replace("|", r"\|") for key in keys]
         lines.append([*point, str(row["runs"]), *(_cell(row, name) for name in metrics)])
+    return _aligned(lines)
+
+
+def differences_markdown(differences: pl.DataFrame) -> str:
+    lines = [["combination", "against", "metric", "difference", "95% interval"]]
+    for *texts, _, difference, low, high in differences.iter_rows():
+        interval = "too few seeds" if low is None else f"{low:+.3f} to {high:+.3f}"
+        lines.append(
+            [*(text.replace("|", r"\|") for text in texts), f"{difference:+.3f}", interval]
+        )
+    return _aligned(lines)
+
+
+def _aligned(lines: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)

@@ -59,8 +59,12 @@ def test_a_bad_grid_is_refused(grid, message):
         plan(RECIPE, grid, seeds=1)
 
 
-def test_the_calibrators_code_counts_under_any_matcher():
+def test_the_code_of_the_core_and_of_the_chosen_plugins_counts():
     recipe = {"data": {"dataset": "demo"}, "comparators": None, "names": "none"}
-    assert "alignkit.model.consensus" in packages(
-        recipe | {"matcher": {"name": "csls"}}, Registry()
-    )
+    found = packages(recipe | {"matcher": {"name": "csls"}}, Registry())
+    assert found == ["alignkit", "alignkit_basics"]
+
+
+def test_only_a_run_that_trains_asks_for_gpus():
+    trials = plan("robust,cpuga", ["trainer.accelerator=auto,cpu", "trainer.devices=2"], seeds=1)
+    assert [trial.gpus for trial in trials] == [0, 0, 2, 0]

@@ -7,6 +7,7 @@ import time
 
 import polars as pl
 import pytest
+import yaml
 
 import alignkit
 from alignkit.sweeps import plot, table
@@ -76,6 +77,32 @@ def test_a_sweep_outlives_a_failure_and_then_does_only_what_is_missing(tmp_path)
 
     with pytest.raises(alignkit.InputError, match=r"Did you mean 'seeds\.f1'"):
         alignkit.sweep("quick.yaml", GRID, metrics=["seed.f1"])
+
+
+@pytest.mark.slow
+def test_two_recipes_are_compared_only_on_the_same_data(tmp_path):
+    (tmp_path / "other.yaml").write_text("data: {dataset: demo}\nencoder: propagation\n")
+    metrics = ["all_nodes.source_to_target.mrr", "matches.f1"]
+    summary = alignkit.sweep("quick.yaml,other.yaml", GRID, metrics=metrics, out="out")
+    found = pl.read_csv("out/differences.tsv", separator="\t")
+    assert found["against"].unique(maintain_order=True).to_list() == [
+        f"recipe=quick.yaml benchmark.noise={noise}" for noise in (0, 0.4)
+    ]
+    ranked, unranked = found.head(2).iter_rows(named=True)
+    assert ranked["difference"] == pytest.approx(summary[metrics[0]][2] - summary[metrics[0]][0])
+    assert ranked["difference"] == pytest.approx((ranked["low"] + ranked["high"]) / 2, abs=0.005)
+    assert ranked["low"] < ranked["high"] and unranked["low"] is None
+    assert "too few seeds" in (tmp_path / "out/summary.md").read_text()
+
+
+@pytest.mark.slow
+def test_a_search_ranks_by_validation_and_writes_the_best_recipe(tmp_path):
+    pytest.importorskip("optuna")
+    small = ["noise_handler=none", "trainer.rounds=1", "trainer.validation_share=0.2"]
+    summary = alignkit.sweep("cpuga", ["encoder.dim=2..64", *small], trials=2, out="out")
+    assert summary["val_mrr"][0] > summary["val_mrr"][1]
+    best = yaml.safe_load((tmp_path / "out/best.yaml").read_text())
+    assert str(best["encoder"]["dim"]) == summary["encoder.dim"][0]
 
 
 def test_a_run_is_repeated_once_its_plugin_has_changed(tmp_path, caplog):
