@@ -1,10 +1,11 @@
 """Training on two processes against one, each with one thread or one GPU.
 
-    python -m benchmarks.devices [--dataset NAME] [--recipes cpuga ...] [KEY=VALUE ...]
+    python -m benchmarks.devices [KEY=VALUE ...] [--dataset NAME] [--recipes cpuga ...]
 
-`step ms` is the median over rounds, on the seeds alone. `seconds` and `hits@1` are those of the
-whole command, which repeats loading and leaves seed filtering, pseudo-labels and matching to one
-process.
+Two processes run twice: as the recipe has it, and under DDP. A step's figures are medians, on the
+seeds alone. `CPU ms` and `held`, the share of one process's parameters and optimiser state, are
+given for each rank, and hold on a busy machine too. `seconds` and `hits@1` are those of the whole
+command. `contea-fr-en` serves as a data set.
 """
 
 import argparse
@@ -13,28 +14,63 @@ import os
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from alignkit.core.registry import Registry
-from alignkit.io.datasets import load_dataset
 from alignkit.runs.factory import ComponentFactory
+from alignkit.runs.loading import load
 from alignkit.runs.recipe import load_recipe
 from benchmarks.harness import ALIGNKIT, measure, print_table
 
+LAYOUTS = {
+    "1": [],
+    "2": ["trainer.devices=2"],
+    "2, DDP": ["trainer.devices=2", "trainer.divide=batch"],
+}
 
-def step_milliseconds(name: str, overrides: list[str]) -> float:
+
+def data_keys(dataset: str) -> list[str]:
+    if dataset != "contea-fr-en":
+        return [f"data.dataset={dataset}"]
+    folder = Path(os.environ["ALIGNKIT_DATA"], dataset)
+    files = {"source": "source.tsv.gz", "target": "target.tsv.gz", "seeds": "seeds.tsv"}
+    keys = [f"data.{role}={folder / name}" for role, name in (files | {"test": "test.tsv"}).items()]
+    return [*keys, "noise_handler=none"]
+
+
+def step_costs(name: str, overrides: list[str], steps: int) -> np.ndarray:
+    """(ranks, 3) a step's wall and CPU milliseconds, and the numbers that the rank holds."""
+    import torch
+    from pytorch_lightning import Callback
+
     from alignkit.training.fit import fit
 
-    registry = Registry()
-    short = ["noise_handler=none", "trainer.rounds=6", "trainer.steps_per_round=10"]
+    class Meter(Callback):
+        def on_train_start(self, *_: Any) -> None:
+            self.marks: list[tuple[float, float]] = []
+
+        def on_train_batch_end(self, trainer: Any, module: Any, *_: Any) -> None:
+            if module.device.type == "cuda":
+                torch.cuda.synchronize()
+            self.marks.append((time.perf_counter(), time.process_time()))
+            moments = [v for state in trainer.optimizers[0].state.values() for v in state.values()]
+            self.held = sum(tensor.numel() for tensor in [*module.encoder.parameters(), *moments])
+
+        def on_train_end(self, trainer: Any, _: Any) -> None:
+            own = [*1000 * np.median(np.diff(self.marks, axis=0), axis=0), self.held]
+            self.costs = [own] * trainer.world_size
+            if trainer.world_size > 1:
+                torch.distributed.all_gather_object(self.costs, own)
+
+    registry, meter = Registry(), Meter()
+    short = ["noise_handler=none", "trainer.rounds=1", f"trainer.steps_per_round={steps + 1}"]
     recipe = load_recipe(name, [*overrides, *short], registry)
-    inputs = load_dataset(str(recipe.data.dataset), recipe.benchmark, recipe.seed)
-    build = ComponentFactory(recipe, inputs.problem, registry).build
-    ends: list[float] = []
-    parts = build("encoder"), build("sampler"), build("noise_handler")
-    fit(*parts, recipe.trainer, recipe.seed, log=lambda _: ends.append(time.perf_counter()))
-    return 1000 * float(np.median(np.diff(ends))) / recipe.trainer.steps_per_round
+    build = ComponentFactory(recipe, load(recipe, {}, registry).problem, registry).build
+    options = recipe.trainer.model_copy(update={"callbacks": [meter]})
+    fit(build("encoder"), build("sampler"), build("noise_handler"), options, recipe.seed)
+    return np.array(meter.costs)
 
 
 def whole_command(name: str, overrides: list[str]) -> dict[str, float]:
@@ -49,22 +85,23 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("--dataset", default="dbp15k/zh_en")
     parser.add_argument("--recipes", nargs="+", default=["cpuga", "nextalign_cpuga", "relational"])
+    parser.add_argument("--steps", type=int, default=30, help="how many to measure")
     parser.add_argument("--steps-only", action="store_true", help="skip the whole commands")
     arguments = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"  # torch has not been imported yet
 
     rows = []
     for name in arguments.recipes:
-        for devices in (1, 2):
-            overrides = [f"data.dataset={arguments.dataset}", f"trainer.devices={devices}"]
-            overrides += arguments.overrides
-            step = step_milliseconds(name, overrides)
-            alone = step if devices == 1 else rows[-1]["step ms"]
-            row = {
-                "recipe": name,
-                "processes": str(devices),
-                "step ms": step,
-                "speed": alone / step,
+        for layout, keys in LAYOUTS.items():
+            overrides = [*data_keys(arguments.dataset), *keys, *arguments.overrides]
+            wall, cpu, held = step_costs(name, overrides, arguments.steps).T
+            if not keys:
+                wall_alone, held_alone = wall[0], held[0]
+            row = {"recipe": name, "processes": layout, "step ms": wall[0]}
+            row |= {
+                "speed": wall_alone / wall[0],
+                "CPU ms": ", ".join(f"{value:.0f}" for value in cpu),
+                "held": ", ".join(f"{value:.0%}" for value in held / held_alone),
             }
             rows.append(row | ({} if arguments.steps_only else whole_command(name, overrides)))
     print_table(rows)

@@ -1,7 +1,11 @@
-"""The components on a CUDA GPU."""
+"""The components on a CUDA GPU.
+
+The cases of `relational`, of `cpuga` among seeds and of several GPUs have never been run.
+"""
 
 import signal
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, product
 
 import numpy as np
@@ -11,8 +15,11 @@ import torch
 from pytorch_lightning import Callback
 
 import alignkit
+from alignkit.jobs.executor import Executor
+from alignkit.jobs.job import Job
 from alignkit.testing import checks
 from alignkit.training.module import AlignmentModule
+from alignkit_relational import sparse
 from tests.combinations.cases import (
     ENCODERS,
     HANDLERS,
@@ -29,6 +36,8 @@ pytestmark = [
     pytest.mark.gpu,
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"),
 ]
+
+two_gpus = pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two CUDA GPUs")
 
 
 @pytest.fixture
@@ -103,15 +112,57 @@ def test_search_and_ranks_equal_the_cpus(metric):
     np.testing.assert_array_equal(on_gpu.ranks(pairs, rivals), on_cpu.ranks(pairs, rivals))
 
 
-@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two CUDA GPUs")
+def test_relationals_products_equal_the_cpus_and_use_no_bags(monkeypatch):
+    generator = torch.Generator().manual_seed(0)
+    nodes = np.arange(5000)
+    pattern = sparse.Pattern(nodes, nodes % 7 // 6, (5000, 2))  # one relation has most edges
+    given = torch.randn(5000, generator=generator), torch.randn(2, 8, generator=generator)
+
+    def product_and_gradients(device):
+        inputs = [tensor.to(device).requires_grad_() for tensor in given]
+        product = pattern.to(device).times(*inputs)
+        return [part.cpu() for part in (product, *torch.autograd.grad(product.sin().sum(), inputs))]
+
+    expected = product_and_gradients("cpu")
+    monkeypatch.delattr(sparse, "_by_bags")
+    torch.testing.assert_close(product_and_gradients("cuda"), expected, rtol=1e-3, atol=1e-2)
+
+
+def test_cpuga_judges_among_seeds_on_the_device():
+    options = {"unlabelled_pairs": "seeds"}
+    for check in checks(REGISTRY.load("noise_handler", "cpuga"), options):
+        check()
+
+
+@two_gpus
+def test_jobs_that_run_at_once_see_different_gpus(tmp_path):
+    code = (
+        "import torch; print(torch.cuda.device_count(), torch.cuda.get_device_properties(0).uuid)"
+    )
+    jobs = [Job(name, partial(exec, code, {}), tmp_path / f"{name}.log", 1) for name in "ab"]
+    assert Executor(jobs=2).run(jobs) is None
+    first, second = (job.log.read_text().split()[-2:] for job in jobs)
+    assert first[0] == second[0] == "1" and first[1] != second[1]
+
+
+@two_gpus
+@pytest.mark.parametrize("encoder", ["gcn", "relational"])
+def test_ranks_that_split_the_columns_never_wait_for_the_host(encoder, no_waiting):
+    train(Case(encoder, "none", "hard"), accelerator="cuda", devices=2)
+    assert no_waiting == list(range(12))
+
+
+@two_gpus
+@pytest.mark.parametrize("divide", ["auto", "batch"])
 @pytest.mark.parametrize("encoder", TRAINABLE)
-def test_two_gpus_give_the_losses_of_one(encoder):
-    records = [train(Case(encoder, "none"), accelerator="cuda", devices=n)[2] for n in (1, 2)]
+def test_two_gpus_give_the_losses_of_one(encoder, divide):
+    case = Case(encoder, "none")
+    records = [train(case, accelerator="cuda", devices=n, divide=divide)[2] for n in (1, 2)]
     one, two = ([row["loss"] for row in record.history] for record in records)
     assert two == pytest.approx(one, rel=0.01)
 
 
-@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two CUDA GPUs")
+@two_gpus
 def test_nccl_ranks_leave_together_after_a_stop_and_after_success(tmp_path):
     backends, children = set(), psutil.Process().children()
 
@@ -123,10 +174,10 @@ def test_nccl_ranks_leave_together_after_a_stop_and_after_success(tmp_path):
 
     case = Case("relational", "cpuga", pseudo_labeler="mutual")
     recipe = case.recipe(accelerator="cuda", devices=2, callbacks=[Interrupt()])
-    with pytest.raises(alignkit.AlignkitError, match="Stopped after step 3"):
+    with pytest.raises(alignkit.AlignkitError, match="Stopped after step 6"):  # the round's end
         alignkit.train(recipe, out=tmp_path)
     assert not torch.distributed.is_initialized()
     run = alignkit.train(recipe, out=tmp_path, resume=True)
-    assert (backends, run.info["resumed_from_step"]) == ({"nccl"}, 3)
+    assert (backends, run.info["resumed_from_step"]) == ({"nccl"}, 6)
     assert not torch.distributed.is_initialized()
     assert psutil.Process().children() == children
