@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os.path import commonprefix
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,16 @@ LITERALS = pl.Schema({"node": pl.Int32, "key": pl.String, "value": pl.String})
 TYPES = pl.Schema({"node": pl.Int32, "type": pl.String})
 #: The tables of a graph that have a column `node`.
 NODE_TABLES = ("labels", "literals", "written", "types")
+
+
+class Document(NamedTuple):
+    """An RDF input as it was written: its `syntax`, such as `ttl`, and its bytes in gzip."""
+
+    syntax: str
+    packed: bytes
+
+    def __repr__(self) -> str:
+        return f"Document({self.syntax!r}, {len(self.packed):,} bytes)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +50,7 @@ class Graph:
             column or property. It may be empty.
         types: columns `node` and `type`: what an ontology declares a node to be, such as `class`.
         prefixes: the IRI that each prefix of a compact id stands for, as the inputs declare it.
+        document: the RDF that the graph was read from, for an export that must lose nothing.
     """
 
     ids: list[str]
@@ -56,6 +68,7 @@ class Graph:
     written: pl.DataFrame = field(default_factory=LITERALS.to_frame)
     types: pl.DataFrame = field(default_factory=TYPES.to_frame)
     prefixes: dict[str, str] = field(default_factory=dict)
+    document: Document | None = None
 
     @property
     def size(self) -> int:

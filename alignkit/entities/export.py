@@ -1,7 +1,7 @@
-"""Exports a merge: as one graph, or as the pairs of nodes that share an entity."""
+"""What a merge exports: one graph, or the pairs of nodes that share an entity."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,49 +9,56 @@ import polars as pl
 from alignkit.arrays import Floats, Ints
 from alignkit.entities.result import MergeResult
 from alignkit.io import curies
-from alignkit.results.export import Cut, write_graph, write_matches, writer_of
+from alignkit.results.export import Cut, Selection
 from alignkit.results.merged.collection import Collection
-from alignkit.results.merged.graph import fuse
-from alignkit.results.merged.writers import GRAPH_FORMATS
+from alignkit.results.merged.graph import MergedGraph, fuse
+from alignkit.results.merged.schema import GoldenField, corresponding
 from alignkit.review.evaluation.entities import pairs_within
 
 
-def export(
-    merge: MergeResult,
-    format: str,
-    path: str | Path | None,
-    min_confidence: float,
-    precision: float | None,
-    prefixes: Mapping[str, str] | None,
-) -> Path:
+class MergeSelection(Selection):
     """A node whose membership does not make the cut becomes an entity of its own."""
-    cut, collection = Cut(min_confidence, precision), merge.collection
-    entity, confidence = _surer(merge, cut)
-    path = merge.folder if path is None else Path(path)
-    if format in GRAPH_FORMATS:
-        return write_graph(fuse(collection, entity, confidence), format, path, cut, prefixes)
-    pairs = pairs_within(entity)
-    # Two members alone have one link between them. Among more, each may be wrong on its own.
-    alone = np.bincount(entity)[entity[pairs[:, 0]]] == 2
-    sure = np.where(alone, confidence[pairs].min(1), confidence[pairs].prod(1)).round(6)
-    declared = [{**graph.prefixes, **(prefixes or {})} for graph in collection.graphs.values()]
-    ids = _iris(collection, declared) if writer_of(format).needs_iris else collection.ids
-    sources, targets = pairs.T
-    columns = {
-        "source": ids[sources],
-        "target": ids[targets],
-        "confidence": sure,
-        "source_label": collection.labels[sources],
-        "target_label": collection.labels[targets],
-    }
-    matches = (
-        pl.DataFrame(columns)
-        .filter(sure >= min_confidence)
-        .sort("confidence", "source", "target", descending=[True, False, False])
-        .unique(["source", "target"], keep="first", maintain_order=True)
-    )
-    known = {name: iri for own in declared for name, iri in own.items()}
-    return write_matches(matches, [known, known], format, path, cut)
+
+    def __init__(
+        self, merge: MergeResult, cut: Cut, prefixes: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(cut, prefixes)
+        self.merge, self.folder = merge, merge.folder
+        self.entity, self.confidence = _surer(merge, cut)
+
+    def matches(self, as_iris: bool) -> tuple[pl.DataFrame, Sequence[Mapping[str, str]]]:
+        collection, entity, confidence = self.merge.collection, self.entity, self.confidence
+        pairs = pairs_within(entity)
+        # Two members alone have one link between them. Among more, each may be wrong on its own.
+        alone = np.bincount(entity)[entity[pairs[:, 0]]] == 2
+        sure = np.where(alone, confidence[pairs].min(1), confidence[pairs].prod(1)).round(6)
+        declared = list(map(self.declared, collection.graphs.values()))
+        ids = _iris(collection, declared) if as_iris else collection.ids
+        sources, targets = pairs.T
+        columns = {
+            "source": ids[sources],
+            "target": ids[targets],
+            "confidence": sure,
+            "source_label": collection.labels[sources],
+            "target_label": collection.labels[targets],
+        }
+        matches = (
+            pl.DataFrame(columns)
+            .filter(sure >= self.cut.min_confidence)
+            .sort("confidence", "source", "target", descending=[True, False, False])
+            .unique(["source", "target"], keep="first", maintain_order=True)
+        )
+        known = {name: iri for own in declared for name, iri in own.items()}
+        return matches, [known, known]
+
+    def merged(self) -> MergedGraph:
+        merge = self.merge
+        if stored := merge.info.get("schema"):
+            schema = [GoldenField(field["name"], field["columns"]) for field in stored]
+        else:
+            pairs = [(one, other) for one, other in merge.info["pairs"] if one != other]
+            schema = corresponding((pair, merge.pair(*pair).model) for pair in pairs)
+        return replace(fuse(merge.collection, self.entity, self.confidence), schema=schema)
 
 
 def _iris(collection: Collection, declared: list[dict[str, str]]) -> pl.Series:

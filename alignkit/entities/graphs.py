@@ -8,9 +8,10 @@ from typing import Any
 from alignkit.core.errors import InputError, unknown
 from alignkit.core.graph import canonical
 from alignkit.core.registry import Registry
+from alignkit.io.databases.address import Address
 from alignkit.io.readers.load import Loader
 from alignkit.io.readers.options import DataOptions, Reading
-from alignkit.results.merged.collection import Collection, graph_name
+from alignkit.results.merged.collection import Collection, graph_names
 from alignkit.runs.recipe.model import validated
 
 Graphs = Sequence[str | PathLike[str]] | Mapping[str, Any]
@@ -30,7 +31,8 @@ def named(graphs: Graphs) -> dict[str, Any]:
     elif isinstance(graphs, str) or not all(isinstance(path, str | PathLike) for path in graphs):
         raise InputError("merge takes a list of files, or a mapping from names to graphs.")
     else:
-        listed = [(graph_name(str(path)), path) for path in graphs]
+        listed = list(zip(graph_names(list(map(Address, graphs))), graphs, strict=True))
+    listed = [(name, Address(g) if isinstance(g, str | PathLike) else g) for name, g in listed]
     seen: dict[str, Any] = {}
     for name, graph in listed:
         if not name or not name.isprintable():
@@ -48,7 +50,7 @@ def read_graphs(
     graphs: dict[str, Any], data: DataOptions, own_keys: Mapping[str, Any], registry: Registry
 ) -> tuple[Collection, list[str]]:
     """The graphs, and warnings. Each is read as a source, with its `graphs.NAME.KEY` on top."""
-    shared = data.model_dump()
+    shared = dict(data)
     for key, value in shared.items():
         if value is not None and key.startswith(("target", "scores", "dataset", "validation")):
             raise InputError(
@@ -61,6 +63,8 @@ def read_graphs(
         for what, word, valid in ("graph", name, list(graphs)), ("key", key, _KEYS):
             if word not in valid:
                 raise InputError(f"{dotted}: {unknown(what, word, valid)}")
+        if isinstance(value, str) and Address(value).passwords:
+            raise InputError(f"{dotted} is recorded in the run. Give its password in PGPASSWORD.")
         options[name][f"source_{key}"] = value
     read, warnings = {}, []
     for number, (name, given) in enumerate(graphs.items()):

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from alignkit.entities.explain import explain
-from alignkit.entities.export import export
+from alignkit.entities.export import MergeSelection
 from alignkit.entities.result import MergeResult
 from alignkit.entities.review import write_sheet
 from alignkit.entities.scoring import evaluate
+from alignkit.results.export import Cut, Options, write
+from alignkit.results.merged.writers import to_networkx
 
 
 class Merge(MergeResult):
@@ -37,6 +39,14 @@ class Merge(MergeResult):
         *,
         precision: float | None = None,
         prefixes: Mapping[str, str] | None = None,
+        rules: Mapping[str, str] | None = None,
+        iris_of: str | None = None,
+        replace: bool = False,
     ) -> Path:
-        """Write the merged graph, or the pairs of nodes that share an entity."""
-        return export(self, format, path, min_confidence, precision, prefixes)
+        """As `Run.export`. The matches are the pairs of nodes that share an entity."""
+        selection = MergeSelection(self, Cut(min_confidence, precision), prefixes)
+        return write(selection, format, path, Options(rules, iris_of, replace))
+
+    def to_networkx(self, min_confidence: float = 0.0, *, precision: float | None = None) -> Any:
+        """The merged graph as a multigraph with a node for each entity."""
+        return to_networkx(MergeSelection(self, Cut(min_confidence, precision)).merged())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from alignkit.core.graph import NODE_TABLES, Graph
+from alignkit.core.graph import NODE_TABLES, Document, Graph
 from alignkit.core.problem import SIDES, Problem, Seeds, Truth
 from alignkit.model.matching import Contributions
 from alignkit.search import Scores, SparseScores, VectorScores
@@ -35,6 +35,8 @@ def save_graph(state: Path, side: str, graph: Graph) -> None:
         table.write_parquet(state / f"{side}_{name}.parquet")
     if graph.prefixes:
         (state / f"{side}_prefixes.json").write_text(json.dumps(graph.prefixes), "utf-8")
+    if graph.document:
+        (state / f"{side}_document.{graph.document.syntax}.gz").write_bytes(graph.document.packed)
 
 
 def save_problem(state: Path, problem: Problem) -> None:
@@ -56,6 +58,8 @@ def load_graph(state: Path, side: str) -> Graph:
         parts[name] = table["text"].to_list() if name in _TEXTS else table
     if (prefixes := state / f"{side}_prefixes.json").exists():
         parts["prefixes"] = json.loads(prefixes.read_bytes())
+    for path in state.glob(f"{side}_document.*.gz"):
+        parts["document"] = Document(path.suffixes[0][1:], path.read_bytes())
     return Graph(**parts)
 
 

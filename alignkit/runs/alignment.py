@@ -13,10 +13,10 @@ from alignkit.core.errors import InputError, unknown
 from alignkit.core.pairs import among
 from alignkit.core.problem import SIDES, Truth
 from alignkit.core.registry import Registry
-from alignkit.runs.recipe.resolve import STANDBY
 from alignkit.results.folder import check_usable, claimed
-from alignkit.results.result import Result
 from alignkit.results.opening import StoredResult, check_finished
+from alignkit.results.result import Result
+from alignkit.runs.recipe.resolve import STANDBY
 from alignkit.search import VectorScores
 
 Side = Literal["source", "target"]
@@ -92,11 +92,33 @@ class Alignment(Result):
         *,
         precision: float | None = None,
         prefixes: Mapping[str, str] | None = None,
+        rules: Mapping[str, str] | None = None,
+        iris_of: str | None = None,
+        replace: bool = False,
     ) -> Path:
-        """Write the matches in a standard format: all, or as many as keep that `precision`."""
-        from alignkit.results.export import export
+        """Write the matches, the merged graph or golden records into a file or a database.
 
-        return export(self, format, path, min_confidence, precision, prefixes=prefixes)
+        Args:
+            precision: write as many matches as keep this estimated precision.
+            prefixes: the IRIs of compact ids, over what the inputs declared.
+            rules: for golden records, a rule by field, as in `{"email": "newest:updated"}`.
+            iris_of: for `rdf`, the graph whose IRIs the entities take.
+            replace: whether a database's tables of the same names may go.
+
+        Returns:
+            The file, or the name of a database on a server.
+        """
+        from alignkit.results.export import Options, export
+
+        options = Options(rules, iris_of, replace)
+        return export(self, format, path, min_confidence, precision, prefixes, options)
+
+    def to_networkx(self, min_confidence: float = 0.0, *, precision: float | None = None) -> Any:
+        """The merged graph as a multigraph with a node for each entity."""
+        from alignkit.results.export import Cut, RunSelection
+        from alignkit.results.merged.writers import to_networkx
+
+        return to_networkx(RunSelection(self, Cut(min_confidence, precision)).merged())
 
     def save(self, folder: str | Path) -> "Run":
         """Write a run folder, with its report. It must be new or empty."""

@@ -4,8 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from alignkit import Graph
+from alignkit import Graph, Merge
 from alignkit.core.graph import LABELS
+from alignkit.core.registry import Registry
+from alignkit.entities.graphs import read_graphs
+from alignkit.io.readers.options import DataOptions
 
 
 @pytest.fixture
@@ -24,5 +27,21 @@ def run_of(tmp_path):
             seeds=pl.DataFrame(schema={"source": pl.String, "verdict": pl.String}),
             problem=SimpleNamespace(graphs=(graph, graph)),
         )
+
+    return make
+
+
+@pytest.fixture
+def merge_of(tmp_path):
+    """Makes a merge of some inputs, in which each list of GRAPH:ID is an entity."""
+
+    def make(inputs, entities, **info):
+        collection, _ = read_graphs(inputs, DataOptions(), {}, Registry())
+        entity = np.arange(collection.size) + len(entities)
+        for number, members in enumerate(entities):
+            entity[[collection.find(member)[0] for member in members]] = number
+        table = collection.nodes.with_columns(entity=entity, confidence=0.9)
+        info = {"next_entity": int(entity.max()) + 1, "pairs": []} | info
+        return Merge(tmp_path, collection=collection, entities=table, info=info)
 
     return make

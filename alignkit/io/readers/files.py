@@ -43,8 +43,9 @@ def open_file(path: str | PathLike[str], role: str, options: Reading) -> InputFi
         location = Path(path).expanduser()
         if location.is_dir():
             raise file.error(
-                f"this is a folder, and data.{role} takes a file. Name one inside it, or give a "
-                "benchmark folder as data.dataset."
+                f"this is a folder, and data.{role} takes a file"
+                f"{', or a folder of CSV or Parquet tables' * (role in GRAPH_ROLES)}. Name one "
+                "inside it, or give a benchmark folder as data.dataset."
             )
         if location.is_char_device() or location.is_block_device():
             raise file.error(f"this is a device, and data.{role} takes a file.")

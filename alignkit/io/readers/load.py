@@ -16,13 +16,15 @@ from alignkit.core.graph import Graph, canonical
 from alignkit.core.pairs import among
 from alignkit.core.problem import Inputs, Problem, Seeds, Truth
 from alignkit.core.registry import Registry
+from alignkit.io.databases.address import Address
 from alignkit.io.readers.columns import ATTRIBUTES, EDGES, NODES, Vocabulary
+from alignkit.io.readers.databases import database_reader
 from alignkit.io.readers.files import open_file, reader_for
 from alignkit.io.readers.ids import check_ids
 from alignkit.io.readers.nodes import with_attributes, with_node_table
 from alignkit.io.readers.nonmatches import settle_non_matches
 from alignkit.io.readers.objects import ObjectReader
-from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, DataOptions
+from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, DataOptions, is_frame
 from alignkit.io.readers.outside import SCORES, look_like_scores, scores_of_table
 from alignkit.io.readers.pairs import SCHEMA
 from alignkit.io.readers.reader import InputFile, Reader
@@ -127,12 +129,12 @@ class Loader:
 
     def _read_graph(self, file: InputFile, reader: Reader) -> Graph:
         if isinstance(reader, ObjectReader):
-            if not hasattr(type(reader.given), "columns"):
+            if not is_frame(reader.given):
                 return reader.graph(file)
         elif not isinstance(reader, TableReader) or type(reader).graph is not TableReader.graph:
             return reader.graph(file)
-        records = asks_for_records(file.options)
-        table = reader.table(file, NODES if records else EDGES)
+        table = reader.table(file, NODES if asks_for_records(file.options) else EDGES)
+        records = asks_for_records(file.options)  # which a database's primary key also says
         if records or (not is_whole_graph(table) and holds_records(table)):
             return graph_of_records(table)
         if table.cells.is_empty() and self.given(f"{file.role}_nodes") is not None:
@@ -209,12 +211,16 @@ class Loader:
                 f"the {role} {type(given).__name__}", role, options=options
             )
             return self.files[role], ObjectReader(given)
-        file = self.files[role] = open_file(given, role, options)
+        address = Address(given)
+        if reader := database_reader(address, role, options, self.registry):
+            self.files[role] = InputFile(str(address), role, options=options)
+            return self.files[role], reader
+        file = self.files[role] = open_file(str(address), role, options)
         self._hashes[role] = self._background.submit(_digest, file.content)
         return file, reader_for(file, self.registry)
 
     def _done(self, file: InputFile, result: Graph | pl.DataFrame) -> None:
-        """Free the bytes. An object has none, so it is known by what was read from it."""
+        """Free the bytes. An object or database has none, and is known by what it gave."""
         file.content = b""
         if file.role not in self._hashes:
             parts = _hashed_parts(result) if isinstance(result, Graph) else [result]

@@ -10,9 +10,11 @@ import polars as pl
 import scipy.sparse as sp
 
 from alignkit.core.graph import Graph
+from alignkit.io.databases.values import readable
 from alignkit.io.readers.columns import EDGES, NODES, PAIRS, Vocabulary
 from alignkit.io.readers.formats.matrices import graph_of_matrix
 from alignkit.io.readers.networks import graph_of_networkx, graph_of_pyg
+from alignkit.io.readers.options import is_frame
 from alignkit.io.readers.pairs import pairs_of_table
 from alignkit.io.readers.reader import InputFile, Reader
 from alignkit.io.readers.table import Table
@@ -59,6 +61,8 @@ class ObjectReader(Reader):
             columns = {str(name): _of_pandas(given[name]) for name in given.columns}
             named = not all(isinstance(name, int) for name in given.columns)
             return Table.of_frame(file, pl.DataFrame(columns), named)
+        if is_frame(given) and hasattr(given, "__arrow_c_stream__"):
+            return Table.of_frame(file, readable(pl.DataFrame(given)))
         if self._is("torch", "Tensor"):
             given = given.detach().cpu().numpy()
         if isinstance(given, np.ndarray) and given.ndim == 2:
@@ -72,8 +76,9 @@ class ObjectReader(Reader):
         shapes = {len(row) if isinstance(row, tuple | list | np.ndarray) else 0 for row in rows}
         if len(shapes) > 1 or shapes == {0}:
             raise file.error(
-                "this cannot be read. Pass a path, a pandas or Polars frame, or a list of tuples "
-                "of one length; for a graph also NetworkX, PyG's Data or a SciPy sparse matrix."
+                "this cannot be read. Pass a path, a table of pandas, Polars, Arrow or DuckDB, or "
+                "a list of tuples of one length; for a graph also NetworkX, PyG's Data or a SciPy "
+                "sparse matrix."
             )
         values = list(zip(*rows, strict=True)) or [(), ()]
         frame = pl.DataFrame({str(at): _column(column) for at, column in enumerate(values)})
@@ -81,7 +86,7 @@ class ObjectReader(Reader):
 
 
 def _of_pandas(column: Any) -> pl.Series:
-    """By way of NumPy, since Polars' own conversion needs pyarrow."""
+    """By way of NumPy, since Arrow refuses a column of mixed types."""
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         return _of_array(column.to_numpy())
     return _column(column.astype(object).where(column.notna(), None))

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Mapping
-from os import PathLike, fspath
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -11,9 +11,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     NonNegativeInt,
+    PlainSerializer,
+    WrapValidator,
     create_model,
     model_serializer,
 )
+
+from alignkit.io.databases.address import Address
 
 GRAPH_ROLES = ("source", "target")
 PAIR_ROLES = ("seeds", "trusted", "test", "validation")
@@ -38,7 +42,29 @@ def _known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
-_Path = Annotated[str, BeforeValidator(lambda v: fspath(v) if isinstance(v, PathLike) else v)]
+def is_frame(given: object) -> bool:
+    """Whether it is a table of pandas, Polars, Arrow or DuckDB."""
+    kind = type(given)
+    stream = hasattr(kind, "__arrow_c_stream__") and kind.__name__ != "Series"
+    return stream or hasattr(kind, "columns")
+
+
+def _address(given: Any, check: Any) -> Any:
+    return Address(given) if isinstance(given, str | PathLike) else check(given)
+
+
+def _address_or_frame(given: Any, check: Any) -> Any:
+    return given if is_frame(given) else _address(given, check)
+
+
+_Path = Annotated[str, WrapValidator(_address)]
+# A recipe records no frame, just as it records none that is given for a graph.
+_Table = Annotated[
+    str,
+    WrapValidator(_address_or_frame),
+    PlainSerializer(lambda given: None if is_frame(given) else str(given)),
+]
+_Names = Annotated[list[str], BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)]
 
 
 class Reading(BaseModel):
@@ -70,6 +96,10 @@ class Reading(BaseModel):
     """The decimal mark of a table's numbers. The other mark then groups thousands."""
     skip_bad_lines: bool | None = None
     """Whether the lines of an RDF dump that cannot be parsed are counted and left out."""
+    tables: _Names | None = None
+    """The tables to read of a database or a folder."""
+    keys: _Names | None = None
+    """Its keys: `TABLE.COLUMN` for a table's own, and `TABLE.COLUMN:OTHER` for a foreign one."""
 
 
 class _Files(BaseModel):
@@ -91,13 +121,13 @@ class _Files(BaseModel):
     """Right pairs that are never trained on, for Hits@k in each round and early stopping."""
     answers: _Path | list[_Path] | None = None
     """A filled review sheet, or those of several rounds."""
-    source_nodes: _Path | None = None
+    source_nodes: _Table | None = None
     """A table of the source's nodes, with labels and attributes."""
-    target_nodes: _Path | None = None
+    target_nodes: _Table | None = None
     """A table of the target's nodes, with labels and attributes."""
-    source_attributes: _Path | None = None
+    source_attributes: _Table | None = None
     """The source's attribute triples: node, attribute, value."""
-    target_attributes: _Path | None = None
+    target_attributes: _Table | None = None
     """The target's attribute triples: node, attribute, value."""
     scores: _Path | None = None
     """Another tool's similarity scores: source, target and a number on any scale."""

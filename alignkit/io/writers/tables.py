@@ -1,7 +1,9 @@
 """The formats that hold any text as an id."""
 
 import logging
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
@@ -20,13 +22,7 @@ class CsvWriter(Writer):
     suffix = ".csv"
 
     def write(self, matches: pl.DataFrame, path: Path) -> None:
-        ids = pl.concat([matches["source"], matches["target"]])
-        if len(formulas := ids.filter(ids.str.contains(r"^\s*[=+\-@]"))):
-            logging.getLogger("alignkit").warning(
-                "A spreadsheet would read the id %r as a formula: for one, export xlsx.",
-                formulas[0],
-            )
-        matches.select(COLUMNS).write_csv(path, quote_style="non_numeric")
+        write_csv(matches.select(COLUMNS), path)
 
 
 class ParquetWriter(Writer):
@@ -35,9 +31,7 @@ class ParquetWriter(Writer):
     suffix = ".parquet"
 
     def write(self, matches: pl.DataFrame, path: Path) -> None:
-        content = BytesIO()  # Polars would report a full disk as its own error, not an OSError
-        matches.select(COLUMNS).write_parquet(content)
-        path.write_bytes(content.getbuffer())
+        write_parquet(matches.select(COLUMNS), path)
 
 
 class XlsxWriter(Writer):
@@ -46,39 +40,78 @@ class XlsxWriter(Writer):
     suffix = ".xlsx"
 
     def write(self, matches: pl.DataFrame, path: Path) -> None:
-        from xlsxwriter import Workbook
-
-        _require_room(matches)
+        labels = pl.exclude(COLUMNS).str.slice(0, XLSX_CHARACTERS)
         table = matches.select(c for c in matches if c.name in COLUMNS or c.is_not_null().any())
-        content = BytesIO()
-        with Workbook(content, {"in_memory": True}) as book:
-            book.set_properties({"created": datetime(2000, 1, 1)})  # equal matches, equal bytes
-            sheet, text = book.add_worksheet("matches"), book.add_format({"num_format": "@"})
-            sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-            sheet.freeze_panes(1, 0)
-            sheet.autofilter(0, 0, table.height, table.width - 1)
-            for place, column in enumerate(table):
-                sheet.set_column(place, place, 14 if column.name == "confidence" else 45)
-                for row, value in enumerate(column, start=1):
-                    if isinstance(value, float):
-                        sheet.write_number(row, place, value)
-                    elif value and value.startswith("<r>"):
-                        # XlsxWriter takes such a string for its own markup, unless it is in parts.
-                        sheet.write_rich_string(row, place, value[0], text, value[1:], text)
-                    elif value:
-                        sheet.write_string(row, place, value, text)
-        path.write_bytes(content.getbuffer())
+        write_xlsx(table.with_columns(labels), path, "matches")
 
 
-def _require_room(matches: pl.DataFrame) -> None:
-    if len(matches) > XLSX_ROWS:
-        raise InputError(
-            f"A worksheet holds {XLSX_ROWS:,} matches, not {len(matches):,}. Raise "
-            "--min-confidence, or export as csv or parquet."
+def table_writer(path: Path) -> Callable[[pl.DataFrame, Path], None]:
+    """What writes any table in the format that a file's suffix names."""
+    writers: dict[str, Callable[[pl.DataFrame, Path], None]] = {
+        ".csv": write_csv,
+        ".tsv": partial(write_csv, separator="\t"),
+        ".parquet": write_parquet,
+        ".xlsx": write_xlsx,
+    }
+    if (suffix := path.suffix.lower()) not in writers:
+        raise InputError(f"{path} names no format of tables. End it with {', '.join(writers)}.")
+    return writers[suffix]
+
+
+def write_csv(table: pl.DataFrame, path: Path, separator: str = ",") -> None:
+    texts = _texts(table)
+    if len(formulas := texts.filter(texts.str.contains(r"^\s*[=+\-@]"))):
+        logging.getLogger("alignkit").warning(
+            "A spreadsheet would read %r in %s as a formula: for one, write xlsx.",
+            *(formulas[0], path.name),
         )
-    ids = pl.concat([matches["source"], matches["target"]])
-    if len(long := ids.filter(ids.str.len_chars() > XLSX_CHARACTERS)):
+    table.write_csv(path, separator=separator, quote_style="non_numeric")
+
+
+def write_parquet(table: pl.DataFrame, path: Path) -> None:
+    content = BytesIO()  # Polars would report a full disk as its own error, not an OSError
+    table.write_parquet(content)
+    path.write_bytes(content.getbuffer())
+
+
+def write_xlsx(table: pl.DataFrame, path: Path, title: str = "records") -> None:
+    from xlsxwriter import Workbook
+
+    _require_room(table, title)
+    content = BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # equal tables, equal bytes
+        sheet = book.add_worksheet(title)
+        text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, table.height, table.width - 1)
+        for place, column in enumerate(table):
+            sheet.set_column(place, place, 45 if column.dtype == pl.String else 14)
+            for row, value in enumerate([column.name, *column]):
+                style = text if row else bold
+                if not isinstance(value, str):
+                    sheet.write(row, place, value)
+                elif value.startswith("<r>"):
+                    # XlsxWriter takes such a string for its own markup, unless it is in parts.
+                    sheet.write_rich_string(row, place, value[0], style, value[1:], style)
+                elif value:
+                    sheet.write_string(row, place, value, style)
+    path.write_bytes(content.getbuffer())
+
+
+def _texts(table: pl.DataFrame) -> pl.Series:
+    return pl.concat([pl.Series(table.columns), *table.select(pl.col(pl.String))])
+
+
+def _require_room(table: pl.DataFrame, rows: str) -> None:
+    if len(table) > XLSX_ROWS:
         raise InputError(
-            f"A cell holds {XLSX_CHARACTERS:,} characters, fewer than the id that begins "
+            f"A worksheet holds {XLSX_ROWS:,} {rows}, not {len(table):,}. Export as csv or parquet"
+            f"{', or raise --min-confidence' * (rows == 'matches')}."
+        )
+    texts = _texts(table)
+    if len(long := texts.filter(texts.str.len_chars() > XLSX_CHARACTERS)):
+        raise InputError(
+            f"A cell holds {XLSX_CHARACTERS:,} characters, fewer than the text that begins "
             f"{long[0][:60]!r}. Export as csv or parquet."
         )

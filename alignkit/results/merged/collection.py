@@ -1,5 +1,6 @@
 """Named graphs whose nodes are numbered through, one graph after another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -9,11 +10,24 @@ import polars as pl
 
 from alignkit.arrays import Ints
 from alignkit.core.graph import Graph
+from alignkit.io.databases.address import Address, database_at
 
 
-def graph_name(path: str | PurePath) -> str:
-    """A file's name without its suffixes: `fr` for data/fr.tsv.gz."""
-    return PurePath(path).name.lstrip(".").partition(".")[0]
+def graph_names(paths: Sequence[str]) -> list[str]:
+    """Each file's name without its suffixes: `fr` for data/fr.tsv.gz.
+
+    A table goes by its database's name, or by its own if that database stands several times.
+    """
+    stems, tables = [], []
+    for path in paths:
+        database = database_at(path)
+        place = database.place.partition("?")[0] if database else Address(path)
+        stems.append(PurePath(place).name.lstrip(".").partition(".")[0])
+        tables.append(database.table if database else None)
+    return [
+        table if table and stems.count(stem) > 1 else stem
+        for stem, table in zip(stems, tables, strict=True)
+    ]
 
 
 @dataclass(frozen=True, eq=False)

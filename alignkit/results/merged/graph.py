@@ -1,5 +1,6 @@
 """The merged graph: a node for each entity, and every edge and value with its source."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from alignkit.arrays import Floats, Ints
 from alignkit.core.graph import Graph
 from alignkit.results.merged.collection import Collection
+from alignkit.results.merged.schema import GoldenField
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +22,16 @@ class MergedGraph:
         edges: the entities `source` and `target`, `relation`, `weight`, `directed`, and where the
             edge came from: `graph`, `source_node` and `target_node`.
         values: `entity`, `key`, `value`, and the `graph` and `node` that had the value.
-        prefixes: for each graph, the IRIs of the prefixes of its compact ids.
+        graphs: the inputs, by name.
+        schema: the columns that are known to correspond.
     """
 
     nodes: pl.DataFrame
     members: pl.DataFrame
     edges: pl.DataFrame
     values: pl.DataFrame
-    prefixes: dict[str, dict[str, str]]
+    graphs: dict[str, Graph]
+    schema: Sequence[GoldenField] = ()
 
 
 def fuse(collection: Collection, entity: Ints, confidence: Floats) -> MergedGraph:
@@ -51,7 +55,7 @@ def fuse(collection: Collection, entity: Ints, confidence: Floats) -> MergedGrap
         members.sort("entity", "graph", "node"),
         pl.concat(edges).sort(pl.all()),
         pl.concat(values).select("entity", "key", "value", "graph", "node").sort(pl.all()),
-        {name: dict(graph.prefixes) for name, graph in collection.graphs.items()},
+        collection.graphs,
     )
 
 

@@ -7,9 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from alignkit.core.contracts import Options
 from alignkit.core.errors import InputError, unknown
+from alignkit.fields.options import FieldOptions
+from alignkit.io.databases.address import absolute
 from alignkit.io.datasets.options import BenchmarkOptions
 from alignkit.io.readers.options import ROLES, DataOptions
-from alignkit.fields.options import FieldOptions
 from alignkit.training.options import TrainerOptions
 
 COMPONENTS = ("encoder", "noise_handler", "sampler", "pseudo_labeler", "matcher")
@@ -49,9 +50,9 @@ class Recipe(Options):
         data = record["data"]
         for role in [*ROLES, "dataset"]:
             if isinstance(given := data.get(role), list):
-                data[role] = [str(Path(path).absolute()) for path in given]
-            elif given and (role, given) != ("dataset", "demo") and Path(given).exists():
-                data[role] = str(Path(given).absolute())
+                data[role] = list(map(absolute, given))
+            elif given and (role, given) != ("dataset", "demo"):
+                data[role] = absolute(given)
         if self.trainer.from_run:
             record["trainer"]["from_run"] = str(Path(self.trainer.from_run).absolute())
         return record

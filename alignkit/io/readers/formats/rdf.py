@@ -1,5 +1,6 @@
 """RDF as a table of triples, and the pairs among them."""
 
+import gzip
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +8,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from alignkit.core.graph import Graph
+from alignkit.core.graph import Document, Graph
 from alignkit.io import curies
 from alignkit.io.readers import limits
 from alignkit.io.readers.formats.dumps import without_bad_lines
@@ -20,7 +21,7 @@ TRIPLES = pl.Schema(
     {"s": pl.String, "p": pl.String, "o": pl.String, "literal": pl.Boolean, "language": pl.String}
 )
 # Relative IRIs are resolved against this, which is then taken off: they stay as they were written.
-_BASE = "x-relative:/"
+RELATIVE = "x-relative:/"
 # Older versions of LIMES leave the brackets off the predicate of a link.
 _BARE_PREDICATE = rb"(?m)^(<[^<>\s]*>[ \t]+)(\w+:[^<>\s]+)(?=[ \t]+<)"
 _XMLNS = r"""xmlns:([\w.-]+)=["']([^"'&]+)["']"""
@@ -55,7 +56,7 @@ class TurtleReader(Reader):
                 depth = max(0, depth + (token[0] == b"<<") - (token[0] == b">>"))
                 if depth > limits.MAX_DEPTH:  # deeper ones overflow the parser's stack
                     raise file.error(f"triples nest past the limit of {limits.MAX_DEPTH} levels.")
-        return without_bad_lines(file, content, self.syntax, _BASE) if skipping else content
+        return without_bad_lines(file, content, self.syntax, RELATIVE) if skipping else content
 
 
 class NTriplesReader(TurtleReader):
@@ -87,8 +88,25 @@ def graph_of_rdf(file: InputFile, content: bytes, syntax: str) -> Graph:
     graph = graph_of_triples(file, triples)
     # In RDF an id such as <doi:10.1/x> is a whole IRI, though it looks compact.
     schemes = curies.prefixes_of(pl.Series(graph.ids, dtype=pl.String)).drop_nulls().unique()
-    named = {name: iri for name, iri in prefixes.items() if name and not iri.startswith(_BASE)}
-    return replace(graph, prefixes=named | {scheme: f"{scheme}:" for scheme in sorted(schemes)})
+    named = {name: iri for name, iri in prefixes.items() if name and not iri.startswith(RELATIVE)}
+    return replace(
+        graph,
+        prefixes=named | {scheme: f"{scheme}:" for scheme in sorted(schemes)},
+        document=Document(syntax, gzip.compress(content, compresslevel=1, mtime=0)),
+    )
+
+
+def quads_of(document: Document) -> Iterator[Any]:
+    """All that a document states, as pyoxigraph's terms."""
+    parser = _parser(gzip.decompress(document.packed), document.syntax)
+    return _asserted(InputFile("", ""), parser) if document.syntax == "n3" else parser
+
+
+def _parser(content: bytes, syntax: str) -> Any:
+    """Lenient, since published dumps have IRIs that are not strictly valid."""
+    import pyoxigraph as ox
+
+    return ox.parse(content, ox.RdfFormat.from_extension(syntax), base_iri=RELATIVE, lenient=True)
 
 
 def parse_triples(
@@ -101,8 +119,7 @@ def parse_triples(
     name = file.facts["format"] = format.name if format else syntax
     subjects, predicates, objects, literal, languages, quoted = [], [], [], [], [], 0
     try:
-        # Lenient, since published dumps have IRIs that are not strictly valid.
-        parser = ox.parse(content, format, base_iri=_BASE, lenient=True)
+        parser = _parser(content, syntax)
         for s, p, o, _ in _asserted(file, parser) if syntax == "n3" else parser:
             if isinstance(s, ox.Triple) or isinstance(o, ox.Triple):
                 quoted += 1
@@ -122,7 +139,7 @@ def parse_triples(
     if syntax == "rdf":  # for which the parser reports none
         declared = re.findall(_XMLNS, content[: 1 << 16].decode(errors="ignore"))
         prefixes = dict(declared)
-    return triples.with_columns(pl.col("s", "p", "o").str.strip_prefix(_BASE)), prefixes
+    return triples.with_columns(pl.col("s", "p", "o").str.strip_prefix(RELATIVE)), prefixes
 
 
 def _asserted(file: InputFile, parser: Any) -> Iterator[Any]:

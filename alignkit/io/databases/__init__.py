@@ -1,0 +1,1 @@
+"""SQLite, DuckDB and PostgreSQL: how they are named, opened, read and written."""
