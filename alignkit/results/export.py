@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -203,12 +203,13 @@ def _write_graph(selection: Selection, format: str, options: Options, path: Path
 
     merged = selection.merged()
     graphs = {n: replace(g, prefixes=selection.declared(g)) for n, g in merged.graphs.items()}
-    {
+    formats: dict[str, Callable[[MergedGraph, Path], None]] = {
         "tables": writers.write_tables,
         "graphml": writers.write_graphml,
         "rdf": partial(rdf.write_whole, iris_of=options.iris_of),
         "rdf-plain": rdf.write_plain,
-    }[format](replace(merged, graphs=graphs), path)
+    }
+    formats[format](replace(merged, graphs=graphs), path)
 
 
 def _writer_of(format: str) -> type[Writer]:

@@ -22,6 +22,8 @@ WALK_THROUGH = [
     "export second --format sameas --out links.nt",
     "export second --format csv --out links.csv",
     "evaluate links.nt --test truth.csv",
+    "export second --out result.sqlite",
+    "evaluate result.sqlite#matches --test truth.csv",
 ]
 
 
@@ -44,4 +46,5 @@ def test_the_walk_through_runs(tmp_path, pytestconfig):
     run("pip", "install", "--no-deps", root)
     for line in WALK_THROUGH:
         run("alignkit", *line.split())
+    run("python", "-c", "import alignkit; alignkit.open_run('second').matches.to_pandas()")
     assert len((work / "links.csv").read_text().splitlines()) > 60

@@ -25,6 +25,8 @@ def readable(frame: pl.DataFrame) -> pl.DataFrame:
     """With text for the types that have no cast to it, and without columns of long bytes."""
     columns = []
     for column in frame:
+        if isinstance(column.dtype, pl.Extension):  # such as Arrow's JSON
+            column = column.ext.storage()
         dtype = column.dtype
         if dtype == pl.Binary:
             if not (column.bin.size() > LONGEST_BINARY_KEY).any():

@@ -62,8 +62,8 @@ def write_csv(table: pl.DataFrame, path: Path, separator: str = ",") -> None:
     texts = _texts(table)
     if len(formulas := texts.filter(texts.str.contains(r"^\s*[=+\-@]"))):
         logging.getLogger("alignkit").warning(
-            "A spreadsheet would read %r in %s as a formula: for one, write xlsx.",
-            *(formulas[0], path.name),
+            "%s: a spreadsheet would read %r as a formula. For one, write xlsx.",
+            *(path.name, formulas[0]),
         )
     table.write_csv(path, separator=separator, quote_style="non_numeric")
 

@@ -57,7 +57,8 @@ def completed(known: Iterable[GoldenField], present: Mapping[str, list[str]]) ->
             field.columns[graph] = [column]
     named, taken = [], {"entity"}
     for name, columns in fields:
-        name = stem = name or "_".join(map(local_name, min(columns.values(), key=len))) or "field"
+        fewest = min(columns.values(), key=len)
+        name = stem = name or "_".join(map(local_name, fewest)) or "field"
         number = 1
         while name.lower() in taken:
             name = f"{stem}_{(number := number + 1)}"
