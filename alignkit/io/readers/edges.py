@@ -34,6 +34,7 @@ def edge_columns(table: Table) -> dict[str, int]:
 
 def graph_of_table(table: Table) -> Graph:
     file, columns = table.file, edge_columns(table)
+    file.facts["rows are"] = "edges"
     direction = None if file.options.columns else direction_column(table)
     if direction is not None and "relation" in columns:
         labels = table.text(columns["relation"]).fill_null(UNLABELLED)
@@ -105,7 +106,7 @@ def _numbered(table: Table, columns: dict[str, int]) -> tuple[pl.Series, Ints]:
         at, cause = problem
         row, column = np.argwhere(at == codes.T)[0]
         if not ids[at]:
-            cause = missing_field(table.file, list(columns)[column])
+            cause = missing_field(table.file, list(columns)[column]) + table.file.if_records
         raise table.file.error(cause, table.lines[int(row)])
     return ids, codes
 
@@ -123,7 +124,7 @@ def _weights(table: Table, column: int) -> Floats:
     if wrong.any():
         key = table.file.key("columns")
         cause = f"is not a weight, which is a number from 0 up. Mend it, or leave it out of {key}"
-        table.refuse(wrong, table.text(column), cause)
+        table.refuse(wrong, table.text(column), cause, table.file.if_records)
     return weights.to_numpy()
 
 
