@@ -75,6 +75,15 @@ def test_one_table_goes_by_its_primary_key(database):
         read(f"{database.address}#customer")
 
 
+def test_a_running_number_is_an_id_and_no_evidence(sqlite):
+    sqlite.sql(
+        "CREATE TABLE people (town TEXT, person_id INTEGER PRIMARY KEY);\n"
+        "INSERT INTO people VALUES ('Bath', 1), ('York', 2)"
+    )
+    assert values(read(f"{sqlite.address}#people")[0], "2") == {"town": "York"}
+    assert values(read(sqlite.address)[0], "people:2").keys() == {"town", "node_type"}
+
+
 def test_a_view_gives_pairs_and_a_table_gives_edges(database):
     database.sql(
         "CREATE TABLE knows (id INTEGER PRIMARY KEY, source TEXT, target TEXT);\n"

@@ -15,7 +15,7 @@ from alignkit.io.databases.values import readable
 from alignkit.io.readers import compression
 from alignkit.io.readers.columns import EDGES, NODES, Vocabulary, recognised
 from alignkit.io.readers.files import open_file, reader_for
-from alignkit.io.readers.keys import Related
+from alignkit.io.readers.keys import Related, is_surrogate
 from alignkit.io.readers.options import GRAPH_ROLES, Reading
 from alignkit.io.readers.reader import InputFile, Reader
 from alignkit.io.readers.related import graph_of_related
@@ -70,7 +70,10 @@ class DatabaseTableReader(TableReader):
         if vocabulary in (EDGES, NODES) and len(key) == 1 and not (edges or file.options.columns):
             file.options = file.options.model_copy(update={"rows": "records"})
             if "id" not in map(str.lower, frame.columns):
-                frame, file.facts["ids"] = frame.with_columns(id=frame[key[0]]), key[0]
+                ids, file.facts["ids"] = frame[key[0]], key[0]
+                if is_surrogate(ids.name, ids):
+                    frame.drop_in_place(ids.name)
+                frame = frame.with_columns(id=ids)
         return Table.of_frame(file, frame)
 
     def _located(self, file: InputFile, connection: Connection) -> tuple[str, str | None]:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from alignkit.core.errors import unknown
@@ -73,6 +74,13 @@ def settle_keys(file: InputFile, tables: dict[str, Related]) -> None:
             table.origins[f"to {column}"] = "stated"
     for table in tables.values():  # each engine has its own order, which would turn edges round
         table.references.sort(key=lambda key: list(map(table.columns.index, key.columns)))
+
+
+def is_surrogate(name: str, keys: pl.Series) -> bool:
+    """Whether a key only counts the rows, so that an equal one elsewhere says nothing."""
+    numbers = keys.cast(pl.Int64, strict=False)
+    counts = numbers.count() == len(keys) > 0 and np.ptp(numbers.to_numpy()) < 2 * len(keys)
+    return plain(name) == "id" or bool(counts and plain(name).endswith(("id", "key")))
 
 
 def _stated(
@@ -150,7 +158,7 @@ def _beyond_chance(keys: pl.Series, contained: int) -> bool:
     numbers = keys.cast(pl.Float64, strict=False)
     if numbers.has_nulls():
         return True
-    density = len(keys) / (numbers.to_numpy().max() - numbers.to_numpy().min() + 1)
+    density = len(keys) / (np.ptp(numbers.to_numpy()) + 1)
     return density < LEAST_CONTAINED / 2 and contained * math.log(density) < math.log(MOST_CHANCE)
 
 

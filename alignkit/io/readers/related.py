@@ -9,7 +9,7 @@ from alignkit.core.graph import LITERALS, NODE_TABLES, Graph
 from alignkit.io.databases.connections import ForeignKey
 from alignkit.io.readers.columns import plain
 from alignkit.io.readers.ids import look_up, number
-from alignkit.io.readers.keys import Related, settle_keys
+from alignkit.io.readers.keys import Related, is_surrogate, settle_keys
 from alignkit.io.readers.nodes import with_node_table
 from alignkit.io.readers.reader import InputFile
 from alignkit.io.readers.records import no_nodes
@@ -97,9 +97,9 @@ def _relation(table: Related, key: ForeignKey) -> str:
 
 
 def _nodes(table: Related, ids: pl.Series) -> Graph:
-    """A key such as an order's number stays a value, since it is evidence too. `id` is none."""
+    """A key such as an order's number stays a value, since it is evidence too."""
     spent = {column for key in table.references for column in key.columns}
-    spent |= {column for column in table.key if plain(column) == "id"}
+    spent |= {column for column in table.key if is_surrogate(column, table.text(column))}
     kept = [at for at, name in enumerate(table.columns) if name not in spent]
     cells, file = table.table.cells, table.table.file
     file.options = file.options.model_copy(update={"columns": "id:1"})
