@@ -119,11 +119,13 @@ def test_an_input_cannot_be_changed(database):
 
 def test_sqlite_may_mix_types_and_leave_keys_dangling(sqlite):
     sqlite.sql(
+        "CREATE VIRTUAL TABLE search USING fts5(text);\nINSERT INTO search VALUES ('x');\n"
         "CREATE TABLE People (id BLOB PRIMARY KEY, size, photo BLOB, boss REFERENCES people);\n"
         "INSERT INTO People VALUES (x'01', 7, zeroblob(99), NULL), (x'02', 'XL', NULL, x'01'),"
         "(x'03', 1.5, NULL, x'09')"
     )
     graph, file = read(sqlite.address)
+    assert graph.size == 3
     assert edges(graph) == {("People:02", "People.boss", "People:01")}
     assert [values(graph, f"People:0{n}")["size"] for n in "123"] == ["7", "XL", "1.5"]
     assert "People: columns of bytes, left out" in file.notes

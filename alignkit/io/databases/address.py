@@ -85,11 +85,12 @@ def absolute(given: str) -> str:
 
 
 def _engine_of(name: str) -> str | None:
-    """By a file's first bytes, since both engines use .db. A new file goes by its suffix."""
+    """By a file's suffix, or else by its first bytes. Both engines, and others, use .db."""
     try:
         path = Path(name).expanduser()
-        if not path.exists():
-            return _SUFFIXES.get(path.suffix.lower())
+        suffix = path.suffix.lower()
+        if suffix in _SUFFIXES and not (suffix == ".db" and path.exists()):
+            return _SUFFIXES[suffix]
         if not path.is_file():
             return None
         with path.open("rb") as file:
@@ -100,4 +101,4 @@ def _engine_of(name: str) -> str | None:
         return "SQLite"
     if start[8:12] == b"DUCK" and b"\0" in start:
         return "DuckDB"
-    return None if path.suffix.lower() == ".db" and start else _SUFFIXES.get(path.suffix.lower())
+    return None if start else _SUFFIXES.get(suffix)

@@ -101,6 +101,17 @@ class _Reflected(Connection):
 
 
 class _SQLite(_Reflected):
+    def tables(self, schema: str | None = None) -> list[str]:
+        """Without the tables of a search index, which repeat the rows of another."""
+        indexes = self._of_kind("virtual") + self._of_kind("shadow")
+        return [name for name in super().tables(schema) if name not in indexes]
+
+    def views(self, schema: str | None = None) -> list[str]:
+        return super().views(schema) + self._of_kind("virtual")
+
+    def _of_kind(self, kind: str) -> list[str]:
+        return [row[1] for row in self.driver.execute("PRAGMA table_list") if row[2] == kind]
+
     def _insert(self, target: str, frame: pl.DataFrame) -> None:
         places = ", ".join("?" * frame.width)
         self.driver.executemany(f"INSERT INTO {target} VALUES ({places})", frame.iter_rows())

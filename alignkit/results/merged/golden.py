@@ -15,6 +15,7 @@ RULES = ("commonest", "longest", "all", "prefer:GRAPH,...", "newest:COLUMN,...")
 #: In place of a field's name: every field that has no rule of its own.
 ANY_FIELD = "*"
 SEPARATOR = " | "
+SAMPLED = 1_000  # the values that show whether a column holds dates
 PROVENANCE = pl.Schema(
     {"entity": pl.Int64}
     | dict.fromkeys(("field", "value", "graph", "node", "column"), pl.String)
@@ -71,7 +72,7 @@ def _offers(cells: Mapping[tuple, pl.DataFrame], graph: str, columns: list[str])
     words = text.str.extract_all(r"[\pL\pM\pN]+[+#]*")
     number = value.str.contains(r"^-?(0|[1-9]\d{0,14})(\.\d+)?$")
     gist = pl.coalesce(
-        pl.lit(_moments(rows["value"])),
+        pl.lit(_moments(rows["value"]) if _moments(rows["value"][:SAMPLED]).count() else None),
         pl.when(number).then(value.cast(pl.Float64, strict=False).cast(pl.String)),
         pl.when(text.str.contains(r"\pL")).then(words.list.sort().list.join(" ")),
         words.list.join("").replace("", None),
@@ -124,8 +125,10 @@ def _dates(field: GoldenField, cells: Mapping[tuple, pl.DataFrame]) -> pl.DataFr
 
 def _decided(offers: pl.DataFrame, merits: pl.Series, keep_all: bool) -> pl.DataFrame:
     """The offers, best first, with `chosen` and `disputed`. The default rule breaks every tie."""
-    record = pl.struct("graph", "node")
-    votes = record.n_unique().over("entity", "gist")
+    record, votes = pl.col("record"), pl.col("votes")
+    offers = offers.with_columns(merit=merits).with_row_index("record")
+    offers = offers.with_columns(record.first().over("graph", "node"))
+    offers = offers.with_columns(votes=record.n_unique().over("entity", "gist"))
     order = [
         pl.col("merit"),
         votes,
@@ -135,8 +138,8 @@ def _decided(offers: pl.DataFrame, merits: pl.Series, keep_all: bool) -> pl.Data
         value.str.contains(r"\p{Lu}") & value.str.contains(r"\p{Ll}"),  # not HALL or hall
         value.str.len_bytes(),  # with its accents
     ]
-    offers = offers.with_columns(merit=merits).sort("value", "graph", "node")
-    offers = offers.sort(order, descending=True, nulls_last=True, maintain_order=True)
+    falling = [False, *[True] * len(order), False, False]
+    offers = offers.sort("entity", *order, value, record, descending=falling, nulls_last=True)
     first = pl.struct("entity", "gist") if keep_all else pl.col("entity")
     lacked = votes < record.n_unique().over("entity")
     return offers.with_columns(chosen=first.is_first_distinct(), disputed=lacked).with_columns(
