@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
 import polars as pl
@@ -37,7 +38,7 @@ def database_reader(path: str, role: str, options: Reading, registry: Registry) 
     return None
 
 
-def table_files(folder: str | Path) -> list[Path]:
+def table_files(folder: str | PathLike[str]) -> list[Path]:
     """The tables in a folder; none for anything else."""
     try:
         paths = sorted(Path(folder).expanduser().iterdir())
