@@ -13,6 +13,8 @@ from alignkit.entities.entity_files import Listed
 from alignkit.results.merged.collection import Collection
 from alignkit.review.evaluation.entities import pairs_within
 
+Said = dict[tuple[int, ...], bool | None]
+
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
@@ -59,6 +61,19 @@ def combine(
 
 def answered_pairs(collection: Collection, answers: pl.DataFrame) -> tuple[Ints, Ints, list[str]]:
     """The pairs answered yes and no, and warnings. Of two answers to a pair the later counts."""
+    said, gone = _said(collection, answers)
+    note = f"{len(gone):,} answers name a node that no graph has, and are left out"
+    warnings = [f"{note} (the first: {place})." for place in gone[:1]]
+    return _pairs_with(said, True), _pairs_with(said, False), warnings
+
+
+def withdrawn_pairs(collection: Collection, answers: pl.DataFrame) -> Ints:
+    """The pairs whose earlier answers the sheets take back."""
+    return _pairs_with(_said(collection, answers.filter(pl.col("answer").is_null()))[0], None)
+
+
+def _said(collection: Collection, answers: pl.DataFrame) -> tuple[Said, list[str]]:
+    """The last word on each pair, and the places of the answers that name an unknown node."""
     said, gone = {}, []
     for *ids, answer, place in answers.select("source", "target", "answer", "place").iter_rows():
         nodes = [collection.find(text) for text in ids]
@@ -67,15 +82,14 @@ def answered_pairs(collection: Collection, answers: pl.DataFrame) -> tuple[Ints,
                 spelled = " or ".join(map(repr, collection.ids[found]))
                 raise InputError(f"{place}: several graphs have a node {text!r}. Write {spelled}.")
         if not all(nodes):
-            gone.append(place)
+            gone += [place] * (answer is not None)
         elif nodes[0] != nodes[1]:
             said[tuple(sorted(nodes[0] + nodes[1]))] = answer
-    yes, no = (
-        distinct(np.array([p for p in said if said[p] == word], np.int64).reshape(-1, 2))
-        for word in (True, False)
-    )
-    note = f"{len(gone):,} answers name a node that no graph has, and are left out"
-    return yes, no, [f"{note} (the first: {place})." for place in gone[:1]]
+    return said, gone
+
+
+def _pairs_with(said: Said, word: bool | None) -> Ints:
+    return distinct(np.array([p for p in said if said[p] == word], np.int64).reshape(-1, 2))
 
 
 def answer_sheet(collection: Collection, known: Knowledge) -> pl.DataFrame:

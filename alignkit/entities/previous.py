@@ -40,11 +40,16 @@ class PreviousMerge:
         self.entity = np.full(collection.size, -1)
         self.entity[self.forward[self.forward >= 0]] = merge.entity[self.forward >= 0]
 
-    def answers(self, today: Knowledge) -> tuple[Ints, Ints, list[str]]:
+    def answers(
+        self, today: Knowledge, withdrawn: Ints | None = None
+    ) -> tuple[Ints, Ints, list[str]]:
         """The earlier answers of yes and of no that still apply, and warnings about the others."""
         known, owner = self.merge.known, self.collection.owner
-        said_no = among(known["answered"], known["forbidden"])
-        yes, no = self._moved(known["answered"][~said_no]), self._moved(known["answered"][said_no])
+        answered = known["answered"]
+        if withdrawn is not None:
+            answered = answered[~among(np.sort(self.forward[answered], axis=1), withdrawn)]
+        said_no = among(answered, known["forbidden"])
+        yes, no = self._moved(answered[~said_no]), self._moved(answered[said_no])
         # An earlier yes goes if the group that it would help to make is one that today forbids.
         groups = components(len(owner), np.r_[today.trusted, yes])
         members = pl.DataFrame({"group": groups, "graph": owner})

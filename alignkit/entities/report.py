@@ -1,124 +1,208 @@
-"""The page of a merge: its figures, what the graphs share, and the entities, least sure first."""
+"""The page of a merge."""
 
+from dataclasses import replace
 from html import escape
 from pathlib import Path
-from string import Template
 from urllib.parse import quote
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
+from alignkit.arrays import Floats, Ints
+from alignkit.core.pairs import among, first_rows, grouped, rows_of
+from alignkit.entities.clustering import components
 from alignkit.entities.pairwise import pair_folder
 from alignkit.entities.result import MergeResult
-from alignkit.results.merged.collection import Collection
+from alignkit.entities.review import questions
+from alignkit.model.matching import Contributions
+from alignkit.results.opening import StoredResult
 from alignkit.results.summary import percent
-from alignkit.review.report.markup import ASSETS, Figure, inlined, script_json, summary_parts
+from alignkit.review.index import VERDICTS, node_names
+from alignkit.review.neighbours import Adjacency
+from alignkit.review.reasons import REAL_RIVAL, contested, rival_costs
+from alignkit.review.report.charts import MATCH_BANDS, histogram
+from alignkit.review.report.header import Figure, Header
+from alignkit.review.report.page import build
+from alignkit.review.report.subject import QUESTIONS, Field, Ratings, Subject, thousandths
+from alignkit.search.scores import places
 
-OWN = Path(__file__).with_name("assets")
-MOST_DATA_BYTES = 9_000_000
-LABEL_LENGTH, FIELDS_LENGTH = 120, 160
+LINKS = 3  # of each node that the page holds: within its entity, and as many outside it
 DIAGONAL = " A graph against itself counts the entities in which it has duplicates."
+LINKED = " A linked number leads to the run of those two graphs."
 
 
 def render(merge: MergeResult) -> str:
     """The text of report.html."""
-    summary = merge.info["summary"]
-    return Template((OWN / "page.html").read_text("utf-8")).substitute(
-        summary_parts(_figures(merge), merge.info["warnings"], merge.recipe),
-        styles=inlined([ASSETS / "page.css", OWN / "page.css"]),
-        script=inlined([ASSETS / "common.js", OWN / "page.js"]),
-        names=escape(", ".join(merge.collection.names)),
-        headline=f"{summary['nodes']:,} nodes form {summary['entities']:,} entities.",
-        diagonal=DIAGONAL * any(graph["duplicates"] for graph in merge.info["graphs"]),
-        overlaps=_overlaps(merge),
-        data=_data(merge),
+    summary, names = merge.info["summary"], merge.collection.names
+    subject = _subject(merge)
+    header = Header(
+        kind="Merge",
+        inputs=", ".join(names),
+        headline=f"{summary['nodes']:,} records form {summary['entities']:,} entities.",
+        figures=_figures(merge, len(subject.lists["rejected"])),
+        graphs=list(merge.collection.graphs.items()),
+        info=merge.info,
+        metrics=merge.metrics,
+        recipe=merge.recipe,
+        section=_overlaps(merge),
     )
+    return build(subject, header, merge.info["input_hashes"])
 
 
-def _figures(merge: MergeResult) -> list[Figure]:
+def _figures(merge: MergeResult, rejected: int) -> list[Figure]:
     summary = merge.info["summary"]
-    precision, alone = summary["estimated_precision"], summary["nodes"] - summary["memberships"]
+    members, precision = summary["memberships"], summary["estimated_precision"]
     figures = [
         (
-            "Entities of several nodes",
+            "Entities of several records",
             f"{summary['shared_entities']:,}",
-            f"with {summary['memberships']:,} members; {alone:,} nodes stand alone",
+            f"with {members:,} records",
         ),
-        (
-            "Estimated precision",
-            "none" if precision is None else percent(precision),
-            "of those memberships, trusted ones aside",
-        ),
+        ("Alone", f"{summary['nodes'] - members:,}", "records, each an entity by itself"),
     ]
-    if judged := summary["seeds_kept"] + summary["seeds_rejected"]:
-        rejected = f"{summary['seeds_rejected']:,}"
-        figures.append(("Seed rows that look wrong", rejected, f"of {judged:,}; see seeds.tsv"))
+    if seeds := len(merge.known["seeds"]):
+        figures.append(("Rejected seeds", f"{rejected:,}", f"of {seeds:,} pairs; see seeds.tsv"))
     if since := merge.info.get("previous"):
         note = f"and {since['added']:,} new, {since['removed']:,} gone; see changes.tsv"
-        figures.append(("Moved nodes", f"{since['changed']:,}", note))
-    if scores := merge.metrics.get("matches"):
-        note = (
-            f"where a partner is known; {merge.metrics['matches_complete']['f1']:.3f} on all pairs"
-        )
-        figures.append(("Measured F1", f"{scores['f1']:.3f}", note))
+        figures.append(("Moved records", f"{since['changed']:,}", note))
+    if precision is not None:
+        note = "of the records that were joined belong in their entity, trusted ones aside"
+        figures.append(("Estimated precision", percent(precision), note))
     return figures
 
 
 def _overlaps(merge: MergeResult) -> str:
-    """A table of the entities that two graphs share, each linked to the report of their run."""
-    names, owner = merge.collection.names, merge.collection.owner
+    """A table of the entities that two graphs share, with a link to their run if there is one."""
+    names, owner, runs = merge.collection.names, merge.collection.owner, _pair_runs(merge)
     counts = sp.csr_array((np.ones(len(owner), int), (merge.clusters, owner)))
     present = (counts > 0).astype(int)
     shared = (present.T @ present).toarray()
     np.fill_diagonal(shared, (counts > 1).sum(0))
-    rows = ["".join(f"<th>{escape(title)}</th>" for title in ("Graph", "Nodes", "Alone", *names))]
+    rows = ["".join(f"<th>{escape(title)}</th>" for title in ("", "Records", "Alone", *names))]
     for row, graph in enumerate(merge.info["graphs"]):
         cells = [f"{graph['nodes']:,}", f"{graph['nodes'] - graph['memberships']:,}"]
         for column in range(len(names)):
-            pair, text = sorted([names[row], names[column]]), f"{shared[row, column]:,}"
-            if pair in merge.info["pairs"]:
-                page = quote(pair_folder(Path(), (pair[0], pair[1])).as_posix()) + "/report.html"
-                text = f'<a href="{page}">{text}</a>'
+            text = f"{shared[row, column]:,}"
+            if folder := runs.get((min(row, column), max(row, column))):
+                text = f'<a href="{quote(folder.as_posix())}/report.html">{text}</a>'
             cells.append(text if row != column or graph["duplicates"] else "")
         rows.append(f"<th>{escape(graph['name'])}</th>" + "".join(f"<td>{c}</td>" for c in cells))
-    return "".join(f"<tr>{row}</tr>" for row in rows)
-
-
-def _fields(collection: Collection) -> pl.Series:
-    """(N,) each node's values other than its main label, by which a reader can compare records."""
-    fields = pl.repeat("", collection.size, dtype=pl.String, eager=True)
-    for start, graph in zip(collection.starts, collection.graphs.values(), strict=False):
-        values = graph.values.with_columns(pl.col("node").cast(pl.Int64) + int(start))
-        others = values.filter(values["value"].ne_missing(collection.labels[values["node"]]))
-        joined = others.group_by("node").agg(pl.col("value").str.join(" · "))
-        fields.scatter(joined["node"], joined["value"])
-    return fields
-
-
-def _data(merge: MergeResult) -> str:
-    """The page's JSON, with as many entities as fit."""
-    collection = merge.collection
-    table = (
-        collection.nodes.with_columns(
-            entity=merge.entity,
-            graph=collection.owner,
-            label=collection.labels.str.slice(0, LABEL_LENGTH).fill_null(""),
-            fields=_fields(collection).str.slice(0, FIELDS_LENGTH),
-            thousandths=np.floor(merge.confidence * 1000).astype(int),
-        )
-        .with_columns(
-            alone=pl.len().over("entity") == 1, least=pl.min("thousandths").over("entity")
-        )
-        .sort("alone", "least", "entity", "graph", "node")
-        .drop("alone", "least")
+    note = DIAGONAL * any(graph["duplicates"] for graph in merge.info["graphs"]) + LINKED * bool(
+        runs
     )
-    while True:
-        members = table.to_dict(as_series=False)
-        text = script_json(
-            {"graphs": collection.names, "nodes": collection.size, "members": members}
+    table = "".join(f"<tr>{row}</tr>" for row in rows)
+    return (
+        '<section><h2>Shared entities</h2><div class="card">'
+        f'<p class="note">The entities that each two graphs have in common.{note}</p>'
+        f'<div class="scroll" tabindex="0"><table id="overlaps">{table}</table></div>'
+        "</div></section>"
+    )
+
+
+def _pair_runs(merge: MergeResult) -> dict[tuple[int, int], Path]:
+    """The finished runs in the merge's folder, by the numbers of their graphs."""
+    number = merge.collection.names.index
+    folders = {
+        (number(one), number(other)): pair_folder(Path(), (one, other))
+        for one, other in merge.info.get("pairs", [])
+    }
+    return {at: own for at, own in folders.items() if (merge.folder / own / "run.json").is_file()}
+
+
+def _subject(merge: MergeResult) -> Subject:
+    collection, known, entity = merge.collection, merge.known, merge.entity
+    names, graphs = collection.names, list(collection.graphs.values())
+    asked = questions(merge, QUESTIONS).select("source", "target")
+    asked = asked.select(pl.all().replace_strict(collection.ids, np.arange(collection.size)))
+    seeds = known["seeds"]
+    doubtful = np.argsort(merge.confidence, kind="stable")
+    is_alone = np.bincount(entity)[entity] == 1
+    entities = doubtful[~is_alone[doubtful]]
+    entities = entities[np.sort(np.unique(entity[entities], return_index=True)[1])]
+    ranked = entities, doubtful[is_alone[doubtful]], np.random.default_rng(0).permutation(entities)
+    found = merge.confidence[~is_alone & (merge.confidence < 1)]
+    chart = histogram("memberships", "Trusted records aside.", found, MATCH_BANDS)
+    return Subject(
+        graphs=graphs,
+        titles=names,
+        single=np.array([not graph["duplicates"] for graph in merge.info["graphs"]]),
+        names=list(map(node_names, graphs)),
+        adjacency=list(map(Adjacency, graphs)),
+        schema=[
+            Field([f["columns"].get(n, []) for n in names], f["kind"], f["role"], f["name"])
+            for f in merge.info.get("schema", [])
+        ],
+        entity=entity,
+        lists={
+            "questions": np.sort(asked.to_numpy().astype(np.int64), axis=1),
+            "rejected": seeds[entity[seeds[:, 0]] != entity[seeds[:, 1]]],
+        },
+        wanted=[nodes[:, None] for nodes in ranked],
+        candidates=_best_links(merge),
+        rate=lambda pairs: _ratings(merge, pairs),
+        reasons=_reasons(merge),
+        trusted=_given_as_trusted(merge),
+        answered=known["answered"],
+        forbidden=known["forbidden"],
+        columns={"confidence": thousandths(merge.confidence)},
+        extras={
+            "merge": {"entities": len(entities), "alone": int(is_alone.sum())},
+            "charts": [chart] * bool(chart["series"]),
+        },
+    )
+
+
+def _best_links(merge: MergeResult) -> Ints:
+    """(C, 2) each node with its strongest links, within its entity and outside it."""
+    links = merge.links
+    both = np.r_[links.pairs, links.pairs[:, ::-1]]
+    inside = merge.entity[both[:, 0]] == merge.entity[both[:, 1]]
+    groups = grouped(np.c_[both[:, 0], inside])[1]
+    order = np.lexsort((-np.tile(links.probability, 2), groups))
+    return both[order[places(groups[order]) < LINKS]]
+
+
+def _ratings(merge: MergeResult, pairs: Ints) -> Ratings:
+    together, known = merge.entity[pairs[:, 0]] == merge.entity[pairs[:, 1]], merge.known
+    cases = {
+        "answered no": among(pairs, known["forbidden"]),
+        "trusted": among(pairs, known["trusted"]),
+        "rejected seed": among(pairs, known["seeds"]) & ~together,
+        "kept seed": among(pairs, known["seeds"]),
+        "match": together,
+    }
+    verdicts = np.select(list(cases.values()), list(map(VERDICTS.index, cases)))
+    link = np.append(merge.links.probability, np.nan)[rows_of(pairs, merge.links.pairs)]
+    return Ratings(verdicts, link, np.full(len(pairs), np.nan))
+
+
+def _reasons(merge: MergeResult) -> list[tuple[Contributions, Floats]]:
+    """The merge's own shares of its links' log-odds, or else those of its pairwise runs."""
+    own, links, collection = getattr(merge, "contributions", None), merge.links, merge.collection
+    found = [] if own is None else [own]
+    for graphs, folder in _pair_runs(merge).items() if own is None else ():
+        if (shares := StoredResult(merge.folder / folder).contributions) is not None:
+            pairs = np.sort(shares.pairs + collection.starts[list(graphs)], axis=1)
+            # A pair of one graph comes in both directions, and the surer counts.
+            order = np.argsort(-shares.values.sum(1), kind="stable")
+            rows = order[first_rows(pairs[order])]
+            found.append(replace(shares, pairs=pairs[rows], values=shares.values[rows]))
+    likely = links.pairs[links.probability >= REAL_RIVAL]
+    return [
+        (
+            shares,
+            rival_costs(shares, contested(shares.pairs, likely, collection.owner, merge.entity)),
         )
-        if (size := len(text.encode())) <= MOST_DATA_BYTES:
-            return text
-        rows = int(0.95 * len(table) * MOST_DATA_BYTES / size)
-        table = table.head(rows).filter(pl.col("entity") != table["entity"][rows])
+        for shares in found
+    ]
+
+
+def _given_as_trusted(merge: MergeResult) -> Ints:
+    """A merge that did not store them has them among the certain pairs that no answers imply."""
+    known = merge.known
+    if "given" in known:
+        return known["given"]
+    yes = known["answered"][~among(known["answered"], known["forbidden"])]
+    groups = components(merge.collection.size, yes)[known["trusted"]]
+    return known["trusted"][groups[:, 0] != groups[:, 1]]

@@ -20,12 +20,16 @@ from alignkit.io.readers.table import Table
 
 COLUMNS = ("source", "target", "answer")
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+WITHDRAWN = "withdrawn"
 
 
 def read_answers(
     given: Any, data: DataOptions | None = None, registry: Registry | None = None
 ) -> pl.DataFrame:
-    """The answered rows of a sheet, a data frame or a list of those, and the `place` of each."""
+    """The answered rows of a sheet, a data frame or a list of those, and the `place` of each.
+
+    `answer` is null in a row that withdraws the earlier answers to its pair.
+    """
     data, registry = data or DataOptions(), registry or Registry()
     sheets = given if isinstance(given, list | tuple) else [given]
     loaders = (Loader(data, {"answers": sheet}, registry) for sheet in sheets)
@@ -39,7 +43,8 @@ def apply_answers(
     if isinstance(given, list | tuple) and not given:
         return inputs
     problem, answers = inputs.problem, read_answers(given, data, registry)
-    pairs, answers, warnings = _resolved(problem, answers)
+    withdrawn = answers.filter(pl.col("answer").is_null()).select(SIDES).unique(maintain_order=True)
+    pairs, answers, warnings = _resolved(problem, _standing(answers))
     said_yes = answers["answer"].to_numpy()
     _refuse_contradictions(problem, pairs, answers)
     yes, no = np.unique(pairs[said_yes], axis=0), np.unique(pairs[~said_yes], axis=0)
@@ -65,11 +70,13 @@ def apply_answers(
         warnings.append(
             f"{given_away.sum():,} test pairs were answered with yes and are not scored."
         )
-    if answers.is_empty():
+    if answers.is_empty() and withdrawn.is_empty():
         warnings.append("The review sheet has no answers. Type yes or no in its answer column.")
     digest = hashlib.sha256(yes.tobytes() + b"no" + no.tobytes()).hexdigest()
+    dropped = {"answers": {WITHDRAWN: withdrawn.to_dict(as_series=False)}} if len(withdrawn) else {}
     return replace(
         inputs,
+        dropped=inputs.dropped | dropped,
         problem=replace(problem, seeds=seeds, forbidden=forbidden, answered=answered),
         truth=replace(inputs.truth, test=test[~given_away]),
         hashes={**inputs.hashes, "answers": digest},
@@ -88,6 +95,17 @@ def answers_of(problem: Problem) -> pl.DataFrame:
     return pl.DataFrame(ends | {"answer": words}).sort(SIDES)
 
 
+def without_withdrawn(answers: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
+    """An earlier run's answers, less those that the sheets of these inputs withdraw."""
+    withdrawn = inputs.dropped.get("answers", {}).get(WITHDRAWN)
+    return answers.join(pl.DataFrame(withdrawn), SIDES, "anti") if withdrawn else answers
+
+
+def _standing(answers: pl.DataFrame) -> pl.DataFrame:
+    """The rows that no later row withdraws."""
+    return answers.filter(pl.col("answer").is_null().cum_sum(reverse=True).over(SIDES) == 0)
+
+
 def _answered(table: Table) -> pl.DataFrame:
     names = [plain(name) for name in table.names or []]
     if any(names.count(column) != 1 for column in COLUMNS):
@@ -98,9 +116,11 @@ def _answered(table: Table) -> pl.DataFrame:
     table = table.where(table.text(names.index("answer")).is_not_null())
     source, target, typed = (table.text(names.index(column)) for column in COLUMNS)
     words = typed.str.to_lowercase()
-    table.refuse(~words.is_in(YES + NO), typed, "is no answer. Type yes or no, or leave it blank")
+    unknown = ~words.is_in([*YES, *NO, WITHDRAWN])
+    table.refuse(unknown, typed, "is no answer. Type yes or no, or leave it blank")
     table.refuse(source.is_null() | target.is_null(), typed, "needs a source and a target")
-    columns = {"source": source, "target": target, "answer": words.is_in(YES)}
+    said = words.is_in(YES).set(words == WITHDRAWN, None)
+    columns = {"source": source, "target": target, "answer": said}
     place = f"{table.file.name}, line " + table.lines.cast(pl.String)
     return pl.DataFrame(columns | {"place": place})
 

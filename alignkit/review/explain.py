@@ -38,6 +38,7 @@ def explain(run: Result, source_id: str, target_id: str | None = None) -> Explan
         contributions=_contributions(run, pairs[:1]),
         fields=_fields(run, [[source], targets[:1]]),
         reason=next(iter(reasons), None),
+        rival_cost=_rival_cost(index, pairs[:1]),
     )
 
 
@@ -64,6 +65,13 @@ def _contributions(run: Result, pair: Ints) -> pl.DataFrame:
     values = run.contributions.at(pair)[0]
     table = pl.DataFrame({"feature": run.contributions.features, "log_odds": values}, schema)
     return table.drop_nans().sort("log_odds", descending=True, maintain_order=True)
+
+
+def _rival_cost(index: ResultIndex, pair: Ints) -> float:
+    shares = index.run.contributions
+    if shares is None or not len(pair) or (row := rows_of(pair, shares.pairs)[0]) < 0:
+        return 0.0
+    return float(index.rival_costs(shares)[row])
 
 
 def _fields(run: Result, nodes: list[list[int]]) -> pl.DataFrame:

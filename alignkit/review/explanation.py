@@ -9,12 +9,12 @@ import polars as pl
 
 from alignkit.results.summary import percent
 from alignkit.review.neighbours import STATUSES
+from alignkit.review.reasons import NEGLIGIBLE, REST, RIVALS, meaning
 from alignkit.review.relations import relation_name
 
 PRINTED = 10  # neighbours of each status and side
 VALUE_WIDTH, VALUE_LINES = 38, 4
 BAR_WIDTH = 12
-NEGLIGIBLE = 0.05  # log-odds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +31,7 @@ class Explanation:
             Empty if the run has none for this pair.
         fields: the two records, as `field`, `source` and `target`.
         reason: why the source has no match; None if it has one.
+        rival_cost: the part of the feature `rivals and calibration` that is due to real rivals.
     """
 
     source: str
@@ -40,6 +41,7 @@ class Explanation:
     contributions: pl.DataFrame
     fields: pl.DataFrame
     reason: str | None
+    rival_cost: float = 0.0
 
     def __repr__(self) -> str:
         if self.target is None:
@@ -55,7 +57,7 @@ class Explanation:
             "",
             f"Evidence for {_titled(pair, 'target')}: {pair['verdict']}{rated}",
             *_records(self.fields),
-            *_contributions(self.contributions, pair["verdict"]),
+            *_contributions(self.contributions, self.rival_cost, pair["verdict"]),
             *_neighbours(self.neighbours),
         ]
         return "\n".join(lines)
@@ -80,32 +82,35 @@ def _records(fields: pl.DataFrame) -> list[str]:
     return ["", *_table(pl.DataFrame(rows, fields.schema, orient="row"))] if rows else []
 
 
-def _contributions(table: pl.DataFrame, verdict: str) -> list[str]:
+def _contributions(table: pl.DataFrame, rival_cost: float, verdict: str) -> list[str]:
     if verdict in ("trusted", "answered no"):
         return ["", "This pair was settled before the run, so the model did not decide it."]
     if table.is_empty():
         return ["", "The run holds no shares of the log-odds for this pair."]
-    shown = table.filter(pl.col("log_odds").abs() >= NEGLIGIBLE)
-    largest = max(map(abs, table["log_odds"]))
+    shares = [*table.filter(pl.col("feature") != REST).rows(), (RIVALS, rival_cost)]
+    shown = [(feature, value) for feature, value in shares if abs(value) >= NEGLIGIBLE]
+    total, final = sum(value for _, value in shares), float(table["log_odds"].sum())
+    largest = max(abs(value) for _, value in shares)
     rows = [
         (feature, f"{value:+6.2f}", "+-"[value < 0] * round(BAR_WIDTH * abs(value) / largest))
-        for feature, value in shown.iter_rows()
+        for feature, value in shown
     ]
-    rows.append(("total", f"{table['log_odds'].sum():+6.2f}", ""))
+    rows.append(("total", f"{total:+6.2f}", ""))
     frame = pl.DataFrame(rows, ["feature", "log-odds", " "], orient="row")
-    return [
-        "",
-        "Why: each feature's share of the log-odds, for (+) and against (-)",
-        *_table(frame),
-    ]
+    lines = ["", "Why: each feature's share of the log-odds, for (+) and against (-)"]
+    lines += _table(frame)
+    if abs(final - total) >= NEGLIGIBLE:
+        lines.append(f"  Calibration turns this total into {final:+.2f}.")
+    meanings = [f"  {feature}: {text}" for feature, _ in shown if (text := meaning(feature))]
+    return [*lines, "", *meanings] if meanings else lines
 
 
 def _neighbours(neighbours: pl.DataFrame) -> list[str]:
     lines: list[str] = []
-    for status, meaning in STATUSES.items() if len(neighbours) else ():
+    for status, sense in STATUSES.items() if len(neighbours) else ():
         rows = neighbours.filter(status=status)
         shown = rows.filter(pl.int_range(pl.len()).over(pl.col("source").is_null()) < PRINTED)
-        lines += ["", f"{status.capitalize()} neighbours: {len(rows):,} ({meaning})"]
+        lines += ["", f"{status.capitalize()} neighbours: {len(rows):,} ({sense})"]
         lines += map(_neighbour_line, shown.iter_rows(named=True))
         if len(shown) < len(rows):
             lines.append(f"  and {len(rows) - len(shown):,} more")

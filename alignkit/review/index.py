@@ -6,10 +6,13 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
+from alignkit.core.graph import Graph
 from alignkit.core.pairs import among, rows_of
 from alignkit.fields.names import folded, names_of
+from alignkit.model.matching import Contributions
 from alignkit.results.result import Result
 from alignkit.review.neighbours import AGREEING, CONFLICTING, Neighbourhoods
+from alignkit.review.reasons import REAL_RIVAL, contested, rival_costs
 
 VERDICTS = ("candidate", "match", "kept seed", "rejected seed", "trusted", "answered no")
 NAME_LENGTH = 120
@@ -38,14 +41,14 @@ class ResultIndex:
 
     @cached_property
     def names(self) -> list[pl.Series]:
-        """What a person would call each node; null if it has only a serial number or a hash."""
-        sides = []
-        for graph in self.problem.graphs:
-            main = names_of(graph).unique("node", keep="first")
-            texts = main["text"].str.replace_all(r"[_\s]", " ").str.slice(0, NAME_LENGTH)
-            nameless = pl.repeat(None, graph.size, dtype=pl.String, eager=True)
-            sides.append(nameless.scatter(main["node"], texts))
-        return sides
+        return list(map(node_names, self.problem.graphs))
+
+    def rival_costs(self, shares: Contributions) -> Floats:
+        """(P,) the log-odds that real rivals cost each of the run's explained pairs."""
+        offset, owner = [0, self.problem.shape[0]], np.repeat([0, 1], self.problem.shape)
+        likely = self.run.likely_pairs(REAL_RIVAL)[0] + offset
+        nodes = np.arange(len(owner))
+        return rival_costs(shares, contested(shares.pairs + offset, likely, owner, nodes))
 
     def verdicts(self, pairs: Ints) -> tuple[Ints, Floats]:
         """Each pair's index into `VERDICTS`, and its confidence: NaN where the run gave none."""
@@ -74,6 +77,13 @@ class ResultIndex:
             "name_similarity": name_similarity(*names),
         }
         return pl.DataFrame(columns, nan_to_null=True)
+
+
+def node_names(graph: Graph) -> pl.Series:
+    """What a person would call each node; null if it has only a serial number or a hash."""
+    main = names_of(graph).unique("node", keep="first")
+    texts = main["text"].str.replace_all(r"[_\s]", " ").str.slice(0, NAME_LENGTH)
+    return pl.repeat(None, graph.size, dtype=pl.String, eager=True).scatter(main["node"], texts)
 
 
 def name_similarity(ours: pl.Series, theirs: pl.Series) -> Floats:

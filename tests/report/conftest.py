@@ -1,4 +1,5 @@
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -11,14 +12,37 @@ WALKTHROUGH = Path(__file__).parents[2] / "examples" / "walkthrough"
 NOISY_DEMO = {"benchmark.noise": 0.4, "benchmark.trusted_fraction": 0.2, "names": "none"}
 
 
-@pytest.fixture(scope="module")
-def browser():
+def launch_chromium(playwright):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("needs chromium on PATH")
+    arguments = ["--disable-gpu", "--disable-quic", "--no-first-run", *QUIET]
+    return playwright.chromium.launch(executable_path=chromium, args=arguments)
+
+
+def launch_firefox(playwright):
+    """A stock Firefox, over WebDriver BiDi. Its pages are dark, since only a setting can say so."""
+    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
+    if firefox is None:
+        pytest.skip("needs firefox-esr on PATH")
+    if tuple(map(int, version("playwright").split(".")[:2])) > (1, 64):
+        pytest.skip("needs Playwright 1.64: later ones send a command that Firefox 153 lacks")
+    settings = {"layout.css.prefers-color-scheme.content-override": 0, "network.dns.disabled": True}
+    return playwright.firefox.launch(
+        channel="moz-firefox", executable_path=firefox, firefox_user_prefs=settings
+    )
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(launch_chromium, id="chromium"),
+        pytest.param(launch_firefox, id="firefox", marks=pytest.mark.slow),
+    ],
+)
+def browser(request):
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        arguments = ["--disable-gpu", "--disable-quic", "--no-first-run", *QUIET]
-        yield playwright.chromium.launch(executable_path=chromium, args=arguments)
+        yield request.param(playwright)
 
 
 @pytest.fixture
@@ -76,7 +100,10 @@ def listed():
 
 @pytest.fixture
 def save(tmp_path):
-    """Saves the sheet as answers.tsv, and gives its answers by the last parts of their ids."""
+    """Saves the sheet as answers.tsv, and gives its answers by the last parts of their ids.
+
+    A withdrawn one is None.
+    """
 
     def call(page):
         with page.expect_download() as saved:

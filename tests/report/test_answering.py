@@ -6,6 +6,8 @@ expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.xdist_group("report")
 WRONG_SEED, AIRPORT = ("Kingsbridge_Market", "Elmbrook_Mkt"), ("Kingsbridge_Market", "Airport")
 HARBOUR = "Birchmere_Market", "Harbour"
+FULL = "Storage.prototype.setItem = () => { throw new Error('full'); }"
+BLOCKED = "Object.defineProperty(window, 'localStorage', { get() { throw new Error('denied'); } })"
 
 
 @pytest.fixture
@@ -58,9 +60,10 @@ def test_a_later_yes_replaces_those_for_either_node(page, save):
     page.click("#other-targets .partner")
     assert page.locator(".claim").count() == 2
     page.click("#evidence-yes")
-    assert save(page) == {("Kingsbridge_Market", "Harbour"): True}
+    crossed = "Kingsbridge_Market", "Harbour"
+    assert save(page) == {crossed: True, HARBOUR: None, AIRPORT: None}
     page.click("#undo")
-    assert save(page) == {HARBOUR: True, AIRPORT: True}
+    assert save(page) == {crossed: None, HARBOUR: True, AIRPORT: True}
 
 
 def test_a_match_is_corrected_to_another_candidate(page, save):
@@ -110,8 +113,11 @@ def test_tabs_share_their_answers(page, trams, open_report, save):
     assert newer.inner_text("#tab-answers") == "Your answers 2"
 
 
-def test_without_storage_answers_still_save(context, trams, open_report, save):
-    context.add_init_script("Storage.prototype.setItem = () => { throw new Error('full'); }")
+@pytest.mark.parametrize(
+    "script", [FULL, pytest.param(BLOCKED, marks=pytest.mark.slow)], ids=["full", "blocked"]
+)
+def test_without_storage_answers_still_save(context, trams, open_report, save, script):
+    context.add_init_script(script)
     page = open_report(trams)
     row(page, AIRPORT).locator(".yes").click()
     row(page, HARBOUR).locator(".yes").click()
@@ -132,7 +138,7 @@ def test_a_run_carries_its_answers_on(page, save, align_trams, open_report, list
     assert len(listed(second)) == 3
     assert "answered yes earlier" in row(second, AIRPORT).inner_text()
     row(second, WRONG_SEED).locator(".yes").click()
-    assert save(second) == {WRONG_SEED: True, HARBOUR: True}
+    assert save(second) == (last := {WRONG_SEED: True, HARBOUR: True, AIRPORT: None})
 
     # A yes that took a node from a trusted pair would stop the next run.
     second.fill("#other-targets input", "ashgate st")
@@ -140,9 +146,39 @@ def test_a_run_carries_its_answers_on(page, save, align_trams, open_report, list
     assert "given as trusted" in second.inner_text("#evidence")
     second.keyboard.press("y")
     assert second.locator("#evidence-yes, #current .yes").count() == 0
-    assert save(second) == {WRONG_SEED: True, HARBOUR: True}
+    assert save(second) == last
     third = align_trams(answers=tmp_path / "answers.tsv", trusted=trusted)
     assert len(third.problem.answered) == 2
+
+
+@pytest.mark.slow
+def test_a_withdrawn_answer_does_not_come_back_with_previous(
+    page, save, align_trams, open_report, tmp_path
+):
+    for pair in AIRPORT, HARBOUR:
+        row(page, pair).locator(".yes").click()
+    save(page)
+    second = align_trams(answers=tmp_path / "answers.tsv")
+    later = open_report(second)
+    later.click("#tab-answers")
+    for report in page, later:  # the one that saved the answer, and the one that was given it
+        row(report, AIRPORT).locator(".yes").click()
+        assert save(report) == {AIRPORT: None, HARBOUR: True}
+    third = align_trams(answers=tmp_path / "answers.tsv", previous=second)
+    assert third.seeds.filter(verdict="trusted")["target"].item().endswith("Harbour")
+    assert not any("answers" in warning for warning in third.info["warnings"])
+
+
+@pytest.mark.slow
+def test_a_key_after_the_last_row_overwrites_nothing(page, save):
+    rows = page.locator(".pair").count()
+    for key in "n" * (rows - 1) + "yn":
+        page.keyboard.press(key)
+    assert "That was the last row" in page.inner_text("#range")
+    assert list(save(page).values()).count(True) == 1
+    page.click("#current", position={"x": 20, "y": 20})
+    page.keyboard.press("n")
+    assert list(save(page).values()) == [False] * rows
 
 
 def test_on_a_phone_names_answers_and_evidence_are_in_view(page, save):

@@ -28,21 +28,21 @@ MATCH_BANDS = {
 SEED_BANDS = {"<.01": 0, ".01-.1": 0.01, ".1-.5": 0.1, ".5-.9": 0.5, ".9-.99": 0.9, ".99+": 0.99}
 
 
-def charts(index: ResultIndex) -> list[Chart]:
+def charts(index: ResultIndex, titles: list[str]) -> list[Chart]:
     run = index.run
     found = index.confidence[run.problem.free(0)[index.matches[:, 0]]]
     judged = run.seeds["confidence"].filter(run.seeds["verdict"] != "trusted").to_numpy()
     drawn = [
-        _histogram(
+        histogram(
             "matches", "Trusted pairs aside. The doubtful are on the left.", found, MATCH_BANDS
         ),
-        _histogram(
+        histogram(
             "seeds", "Two peaks mean that right and wrong were told apart.", judged, SEED_BANDS
         ),
         *_training(run.history),
     ]
     if len(run.truth.test):
-        drawn += [_hits(run.ranks), _by_degree(index), _calibration(index)]
+        drawn += [_hits(run.ranks), _by_degree(index, titles[0]), _calibration(index, titles[0])]
     return [chart for chart in drawn if chart["series"]]
 
 
@@ -61,7 +61,7 @@ def _means(groups: Ints, values: Floats, size: int) -> Floats:
     return np.bincount(groups, values, size) / np.where(counts, counts, np.nan)
 
 
-def _histogram(what: str, note: str, confidence: Floats, bands: dict[str, float]) -> Chart:
+def histogram(what: str, note: str, confidence: Floats, bands: dict[str, float]) -> Chart:
     counts, _ = np.histogram(confidence, [*bands.values(), 1])
     series: Series = {what: (bands, counts)} if len(confidence) else {}
     axes = "confidence", f"{what} (log scale)"
@@ -98,21 +98,23 @@ def _hits(ranks: Floats) -> Chart:
     return _chart("Hits@k", note, ("k", "share of test pairs"), series, scale="zoomed")
 
 
-def _by_degree(index: ResultIndex) -> Chart:
+def _by_degree(index: ResultIndex, source: str) -> Chart:
     degrees = index.neighbourhoods.adjacency[0].degrees[index.run.truth.test[:, 0]]
     bands = np.digitize(degrees, list(DEGREES.values())) - 1
     hits = _means(bands, (index.run.ranks[0] <= 1).mean(0), len(DEGREES))
     series: Series = {"Hits@1": (DEGREES, hits)} if np.ptp(bands) else {}
-    note, axes = "Test pairs, ranked among all nodes.", ("neighbours of the source node", "Hits@1")
+    note, axes = "Test pairs, ranked among all nodes.", (f"neighbours in {source}", "Hits@1")
     return _chart("Accuracy by degree", note, axes, series, bars=True, scale="share")
 
 
-def _calibration(index: ResultIndex) -> Chart:
+def _calibration(index: ResultIndex, source: str) -> Chart:
     truth, matches = index.run.truth, index.matches
     right = among(matches, truth.known).astype(float)
     judged = {
         "all matches but seeds; an unlisted one counts as wrong": ~among(matches, index.seeds),
-        "only matches whose source has a test pair": np.isin(matches[:, 0], truth.test[:, 0]),
+        f"only matches whose node of {source} has a test pair": np.isin(
+            matches[:, 0], truth.test[:, 0]
+        ),
     }
     series: Series = {}
     for name, rows in judged.items():

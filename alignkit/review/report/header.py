@@ -1,13 +1,15 @@
 """The parts of the page that are plain HTML: the headline, the figures and the facts of the run."""
 
+from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 from typing import Any
 
-from alignkit.core.problem import SIDES
-from alignkit.results.result import Result
-from alignkit.results.summary import percent
-from alignkit.review.report.markup import Figure, summary_parts
+import yaml
+
+from alignkit.core.graph import Graph
+
+Figure = tuple[str, str, str]  # its name, its value and a note
+NOTABLE_GAP = 0.01  # between two measured precisions
 
 #: What each group of metrics.json judges.
 PROTOCOLS = {
@@ -15,8 +17,8 @@ PROTOCOLS = {
     "test_nodes": "ranked among the test pairs' nodes only",
 }
 MEASURED = {
-    "matches_complete": "All matches, against all known pairs",
-    "matches": "Only matches whose source has a test pair",
+    "matches": "Pairs whose true partner is known",
+    "matches_complete": "All pairs, with any unlisted one counted as wrong",
     **{group: f"Test pairs, {meaning}" for group, meaning in PROTOCOLS.items()},
     "seeds": "Kept seeds, against those known to be right",
 }
@@ -31,63 +33,73 @@ METRICS = {
 }
 
 
-def static_parts(run: Result) -> dict[str, str]:
-    """The HTML for those placeholders of page.html that need no script."""
-    summary = run.info["summary"]
-    headline = f"{summary['matches']:,} of {run.problem.source.size:,} source nodes have a match."
-    if (precision := summary["estimated_precision"]) is not None:
-        headline += f" About {percent(precision)} of those found should be right."
-    figures = *_counts(summary), *_estimates(summary)
-    return summary_parts(figures, run.info["warnings"], run.recipe) | {
-        "inputs": escape(_inputs(run.recipe["data"])),
-        "headline": headline,
-        "facts": "".join(f"<dt>{name}</dt><dd>{escape(text)}</dd>" for name, text in _facts(run)),
-    }
+@dataclass(frozen=True)
+class Header:
+    """All is plain text but `notice` and `section`: HTML for above and below the lists."""
+
+    kind: str
+    inputs: str
+    headline: str
+    figures: list[Figure]
+    graphs: list[tuple[str, Graph]]
+    info: dict[str, Any]
+    metrics: dict[str, Any]
+    recipe: dict[str, Any]
+    notice: str = ""
+    section: str = ""
+
+    def html(self) -> dict[str, str]:
+        """The HTML for those placeholders of page.html that need no script."""
+        texts = {
+            "kind": self.kind,
+            "inputs": self.inputs,
+            "headline": self.headline,
+            "belief": _belief(self.metrics),
+            "recipe": yaml.safe_dump(self.recipe, sort_keys=False, allow_unicode=True),
+        }
+        return {name: escape(text) for name, text in texts.items()} | {
+            "figures": "".join(
+                f"<div><dt>{name}</dt><dd><b>{value}</b><small>{escape(note)}</small></dd></div>"
+                for name, value, note in [*self.figures, *self._measured()]
+            ),
+            "warnings": "".join(f"<li>{escape(text)}</li>" for text in self.info["warnings"]),
+            "facts": "".join(f"<dt>{escape(a)}</dt><dd>{escape(b)}</dd>" for a, b in self._facts()),
+            "notice": self.notice,
+            "section": self.section,
+        }
+
+    def _measured(self) -> list[Figure]:
+        if not (scores := self.metrics.get("matches")):
+            return []
+        note = f"of the pairs whose true partner is known; recall {scores['recall']:.1%}"
+        return [("Measured precision", f"{scores['precision']:.1%}", note)]
+
+    def _facts(self) -> list[tuple[str, str]]:
+        facts = []
+        for name, graph in self.graphs:
+            sizes = graph.size, len(graph.heads), len(graph.relations)
+            counts = zip(sizes, ("nodes", "edges", "relations"), strict=True)
+            facts.append((name, ", ".join(f"{size:,} {what}" for size, what in counts if size)))
+        for group, title in MEASURED.items():
+            if scores := self.metrics.get(group):
+                own = (
+                    f"{name} {scores[key]:.3f}" for key, name in METRICS.items() if key in scores
+                )
+                facts.append((title, ", ".join(own)))
+        return [*facts, ("Time", f"{self.info['seconds']:.1f} s")]
 
 
-def _inputs(data: dict[str, Any]) -> str:
-    files = [f"{Path(data[side]).name} ({side})" for side in SIDES if data.get(side)]
-    return data.get("dataset") or " and ".join(files) or "two graphs given in Python"
-
-
-def _counts(summary: dict[str, Any]) -> list[Figure]:
-    trusted, rejected = summary["seeds_trusted"], summary["seeds_rejected"]
-    given = f"{trusted:,} of them given as trusted" if trusted else "one partner for each node"
-    counts = [
-        ("Matched pairs", f"{summary['matches']:,}", given),
-        (
-            "No match",
-            f"{summary['unmatched_sources']:,}",
-            f"source nodes, and {summary['unmatched_targets']:,} target nodes",
-        ),
-    ]
-    if judged := rejected + summary["seeds_kept"]:
-        counts.append(("Rejected seeds", f"{rejected:,}", f"of {judged:,} that were not trusted"))
-    return counts
-
-
-def _estimates(summary: dict[str, Any]) -> list[Figure]:
-    notes = {
-        "precision": "of the matches found are right",
-        "recall": "of the true pairs are found",
-        "overlap": "of the smaller graph has a partner",
-    }
-    if interval := summary.get("estimated_precision_interval"):
-        notes["precision"] += f" ({' to '.join(dict.fromkeys(map(percent, interval)))})"
-    return [
-        (f"Estimated {name}", percent(share), note)
-        for name, note in notes.items()
-        if (share := summary.get(f"estimated_{name}")) is not None
-    ]
-
-
-def _facts(run: Result) -> list[tuple[str, str]]:
-    facts = []
-    for name, graph in zip(("Source", "Target"), run.problem.graphs, strict=True):
-        sizes = {"nodes": graph.size, "edges": len(graph.heads), "relations": len(graph.relations)}
-        facts.append((name, ", ".join(f"{size:,} {what}" for what, size in sizes.items() if size)))
-    for group, title in MEASURED.items():
-        if scores := run.metrics.get(group):
-            parts = (f"{name} {scores[key]:.3f}" for key, name in METRICS.items() if key in scores)
-            facts.append((title, ", ".join(parts)))
-    return [*facts, ("Time", f"{run.info['seconds']:.1f} s")]
+def _belief(metrics: dict[str, Any]) -> str:
+    """Which of the two measured precisions to believe, where they differ."""
+    if not metrics.get("matches") or not metrics.get("matches_complete"):
+        return ""
+    known, complete = (metrics[group]["precision"] for group in ("matches", "matches_complete"))
+    if known - complete < NOTABLE_GAP:
+        return ""
+    return (
+        f"Two precisions were measured: {known:.1%} on the nodes whose true partner is known, and "
+        f"{complete:.1%} if every pair that the known ones leave out counts as wrong. Believe "
+        f"{complete:.1%} only if the known pairs are all there are. If they are a part, as they "
+        f"usually are, believe {known:.1%}, as an upper bound: it cannot see the mistakes among "
+        "nodes that have no partner."
+    )

@@ -1,82 +1,51 @@
-"""Put a run's summary, its data, the script and the styles into one page."""
+"""Put a summary, a subject's data, the script and the styles into one page."""
 
 import base64
 import hashlib
 import json
+from pathlib import Path
 from string import Template
 from typing import Any
 
 import numpy as np
 
-from alignkit.arrays import Floats
-from alignkit.results.result import Result
-from alignkit.review.index import ResultIndex
-from alignkit.review.relations import corresponding_relations, relation_name
-from alignkit.review.report.charts import charts
-from alignkit.review.report.data import PageData
-from alignkit.review.report.header import static_parts
-from alignkit.review.report.markup import ASSETS, inlined, script_json
+from alignkit.review.report.content import Content
+from alignkit.review.report.header import Header
+from alignkit.review.report.subject import Subject
 
+ASSETS = Path(__file__).with_name("assets")
 STYLES = ("page", "lists", "evidence", "charts")
 SCRIPTS = (
-    "common",
-    "data",
-    "answers",
-    "search",
-    "neighbours",
-    "evidence",
-    "lists",
-    "view",
-    "events",
-    "charts",
+    *("common", "data", "answers", "corrections", "entities", "sheet", "search"),
+    *("records", "reasons", "neighbours", "pair_panel", "entity_panel"),
+    *("lists", "rows", "view", "place", "events", "charts"),
 )
 MOST_DATA_BYTES = 9_500_000
-MOST_RELATIONS, RELATION_LENGTH = 200, 200
 
 
-def render(run: Result) -> str:
-    """The text of report.html."""
-    data = _data(ResultIndex(run))
-    inputs = json.dumps(run.info["input_hashes"])
+def build(subject: Subject, header: Header, hashes: dict[str, str]) -> str:
+    """The text of report.html. The browser keeps answers under the data and the inputs' hashes."""
+    data = _data(subject)
     return Template((ASSETS / "page.html").read_text("utf-8")).substitute(
-        static_parts(run),
-        styles=inlined(ASSETS / f"{name}.css" for name in STYLES),
-        script=inlined(ASSETS / f"{name}.js" for name in SCRIPTS),
+        header.html(),
+        styles="\n".join((ASSETS / f"{name}.css").read_text("utf-8") for name in STYLES),
+        script="\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
         data=data,
-        fingerprint=hashlib.sha256((inputs + data).encode()).hexdigest(),
+        fingerprint=hashlib.sha256((json.dumps(hashes) + data).encode()).hexdigest(),
     )
 
 
-def _data(index: ResultIndex) -> str:
-    """The page's JSON, shrunk until it fits."""
-    fixed = {
-        "threshold": _threshold(index.confidence),
-        "charts": charts(index),
-        "relations": _relations(index),
-    }
-    content, budget = PageData(index), float(MOST_DATA_BYTES)
+def _data(subject: Subject) -> str:
+    """The page's JSON, safe inside a script element, and shrunk until it fits."""
+    content, budget = Content(subject), float(MOST_DATA_BYTES)
     while True:
-        text = script_json(fixed | content.within(budget), _packed)
+        data = subject.extras | content.within(budget)
+        text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), default=_packed)
+        text = text.replace("<", "\\u003c")
         size = len(text.encode())
         if size <= MOST_DATA_BYTES or budget < 1:
             return text
         budget *= 0.85 * MOST_DATA_BYTES / size
-
-
-def _relations(index: ResultIndex) -> dict[str, Any]:
-    table = corresponding_relations(index.problem, index.matches[index.confidence >= 0.5])
-    rows = [
-        row | {side: relation_name(row[side])[:RELATION_LENGTH] for side in ("source", "target")}
-        for row in table.head(MOST_RELATIONS).to_dicts()
-    ]
-    return {"rows": rows, "total": len(table)}
-
-
-def _threshold(confidence: Floats) -> dict[str, Any]:
-    """At each hundredth of confidence, how many matches reach it and how many should be right."""
-    rising = np.sort(confidence)
-    count = len(rising) - np.searchsorted(rising, np.arange(101) / 100)
-    return {"count": count, "right": np.r_[0, np.cumsum(rising[::-1])][count].tolist()}
 
 
 def _packed(array: Any) -> dict[str, str]:

@@ -13,11 +13,11 @@ from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among, distinct
 from alignkit.core.problem import SIDES, Inputs, Problem, WarmStart
-from alignkit.results.result import Result
 from alignkit.results.opening import FORMAT_VERSION
-from alignkit.review.answers import answers_of, apply_answers, read_answers
-from alignkit.search import SparseScores
+from alignkit.results.result import Result
+from alignkit.review.answers import answers_of, apply_answers, read_answers, without_withdrawn
 from alignkit.runs.updates.revision import Revision
+from alignkit.search import SparseScores
 
 #: Recipe keys that say where inputs and logs are. What was read from there is compared instead.
 _PLACES = ("data", "logger")
@@ -56,7 +56,7 @@ class Previous:
 
     def with_answers(self, inputs: Inputs) -> Inputs:
         """The inputs with the earlier answers. The hashes stay those of what was given today."""
-        answers, warnings = self._answers(inputs.problem)
+        answers, warnings = self._answers(inputs)
         known = apply_answers(inputs, answers) if len(answers) else inputs
         return replace(known, hashes=inputs.hashes, warnings=[*known.warnings, *warnings])
 
@@ -98,9 +98,9 @@ class Previous:
         moved, shape = self.moved(pairs), (self.revisions[0].new.size, self.revisions[1].new.size)
         return SparseScores(shape, moved[:, 0], moved[:, 1], chance).select(moved.min(1) >= 0)
 
-    def _answers(self, problem: Problem) -> tuple[pl.DataFrame, list[str]]:
+    def _answers(self, inputs: Inputs) -> tuple[pl.DataFrame, list[str]]:
         """The earlier answers that still apply. Today's answers and trusted pairs overrule them."""
-        answers, warnings = answers_of(self.run.problem), []
+        problem, answers, warnings = inputs.problem, answers_of(self.run.problem), []
         if self.run.info.get("format_version") == 1 and "answers" in self.run.info["input_hashes"]:
             try:  # such a run kept only the names of its sheets
                 sheets = read_answers(self.run.recipe["data"]["answers"]).drop("place")
@@ -108,6 +108,7 @@ class Previous:
                 answers = sheets.with_columns(word)
             except InputError as error:
                 warnings.append(f"Give the earlier run's answers again with --answers: {error}")
+        answers = without_withdrawn(answers, inputs)
         old = self.run.pairs(answers)
         pairs = self.moved(old)
         gone, yes = (np.minimum(old, pairs) < 0).any(1), (answers["answer"] == "yes").to_numpy()

@@ -60,6 +60,9 @@ function drawChart({ title, note: caption, axes, series, bars, scale = "plain", 
 
 function drawRelations({ rows, total }) {
   byId("relations").hidden = total === 0;
+  fill(byId("relations").querySelector("thead"), {}, [html("tr", {},
+    graphs.map(({ title }) => html("th", {}, `Relation in ${title}`)),
+    ["Shared edges", ...graphs.map(({ title }) => `Share in ${title}`)].map((text) => html("th", { class: "number" }, text)))]);
   if (rows.length < total) byId("relations").querySelector(".note").append(` This page leaves out the ${count(total - rows.length)} with fewest edges.`);
   fill(byId("relations").querySelector("tbody"), {}, rows.map((row) => html("tr", {},
     html("td", {}, row.source),
@@ -69,4 +72,4 @@ function drawRelations({ rows, total }) {
 
 fill(byId("charts"), {}, data.charts.map(drawChart));
 byId("charts").parentNode.hidden = data.charts.length === 0;
-drawRelations(data.relations);
+if (data.relations) drawRelations(data.relations);

@@ -7,8 +7,8 @@ function grouped(items, keyOf) {
   for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
   return groups;
 }
+const distinct = (items) => [...new Set(items)];
 const SIDES = [0, 1];
-const SIDE_NAMES = ["source", "target"];
 
 function fill(element, attributes, children) {
   for (const [key, value] of Object.entries(attributes)) {
@@ -22,6 +22,7 @@ const html = (tag, attributes = {}, ...children) => fill(document.createElement(
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const note = (...children) => html("p", { class: "note" }, children);
+const link = (onclick, ...children) => html("button", { class: "link", onclick }, children);
 
 const count = (number) => Math.round(number).toLocaleString("en");
 const counted = (number, noun, plural = `${noun}s`) => `${count(number)} ${number === 1 ? noun : plural}`;
@@ -35,10 +36,20 @@ const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{Mn}/gu
 const wordsOf = (text) => folded(text).split(SEPARATORS).filter(Boolean);
 const squashed = (text) => folded(text).replace(SEPARATORS, "");
 
-// Neither rounds a doubt away. The margin is for numbers that were stored in single precision.
-const thousandths = (share) => (share < 1 ? Math.min(Math.floor(1000 * share + 1e-4), 999) : 1000);
-const percent = (share) => `${(thousandths(share) / 10).toFixed(1)}%`;
-function probability(share) {
-  if (share >= 0.99) return (Math.min(thousandths(share), 999) / 1000).toFixed(3);
-  return share < 0.005 ? "<0.01" : share.toFixed(2);
+// No doubt is rounded away. A probability is given in thousandths, and cut off as the slider cuts.
+const percent = (share) => `${(share < 1 ? Math.min(Math.floor(1000 * share + 1e-4), 999) / 10 : 100).toFixed(1)}%`;
+function probability(thousandths) {
+  if (thousandths >= 990) return (Math.min(thousandths, 999) / 1000).toFixed(3);
+  return thousandths < 10 ? "<0.01" : (Math.floor(thousandths / 10) / 100).toFixed(2);
+}
+
+// The first few items, and a button that says how many more there are.
+function expandable(items, draw, shown) {
+  const onclick = ({ target }) => {
+    const more = expandable(items.slice(shown), draw, 50);
+    target.replaceWith(...more);
+    (more[0].querySelector("button") ?? more[0]).focus();
+  };
+  const rest = items.length > shown ? [html("button", { class: "link more", onclick }, `${count(items.length - shown)} more`)] : [];
+  return [...items.slice(0, shown).map(draw), ...rest];
 }

@@ -1,22 +1,25 @@
 // The keys and controls, and the start of the page.
 
-function move(rows) {
-  select(view.at + rows);
+function move(rows, finished) {
+  select(view.at + rows, finished);
   byId("current")?.focus();
 }
 
+// After a list's last row there is nothing to answer, so a key too many changes nothing.
 function answerByKey(word) {
-  const pair = currentPair();
-  if (pair && answerable(pair)) answer(pair, word);
+  const { pair, node, other } = currentItem() ?? {};
+  if (view.finished || (!pair && (word === "no" || other !== undefined))) return;
+  if (!pair) confirmEntity(node);
+  else if (answerable(pair)) answer(pair, word);
   if (view.trail.length) redraw();
-  else move(1);
+  else move(1, view.at === view.rows.length - 1);
 }
 
-// Undoing also goes back to the pair, if it is in the list, so that it can be answered anew.
+// Undoing also goes back to the row, if it is in the list, so that it can be answered anew.
 function undoAndReturn() {
   const last = journal.steps.at(-1);
   undo();
-  const row = last && !view.trail.length ? view.rows.findIndex(({ pair }) => samePair(pair, last.pair)) : -1;
+  const row = last && !view.trail.length ? view.rows.findIndex((own) => sameItem(own, last.item)) : -1;
   if (row >= 0) select(row);
   else redraw();
 }
@@ -26,7 +29,7 @@ function inSight(element) {
   return box?.bottom > 0 && box.top < innerHeight;
 }
 
-// What a key does now, if anything. Only a pair that can be seen is answered or left.
+// What a key does now, if anything. Only a row that can be seen is answered or left.
 function actionOf({ key, target, ctrlKey, metaKey, shiftKey, altKey }) {
   if (target === byId("search")) return { Enter: () => move(0), ArrowDown: () => move(0) }[key];
   if (target.matches("input, select") || altKey) return undefined;
@@ -46,19 +49,25 @@ document.onkeydown = (event) => {
   event.preventDefault();
   if (!event.repeat || /^(Arrow|Page)/.test(event.key)) action(); // a key that is held answers once
 };
+document.onkeyup = keepPlace;
+onpopstate = ({ state }) => returnTo(state);
 byId("tabs").onkeydown = ({ key }) => {
   const step = { ArrowRight: 1, ArrowLeft: LISTS.length - 1 }[key];
   if (!step) return;
-  openList(LISTS[(LISTS.indexOf(view.tab) + step) % LISTS.length]);
+  visit(LISTS[(LISTS.indexOf(view.tab) + step) % LISTS.length]);
   byId(`tab-${view.tab.key}`).focus();
 };
-byId("search").oninput = ({ target }) => openList(target.value.trim() ? SEARCH : view.tab);
-for (const id of ["threshold", "order", "graph"]) byId(id).oninput = () => openList(view.list);
+byId("search").oninput = ({ target }) => visit(target.value.trim() ? SEARCH : view.tab);
+for (const id of ["threshold", "order", "graph"]) byId(id).oninput = () => visit(view.list);
 byId("undo").onclick = undoAndReturn;
 byId("save").onclick = () => (saveSheet(), redraw());
 narrow.onchange = redraw;
 addEventListener("storage", ({ key }) => key === storageKey && (synchronise(), redraw()));
 addEventListener("beforeunload", (event) => unsavedCount() > 0 && event.preventDefault());
 
+const option = (value, text) => html("option", { value }, text);
+fill(byId("graph"), {}, [option("", graphs.length === 2 ? "Both graphs" : "All graphs"), graphs.map(({ title }, graph) => option(graph, title))]);
+fill(byId("order"), {}, Object.entries(ORDERS).map(([key, [text]]) => option(key, text)));
+byId("workspace").classList.toggle("merge", isMerge);
 synchronise();
-openList(view.tab);
+returnTo(history.state);
