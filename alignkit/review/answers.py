@@ -26,10 +26,14 @@ WITHDRAWN = "withdrawn"
 def read_answers(
     given: Any, data: DataOptions | None = None, registry: Registry | None = None
 ) -> pl.DataFrame:
-    """The answered rows of a sheet, a data frame or a list of those, and the `place` of each.
+    """The answered rows of a sheet, a data frame or a list of those, and the `place` of each."""
+    return _standing(read_sheets(given, data, registry))
 
-    `answer` is null in a row that withdraws the earlier answers to its pair.
-    """
+
+def read_sheets(
+    given: Any, data: DataOptions | None = None, registry: Registry | None = None
+) -> pl.DataFrame:
+    """The same with the rows that withdraw a pair's earlier answers, whose `answer` is null."""
     data, registry = data or DataOptions(), registry or Registry()
     sheets = given if isinstance(given, list | tuple) else [given]
     loaders = (Loader(data, {"answers": sheet}, registry) for sheet in sheets)
@@ -42,7 +46,7 @@ def apply_answers(
     """The inputs with each yes as a trusted seed and each no as a forbidden pair."""
     if isinstance(given, list | tuple) and not given:
         return inputs
-    problem, answers = inputs.problem, read_answers(given, data, registry)
+    problem, answers = inputs.problem, read_sheets(given, data, registry)
     withdrawn = answers.filter(pl.col("answer").is_null()).select(SIDES).unique(maintain_order=True)
     pairs, answers, warnings = _resolved(problem, _standing(answers))
     said_yes = answers["answer"].to_numpy()

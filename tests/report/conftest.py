@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import alignkit
-from alignkit.review.answers import read_answers
+from alignkit.review.answers import read_sheets
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 WALKTHROUGH = Path(__file__).parents[2] / "examples" / "walkthrough"
@@ -109,7 +109,7 @@ def save(tmp_path):
         with page.expect_download() as saved:
             page.click("#save")
         saved.value.save_as(tmp_path / "answers.tsv")
-        rows = read_answers(tmp_path / "answers.tsv").iter_rows()
+        rows = read_sheets(tmp_path / "answers.tsv").iter_rows()
         return {(u.rpartition("/")[2], v.rpartition("/")[2]): yes for u, v, yes, _ in rows}
 
     return call

@@ -12,7 +12,7 @@ import alignkit
 from alignkit.entities.entity_files import Listed
 from alignkit.entities.knowledge import answered_pairs, combine
 from alignkit.entities.report import render
-from alignkit.review.answers import read_answers
+from alignkit.review.answers import read_sheets
 from alignkit.review.report import page as page_module
 from alignkit.review.report import render as render_run
 
@@ -146,7 +146,7 @@ def test_no_order_of_corrections_makes_a_sheet_that_is_refused(first, open_repor
     for _ in range(12):
         page.evaluate(MEDDLE, rng.integers(1000, size=(15, 3)).tolist())
         save(page)
-        yes, no, _ = answered_pairs(collection, read_answers(tmp_path / "answers.tsv"))
+        yes, no, _ = answered_pairs(collection, read_sheets(tmp_path / "answers.tsv"))
         known = combine(collection, np.array([False, True, True]), trusted, trusted, yes, no)
         shown = {n: at for at, members in enumerate(page.evaluate(ENTITIES)) for n in members}
         entity = np.array([shown[name] for name in collection.ids])

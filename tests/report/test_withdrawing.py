@@ -10,7 +10,7 @@ from alignkit.core.problem import Inputs, Truth, no_pairs
 from alignkit.entities.knowledge import Knowledge, answered_pairs, withdrawn_pairs
 from alignkit.entities.previous import PreviousMerge
 from alignkit.results.merged.collection import Collection
-from alignkit.review.answers import answers_of, apply_answers, read_answers
+from alignkit.review.answers import answers_of, apply_answers, read_sheets
 
 NONE = np.empty(0, np.int32)
 GRAPH = Graph(["1", "2", "3"], NONE, NONE, NONE)
@@ -36,7 +36,7 @@ def test_an_earlier_merge_does_not_hand_on_what_is_withdrawn():
     collection = Collection({"a": GRAPH, "b": GRAPH})
     known = {"answered": np.array([[0, 3], [1, 4], [2, 5]]), "forbidden": np.array([[2, 5]])}
     earlier = SimpleNamespace(collection=collection, entity=np.arange(6), known=known)
-    rows = read_answers(sheet("a:1 b:1 yes", "b:1 a:1 withdrawn", "a:3 b:3 withdrawn"))
+    rows = read_sheets(sheet("a:1 b:1 yes", "b:1 a:1 withdrawn", "a:3 b:3 withdrawn"))
     assert not any(map(len, answered_pairs(collection, rows)))
     today = Knowledge(np.ones(2, bool), no_pairs(), np.empty(0), *[no_pairs()] * 3)
     withdrawn = withdrawn_pairs(collection, rows)
