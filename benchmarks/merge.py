@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 import alignkit
-from alignkit.entities.clustering import components
+from alignkit.fields.agglomeration import components
 from alignkit.io.datasets.generate import power_law_pair
 from alignkit.review.evaluation.entities import entity_metrics, pair_metrics, pairs_within
 from benchmarks import harness

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from alignkit.cli.train import RECIPE_HELP, Answers, Cluster, Jobs, Out, Previous, Resume
+from alignkit.cli.train import RECIPE_HELP, Answers, Cluster, Jobs, Out, Previous, Refit, Resume
 
 if TYPE_CHECKING:
     from alignkit.entities.merge import Merge
@@ -36,6 +36,7 @@ def command(
     ] = None,
     recipe: Annotated[str, typer.Option(metavar="RECIPE", help=RECIPE_HELP)] = "robust",
     previous: Previous = None,
+    refit: Refit = False,
     jobs: Jobs = 1,
     cluster: Cluster = None,
     out: Out = None,
@@ -55,6 +56,7 @@ def command(
         recipe=recipe,
         overrides=overrides,
         previous=previous,
+        refit=refit,
         out=out,
         resume=resume,
         jobs=jobs,
@@ -93,6 +95,7 @@ def _summary(merge: "Merge") -> str:
         "  report.html   start here",
         "  entities.tsv  each node's entity, and how sure that is",
         *["  changes.tsv   what changed, and why"] * bool(since),
-        "  pairs/        the run of each two graphs",
+        *["  retired.tsv   the entity ids that are gone, and their successors"] * bool(since),
+        *["  pairs/        the run of each two graphs"] * (merge.folder / "pairs").is_dir(),
     ]
     return "\n".join(lines)

@@ -36,6 +36,11 @@ class FieldModel(ABC):
     def parameters(self) -> dict[str, Any]:
         """What was found and fitted, as JSON values."""
 
+    @property
+    def state(self) -> dict[str, Any]:
+        """The arrays that are stored beside `parameters`, so that new records can be scored."""
+        return {}
+
     @abstractmethod
     def compare(self, sources: Ints, targets: Ints) -> tuple[Floats, Floats]:
         """(P, F) similarities in [0, 1] with NaN where a value is missing, and `log_ratios`."""

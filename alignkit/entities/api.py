@@ -35,6 +35,7 @@ def merge(
     recipe: str | Path | Mapping[str, Any] = "robust",
     overrides: Overrides = (),
     previous: "str | Path | Merge | None" = None,
+    refit: bool = False,
     out: str | Path | None = None,
     resume: bool = False,
     jobs: int = 1,
@@ -46,7 +47,8 @@ def merge(
         graphs: files, or a mapping from names to anything that `align` takes as a graph.
         seeds, trusted, test: files or frames with the columns `entity`, `graph` and `node`.
         duplicates: the names of the graphs in which an entity may have several nodes.
-        previous: an earlier merge, whose entity ids and answers are kept.
+        previous: an earlier merge, whose model, entity ids and answers are kept.
+        refit: fit the model anew, and keep only the ids and answers of `previous`.
         jobs: how many pairwise runs go at once on this machine.
         cluster: the address of a Dask scheduler, whose workers then do those runs.
     """
@@ -73,7 +75,7 @@ def merge(
         earlier,
         registry,
     )
-    return running.run(inputs, resolved, registry, executor, folder, resume, started)
+    return running.run(inputs, resolved, registry, executor, folder, resume, started, refit)
 
 
 def open_merge(folder: str | Path) -> Merge:

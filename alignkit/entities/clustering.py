@@ -1,30 +1,22 @@
 """Joins linked nodes into consistent entities, and says how sure each membership is."""
 
 import numpy as np
-import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
-from alignkit.arrays import Floats, Ints, Mask
-from alignkit.core.pairs import among, grouped
+from alignkit.arrays import Floats, Ints
+from alignkit.core.pairs import grouped
 from alignkit.entities.links import Links
+from alignkit.fields.agglomeration import Barriers, components
 from alignkit.model.verdict import rounded
 
 
-def components(size: int, pairs: Ints) -> Ints:
-    """(size,) the group of each node, when `pairs` (P, 2) join nodes."""
-    graph = sp.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (size, size))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
-
-
-def cluster(links: Links, trusted: Ints, forbidden: Ints, single: Mask) -> tuple[Ints, Floats]:
+def cluster(links: Links, trusted: Ints, barriers: Barriers) -> tuple[Ints, Floats]:
     """(N,) each node's cluster, and the confidence that it belongs there.
 
     Clusters that are each other's likeliest partner join, round by round, while that is more
     likely right than wrong.
 
     Args:
-        trusted, forbidden: (., 2) pairs that must share a cluster, and pairs that must not.
-        single: (K,) the graphs of which a cluster may hold only one node.
+        trusted: (T, 2) pairs that must share a cluster.
     """
     size = len(links.owner)
     clusters, ceiling = components(size, trusted), np.ones(size)
@@ -32,9 +24,7 @@ def cluster(links: Links, trusted: Ints, forbidden: Ints, single: Mask) -> tuple
     while True:
         counts = _counts(clusters, links.owner)
         ends = np.sort(clusters[links.pairs[rows]], axis=1)
-        barred = np.sort(clusters[forbidden], axis=1)
-        clash = (counts[ends[:, 0]] * counts[ends[:, 1]])[:, single].any(1)
-        is_open = (ends[:, 0] != ends[:, 1]) & ~clash & ~among(ends, barred)
+        is_open = (ends[:, 0] != ends[:, 1]) & ~barriers.between(clusters, ends)
         rows = rows[is_open]  # a link that is closed stays closed
         ends, groups = grouped(ends[is_open])
         chance = links.joint(rows, groups, counts[ends[:, 0]], counts[ends[:, 1]])

@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
+from alignkit.core.pairs import among
 from alignkit.entities.result import MergeResult
 from alignkit.results.merged.collection import Collection
 from alignkit.results.summary import percent
+from alignkit.review.explain import broken_rule
+from alignkit.review.explanation import Explanation
 
 RIVALS = 5
 
@@ -21,9 +25,9 @@ class EntityExplanation:
     Attributes:
         entity: the node's.
         members: `graph`, `node`, `label` and `confidence` of the node and then of the entity's
-            other members, with the `link` that their pairwise run gives each to the node.
+            other members, with the `link` that the model gives each to the node.
         rivals: the same and `entity`, for the nodes of other entities that it has links to.
-        evidence: a pairwise run's explanation of one link; None if there is no link.
+        evidence: the explanation of one link; None if there is no link.
     """
 
     entity: int
@@ -62,11 +66,68 @@ def explain(merge: MergeResult, node_id: str, other_id: str | None = None) -> En
     others = near[link[near] > 0] if other_id is None else [_node(collection, str(other_id))]
     evidence = None
     if len(others):
-        graphs, ids = collection.nodes[sorted([node, int(others[0])])]
-        evidence = merge.pair(*graphs).explain(*ids)
+        pair = np.sort([[node, int(others[0])]])
+        graphs, ids = collection.nodes[pair[0]]
+        evidence = (
+            merge.pair(*graphs).explain(*ids) if merge.model is None else _evidence(merge, pair)
+        )
     members, rivals = table.filter(at_home[near]), table.filter(~at_home[near])
     return EntityExplanation(
         int(merge.entity[node]), members.drop("entity"), rivals.head(RIVALS), evidence
+    )
+
+
+def _evidence(merge: MergeResult, pair: Ints) -> Explanation:
+    """For two rows (1, 2) of tables that were merged as one problem."""
+    collection, (one, other) = merge.collection, pair[0].tolist()
+    graphs, same = list(collection.graphs.values()), merge.entity[one] == merge.entity[other]
+    records = []
+    for side, node in ("source", one), ("target", other):
+        at = collection.owner[node]
+        name, values = (
+            collection.names[at],
+            graphs[at].values.filter(node=node - collection.starts[at]),
+        )
+        fields = {
+            key: f["name"] for f in merge.info["schema"] for key in f["columns"].get(name, [])
+        }
+        rows = values.group_by(field=pl.col("key").replace(fields), maintain_order=True)
+        records.append(rows.agg(pl.col("value").str.join(" ").alias(side)))
+    shares = pl.DataFrame(
+        {"feature": merge.contributions.features, "log_odds": merge.contributions.at(pair)[0]}
+    )
+    members = np.flatnonzero(np.isin(merge.entity, merge.entity[pair]))
+    held = [
+        (at, graph, members[collection.owner[members] == at] - collection.starts[at])
+        for at, graph in enumerate(graphs)
+    ]
+    verdict = "match" if same else "candidate"
+    for name, word in ("trusted", "trusted"), ("forbidden", "answered no"):
+        verdict = word if among(pair, merge.known[name])[0] else verdict
+    link = float(merge.links.matrix[one, other])
+    row = {
+        "source": collection.ids[one],
+        "target": collection.ids[other],
+        "source_name": collection.labels[one],
+        "target_name": collection.labels[other],
+        "rank": 1,
+        "score": link,
+        "verdict": verdict,
+        "confidence": float(merge.confidence[pair].min()) if same else link,
+    }
+    return Explanation(
+        source=collection.ids[one],
+        target=collection.ids[other],
+        candidates=pl.DataFrame(
+            [row], schema_overrides={"source_name": pl.String, "target_name": pl.String}
+        ),
+        neighbours=pl.DataFrame(),
+        contributions=shares.drop_nans().sort(pl.col("log_odds").abs(), descending=True),
+        fields=records[0].join(
+            records[1], "field", "full", coalesce=True, maintain_order="left_right"
+        ),
+        reason=None,
+        rule=None if same else broken_rule(merge, held),
     )
 
 

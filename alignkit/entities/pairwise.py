@@ -1,5 +1,6 @@
 """The pairwise runs of a merge: their problems, their jobs, and the links that they find."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations_with_replacement
@@ -11,12 +12,12 @@ import numpy as np
 from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
-from alignkit.core.pairs import among, first_rows
+from alignkit.core.pairs import among
 from alignkit.core.problem import Inputs, Problem, Seeds, Truth
 from alignkit.core.registry import Registry
-from alignkit.entities.clustering import components
 from alignkit.entities.knowledge import Knowledge
 from alignkit.entities.links import FAINT, Links
+from alignkit.fields.agglomeration import components
 from alignkit.fields.names import names_of
 from alignkit.jobs.job import Job
 from alignkit.results.merged.collection import Collection
@@ -25,10 +26,12 @@ from alignkit.runs.recipe import Recipe, load_recipe
 from alignkit.runs.recipe.model import COMPONENTS
 from alignkit.runs.running import run_inputs
 
+LONGEST_NAME = 250  # of a folder, which with a suffix for its log is what file systems allow
+
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """Two graphs of a merge, or one twice if it may hold duplicates."""
+    """Two graphs of a merge."""
 
     names: tuple[str, str]
     problem: Problem
@@ -36,8 +39,7 @@ class Pairing:
 
     @property
     def label(self) -> str:
-        source, target = self.names
-        return f"duplicates in {source}" if source == target else f"{source} and {target}"
+        return " and ".join(self.names)
 
     def job(self, merge: Path, previous: Path | None) -> Job:
         folder = pair_folder(merge, self.names)
@@ -47,24 +49,27 @@ class Pairing:
 
 
 def pair_folder(merge: Path, names: tuple[str, str]) -> Path:
-    return merge / "pairs" / "+".join(quote(name, safe="") for name in names)
+    name = "+".join(quote(name, safe="") for name in names)
+    if len(name) > LONGEST_NAME:
+        name = f"{name[:100]}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+    return merge / "pairs" / name
 
 
 def plan(
-    collection: Collection, known: Knowledge, recipe: Recipe, registry: Registry
-) -> tuple[list[Pairing], list[str]]:
-    """The runs to make, and warnings about those that are left out."""
+    collection: Collection, known: Knowledge, recipe: Recipe
+) -> tuple[list[Pairing], list[int], list[str]]:
+    """The runs to make, the graphs to search for duplicates, and warnings about what is left out."""
     names, graphs = collection.names, list(collection.graphs.values())
-    described = [recipe.names != "none" and _has_fields(graph) for graph in graphs]
+    described = [recipe.names != "none" and has_fields(graph) for graph in graphs]
     seeded = components(len(graphs), collection.owner[np.r_[known.seeds, known.trusted]])
-    pairings, warnings = [], []
+    pairings, repeating, warnings = [], [], []
     for one, other in combinations_with_replacement(range(len(graphs)), 2):
         if one == other and known.single[one]:
             continue
-        pair, problem = (names[one], names[other]), _problem(collection, known, one, other)
+        pair, problem = (names[one], names[other]), problem_of(collection, known, one, other)
         comparable = described[one] and described[other]
         if one == other and comparable:
-            pairings.append(Pairing(pair, _against_itself(problem), _untrained(recipe, registry)))
+            repeating.append(one)
         elif one == other:
             warnings.append(f"{pair[0]} has no names or fields by which to find its duplicates.")
         elif len(problem.seeds) or comparable or seeded[one] != seeded[other]:
@@ -73,23 +78,34 @@ def plan(
             warnings.append(
                 f"{pair[0]} and {pair[1]} share no seed, so only other graphs link them."
             )
-    if not pairings:
+    if not pairings and not repeating:
         raise InputError(f"{warnings[0]} Give its nodes some, and leave names=text.")
-    return pairings, warnings
+    return pairings, repeating, warnings
 
 
-def read_links(merge: Path, pairs: list[tuple[str, str]], collection: Collection) -> Links:
-    ends, values = [], []
+def run_on_demand(
+    merge: Path, names: tuple[str, str], collection: Collection, known: Knowledge, recipe: Recipe
+) -> None:
+    """The run of two tables that were merged without one. A table may also meet itself."""
+    one, other = map(collection.names.index, names)
+    problem = problem_of(collection, known, one, other)
+    if one == other:
+        problem, recipe = _against_itself(problem), _untrained(recipe, Registry())
+    _run(Pairing(names, problem, recipe), pair_folder(merge, names), None)
+
+
+def read_links(
+    merge: Path, pairs: list[tuple[str, str]], collection: Collection, within: list[Links]
+) -> Links:
+    """Those of the pairwise runs, and those `within` graphs that may hold duplicates."""
+    ends, values = [one.pairs for one in within], [one.probability for one in within]
     for names in pairs:
         local, probability = open_run(pair_folder(merge, names)).likely_pairs(FAINT)
         starts = collection.starts[[collection.names.index(name) for name in names]]
         ends.append(np.sort(local + starts, axis=1))
         values.append(probability)
     found, probability = np.concatenate(ends), np.concatenate(values)
-    # A pair of one graph comes in both directions, and the surer counts.
-    order = np.argsort(-probability, kind="stable")
-    first = order[first_rows(found[order])]
-    return Links(found[first], probability[first], collection.owner).shared_among_duplicates()
+    return Links(found, probability, collection.owner).shared_among_duplicates()
 
 
 def _run(pairing: Pairing, folder: Path, previous: Path | None) -> None:
@@ -107,7 +123,7 @@ def _run(pairing: Pairing, folder: Path, previous: Path | None) -> None:
         )
 
 
-def _problem(collection: Collection, known: Knowledge, one: int, other: int) -> Problem:
+def problem_of(collection: Collection, known: Knowledge, one: int, other: int) -> Problem:
     def within(pairs: Ints) -> tuple[Ints, Ints]:
         rows = np.flatnonzero((collection.owner[pairs] == (one, other)).all(1))
         return pairs[rows] - collection.starts[[one, other]], rows
@@ -145,5 +161,5 @@ def _untrained(recipe: Recipe, registry: Registry) -> Recipe:
     return recipe.model_copy(update=parts | {"overlap": None})
 
 
-def _has_fields(graph: Graph) -> bool:
+def has_fields(graph: Graph) -> bool:
     return bool(len(names_of(graph)) or len(graph.literals) or graph.features is not None)

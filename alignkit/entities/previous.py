@@ -6,9 +6,9 @@ import polars as pl
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among, distinct, unshared
-from alignkit.entities.clustering import components
 from alignkit.entities.knowledge import Knowledge
 from alignkit.entities.result import MergeResult
+from alignkit.fields.agglomeration import components
 from alignkit.results.merged.collection import Collection
 from alignkit.runs.updates.changes import first_reason, kind_of_change
 from alignkit.runs.updates.revision import Revision

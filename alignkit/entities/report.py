@@ -11,10 +11,10 @@ import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among, first_rows, grouped, rows_of
-from alignkit.entities.clustering import components
 from alignkit.entities.pairwise import pair_folder
 from alignkit.entities.result import MergeResult
 from alignkit.entities.review import questions
+from alignkit.fields.agglomeration import components
 from alignkit.model.matching import Contributions
 from alignkit.results.opening import StoredResult
 from alignkit.results.summary import percent

@@ -9,13 +9,16 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import InputError
+from alignkit.core.registry import Registry
+from alignkit.entities.knowledge import Knowledge
 from alignkit.entities.links import Links
-from alignkit.entities.pairwise import pair_folder
+from alignkit.entities.pairwise import pair_folder, run_on_demand
 from alignkit.results import store
 from alignkit.results.merged.collection import Collection
 from alignkit.results.opening import StoredFolder
 from alignkit.results.tables import read_table
 from alignkit.runs.alignment import Run, open_run
+from alignkit.runs.recipe import load_recipe
 
 ENTITIES = pl.Schema(
     {"entity": pl.Int64(), "graph": pl.String(), "node": pl.String(), "confidence": pl.Float64()}
@@ -81,10 +84,23 @@ class MergeResult(StoredFolder):
         return dict(self._read("state/known.npz", store.load_arrays))
 
     def pair(self, source: str, target: str) -> Run:
-        """The run of two graphs, whose source is the one that comes first in the alphabet."""
+        """The run of two graphs, whose source is the one that comes first in the alphabet.
+
+        Tables are merged without such runs, so theirs is made now, and kept in the merge's folder.
+        """
         names = min(source, target), max(source, target)
         if list(names) not in self.info["pairs"]:
             raise InputError(f"The merge has no run of {source} and {target}.")
+        if (
+            not (pair_folder(self.folder, names) / "run.json").is_file()
+            and self.info["format_version"] > 2
+        ):
+            single = np.array([not graph["duplicates"] for graph in self.info["graphs"]])
+            known, recipe = (
+                Knowledge(single, **self.known),
+                load_recipe(self.recipe, (), Registry()),
+            )
+            run_on_demand(self.folder, names, self.collection, known, recipe)
         return open_run(pair_folder(self.folder, names))
 
     @cached_property

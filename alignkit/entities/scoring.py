@@ -10,10 +10,10 @@ from alignkit.arrays import Ints
 from alignkit.core.pairs import among, distinct
 from alignkit.core.problem import no_pairs
 from alignkit.core.registry import Registry
-from alignkit.entities.clustering import components
 from alignkit.entities.entity_files import Listed, located, read_entities
 from alignkit.entities.result import MergeResult
 from alignkit.entities.review import claims_of_merge
+from alignkit.fields.agglomeration import components
 from alignkit.io.readers.load import Loader
 from alignkit.io.readers.options import DataOptions
 from alignkit.review.evaluation.entities import entity_metrics

@@ -1,5 +1,6 @@
 """Comparators applied to fields: the similarities that the model weighs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,14 +36,21 @@ class Comparison:
 
 
 def compare(
-    field: Field, comparators: dict[str, Comparator], about: dict[str, Any]
+    field: Field,
+    comparators: dict[str, Comparator],
+    about: dict[str, Any],
+    states: Mapping[tuple[str, str], State] | None = None,
 ) -> list[Comparison]:
-    """What each comparator that accepts the field makes of it."""
+    """What each comparator that accepts the field makes of it.
+
+    `states` are those of an earlier fit, by field and comparator. They then decide what is compared.
+    """
     made: list[Comparison] = []
     for name, comparator in comparators.items():
-        if not comparator.accepts(field):
+        if not (comparator.accepts(field) if states is None else (field.name, name) in states):
             continue
-        index = comparator.index(field, state := comparator.fit(field))
+        state = comparator.fit(field) if states is None else states[field.name, name]
+        index = comparator.index(field, state)
         if (similarity := comparator.query(index, index)) is None:
             continue
         if not isinstance(similarity, Similarity):

@@ -59,10 +59,14 @@ LOOSELY_ALIKE = 0.3
 """The share of full agreement from which records start in one entity, before it is tested."""
 UNSEEN_LINKS = 3
 """Of the pairs between two groups that no search found, this many count as those of strangers."""
-CAP=9
-FLOOR=-9
-FIXED=0
-RESTART=2
-KM=6
-NUM=1
-FROM=0
+CAP = 9
+FLOOR = -9
+FIXED = 0
+RESTART = 2
+KM = 6
+NUM = 1
+FROM = 0
+SLOPE = 10
+MID = 0.42
+UP = 1
+CAP = 1

@@ -6,7 +6,7 @@ import polars as pl
 from alignkit.arrays import Floats
 from alignkit.core.graph import Graph
 from alignkit.fields.columns import Columns
-from alignkit.fields.contract import VALUES
+from alignkit.fields.contract import VALUES, Field
 from alignkit.fields.parsing import as_code
 
 WHOLE_RECORD, CODES_INSIDE, FEATURES = "all values", "codes in text", "features"
@@ -29,6 +29,15 @@ def codes_inside(table: pl.DataFrame) -> pl.DataFrame:
     mixed = text.str.contains(r"^.*(\d.*\pL|\pL.*\d|\d{5})") & (text.str.len_chars() >= 5)
     rows = table.filter(text.str.contains(r"\d")).with_columns(word).explode("text")
     return rows.with_columns(as_code(text)).filter(mixed)
+
+
+def codes_of(fields: list[Field]) -> pl.DataFrame:
+    """Those in the labels and in the fields of codes, each once for a node."""
+    tables = [codes_inside(one.target) for one in fields if one.is_label or one.kind == "code"]
+    table = pl.concat([VALUES.to_frame(), *tables[::-1]]).unique(
+        ["node", "text"], maintain_order=True
+    )
+    return table.sort("node", maintain_order=True)
 
 
 def shared_features(graphs: list[Graph]) -> list[Floats] | None:

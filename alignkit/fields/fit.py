@@ -44,7 +44,11 @@ class Fit:
 
     def learnt(self, similarity: Floats) -> Floats | float:
         """(P,) what the answers add to those log-odds."""
-        return self._unusual(similarity) @ self.lesson[1:] + self.lesson[0] if self.lesson.any() else 0.0
+        return (
+            self._unusual(similarity) @ self.lesson[1:] + self.lesson[0]
+            if self.lesson.any()
+            else 0.0
+        )
 
     def ratios(self, scores: Floats, full: Floats, level: Floats) -> Floats:
         return mixture.densities(scores, full, level, self.spacing)

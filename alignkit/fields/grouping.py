@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from alignkit.arrays import Floats, Ints, Mask
+from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.fields import constants, mixture
 from alignkit.fields.agglomeration import Barriers, agglomerate, components, summed
@@ -79,58 +79,85 @@ class Grouping:
 
     def fitted(self) -> Entities:
         rng, none = np.random.default_rng(0), np.zeros(len(self.survey.comparisons) + 1)
-        random = self.survey.allowed_of(self.survey.distinct[rng.integers(self.size, size=(RANDOM_PAIRS, 2))])
+        random = self.survey.allowed_of(
+            self.survey.distinct[rng.integers(self.size, size=(RANDOM_PAIRS, 2))]
+        )
         unlike = similarities(self.survey.comparisons, *random.T)
         fit, right = None, None
         for done in range(constants.ROUNDS):
             if done == 1:
                 self._add(self._between_groups(rng))
                 right = np.r_[right, np.zeros(len(self.pairs) - len(right))]
-            strangers = ~among(random, self.pairs) & (self.groups[random[:, 0]] != self.groups[random[:, 1]])
+            strangers = ~among(random, self.pairs) & (
+                self.groups[random[:, 0]] != self.groups[random[:, 1]]
+            )
             fields = [one.field for one in self.survey.comparisons]
-            training = Training(fields, self._agreement(), unlike[strangers], self.counted.sum() ** 2 / 2)
+            training = Training(
+                fields, self._agreement(), unlike[strangers], self.counted.sum() ** 2 / 2
+            )
             # The pairs of a large entity are no more evidence than its records are.
-            links = np.bincount(self.pairs.ravel(), np.repeat(right, 2), self.size) if done else None
+            links = (
+                np.bincount(self.pairs.ravel(), np.repeat(right, 2), self.size) if done else None
+            )
             counts = 1 if links is None else 2 / np.maximum(links[self.pairs].sum(1), 2)
             weights = training.weights(right, counts)
-            if constants.FIXED: weights = replace(weights, factors=training.usual)
             if fit is None:
-                fit = Fit(weights, 1.0, mixture.EVEN, np.zeros(len(self.conflicts.columns)), 0.0, 1.0, none, none[1:])
+                fit = Fit(
+                    weights,
+                    1.0,
+                    mixture.EVEN,
+                    np.zeros(len(self.conflicts.columns)),
+                    0.0,
+                    1.0,
+                    none,
+                    none[1:],
+                )
             fit = replace(fit, weights=weights)
             scores = weights.scores(training.pairs)
             if done < constants.RESTART:
                 self._start_loosely(fit, *scores)
-            for _ in range(2 * (done >= constants.FROM)):
+            for _ in range(2):
                 fit, sums = self._refitted(fit, *scores)
                 self._join(fit, sums)
             together = self.groups[self.pairs[:, 0]] == self.groups[self.pairs[:, 1]]
             right = together * 1.0
         fit = replace(fit, usual=usual_similarities(self.similarity, right))
-        return self.applied(fit, self.groups)
+        if len(rows := rows_of(self.known.answered, self.pairs)):
+            similarity, yes = (
+                self.similarity[rows],
+                ~among(self.known.answered, self.known.forbidden),
+            )
+            fit = fit.taught(
+                similarity, self._log_odds(fit, sums[rows]), yes, self.conflicts.found(similarity)
+            )
+        return self.applied(fit, started=True)
 
-    def applied(self, fit: Fit, groups: Ints | None = None) -> Entities:
-        """The entities under a finished fit, from the `groups` that are believed so far."""
+    def applied(self, fit: Fit, started: bool = False) -> Entities:
+        """The entities under a finished fit."""
         pairs = self._agreement()
         scores, full = fit.weights.scores(pairs)
-        if groups is None:
+        if not started:
             self._start_loosely(fit, scores, full)
         sums = self._sums(fit, scores, full, self._rivals(scores))
-        if len(rows := rows_of(self.known.answered, self.pairs)):
-            similarity, yes = self.similarity[rows], ~among(self.known.answered, self.known.forbidden)
-            fit = fit.taught(similarity, self._log_odds(fit, sums[rows]), yes, self.conflicts.found(similarity))
-            sums = self._sums(fit, scores, full, self._rivals(scores))
         self._join(fit, sums)
         sums = self._sums(fit, scores, full, rivals := self._rivals(scores))
         confidence, odds = self._confidence(fit, sums), self._log_odds(fit, sums)
         plain = self._log_odds(fit, sums, with_conflicts=False)
-        rows = np.flatnonzero((odds > logit(0.01)) | (plain > 0) | (np.diff(self.groups[self.pairs])[:, 0] == 0))
+        rows = np.flatnonzero(
+            (odds > logit(0.01)) | (plain > 0) | (np.diff(self.groups[self.pairs])[:, 0] == 0)
+        )
         shares = self._shares(fit, pairs.select(rows), plain[rows], odds[rows])
-        return self._with_copies(Entities(self.groups, confidence, self.pairs[rows], expit(odds[rows]), shares, fit), rivals)
+        return self._with_copies(
+            Entities(self.groups, confidence, self.pairs[rows], expit(odds[rows]), shares, fit),
+            rivals,
+        )
 
     def _add(self, pairs: Ints) -> None:
         pairs = distinct(pairs[~among(pairs, self.pairs)])
         self.pairs = np.r_[self.pairs, pairs]
-        self.similarity = np.asfortranarray(np.r_[self.similarity, similarities(self.survey.comparisons, *pairs.T)])
+        self.similarity = np.asfortranarray(
+            np.r_[self.similarity, similarities(self.survey.comparisons, *pairs.T)]
+        )
 
     def _agreement(self) -> Agreement:
         members = np.bincount(self.groups, self.counted)[self.groups]
@@ -154,15 +181,22 @@ class Grouping:
 
     def _start_loosely(self, fit: Fit, scores: Floats, full: Floats) -> None:
         def judge(sums: Floats, pairs: Floats) -> Floats:
-            return self._mean_score(sums, pairs) / (sums[:, FULL] / sums[:, LINKS]) - constants.LOOSELY_ALIKE
+            return (
+                self._mean_score(sums, pairs) / (sums[:, FULL] / sums[:, LINKS])
+                - constants.LOOSELY_ALIKE
+            )
 
-        sums = np.c_[np.ones(len(scores), np.float32), scores, np.maximum(full, np.log(self.size, dtype="f"))]
+        sums = np.c_[
+            np.ones(len(scores), np.float32), scores, np.maximum(full, np.log(self.size, dtype="f"))
+        ]
         self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
 
     def _rivals(self, scores: Floats) -> tuple[Rivals, Ints, Floats]:
         """Each node's scores for other entities; and (2 P,) the ends' scores for the other end's."""
         nodes, others = self.pairs.ravel(), self.groups[self.pairs[:, ::-1].ravel()]
-        ends, sums, rows = summed(np.c_[nodes, others], np.repeat(np.c_[np.ones_like(scores), scores], 2, 0))
+        ends, sums, rows = summed(
+            np.c_[nodes, others], np.repeat(np.c_[np.ones_like(scores), scores], 2, 0)
+        )
         means, foreign = sums[:, 1] / sums[:, 0], self.groups[ends[:, 0]] != ends[:, 1]
         rivals = Rivals.of(self.size, ends[foreign, 0], means[foreign])
         # A record that met only its own entity has the rivals that its fellows met.
@@ -172,12 +206,16 @@ class Grouping:
         rivals.best[lacking] = np.fmax(rivals.best[lacking], shared[lacking])
         return rivals, nodes, np.where(foreign, means, -np.inf)[rows]
 
-    def _sums(self, fit: Fit, scores: Floats, full: Floats, rivals: tuple[Rivals, Ints, Floats]) -> Floats:
+    def _sums(
+        self, fit: Fit, scores: Floats, full: Floats, rivals: tuple[Rivals, Ints, Floats]
+    ) -> Floats:
         """(P, C) what each link adds to the sums by which groups are judged."""
         others, nodes, means = rivals
         place = np.where(np.isinf(means), mixture.RIVALS, others.place(nodes, means))
         asked = self.survey.asking[self.pairs] + 1e-6
-        level = (others.levels(fit.spacing)[nodes, place].reshape(-1, 2) * asked).sum(1) / asked.sum(1)
+        level = (others.levels(fit.spacing)[nodes, place].reshape(-1, 2) * asked).sum(
+            1
+        ) / asked.sum(1)
         width = len(self.conflicts.columns)
         sums = np.zeros((len(scores), CONFLICT + 2 * width), np.float32)
         sums[:, LINKS], sums[:, SCORE], sums[:, FULL], sums[:, LEVEL] = 1, scores, full, level
@@ -186,8 +224,12 @@ class Grouping:
         sums[:, CONFLICT + width :] = ~np.isnan(self.similarity[:, self.conflicts.columns])
         if len(rows := rows_of(self.known.seeds, self.pairs)):
             random = np.full(len(rows), 1 / self.size)
-            chances = np.c_[random, among(self.known.seeds, self.survey.candidates) / mixture.KEPT, random]
-            held = HeldOut(expit(self._log_odds(fit, sums[rows])), chances, self.known.hint, random < 0)
+            chances = np.c_[
+                random, among(self.known.seeds, self.survey.candidates) / mixture.KEPT, random
+            ]
+            held = HeldOut(
+                expit(self._log_odds(fit, sums[rows])), chances, self.known.hint, random < 0
+            )
             self.noise = fit_noise(self.noise, held)
             sums[rows, VOTE], sums[rows, SEEDS] = np.log1p(self.noise.votes(chances, held.hint)), 1
         return sums
@@ -197,7 +239,9 @@ class Grouping:
         return sums[:, SCORE] / (sums[:, LINKS] + unseen / 2)
 
     def _ratios(self, fit: Fit, sums: Floats, pairs: Floats | None = None) -> Floats:
-        return fit.ratios(self._mean_score(sums, pairs), *(sums[:, at] / sums[:, LINKS] for at in (FULL, LEVEL)))
+        return fit.ratios(
+            self._mean_score(sums, pairs), *(sums[:, at] / sums[:, LINKS] for at in (FULL, LEVEL))
+        )
 
     def _log_odds(
         self, fit: Fit, sums: Floats, ratios: Floats | None = None, with_conflicts: bool = True
@@ -205,6 +249,8 @@ class Grouping:
         """A conflict is averaged over the links that have the field, so a blank bridges nothing."""
         ratios = self._ratios(fit, sums) if ratios is None else ratios
         odds = fit.log_odds(ratios, 1 / self.size) + sums[:, LESSON] / sums[:, LINKS]
+        alike = sums[:, SCORE] / np.maximum(sums[:, FULL], sums[:, LINKS] * np.log(self.size))
+        odds += constants.SLOPE * np.minimum(alike - constants.MID, constants.UP)
         if with_conflicts:
             costs, counts = np.split(sums[:, CONFLICT:], 2, axis=1)
             odds = limited(odds, (costs / np.maximum(counts, 1)).sum(1))
@@ -212,8 +258,7 @@ class Grouping:
 
     def _join(self, fit: Fit, sums: Floats) -> None:
         def judge(sums: Floats, pairs: Floats) -> Floats:
-            odds = self._log_odds(replace(fit, base_rate=min(fit.base_rate, constants.CAP)), sums, self._ratios(fit, sums, pairs))
-            return np.where(sums[:, SCORE] > constants.FLOOR * sums[:, FULL], odds, -1)
+            return self._log_odds(fit, sums, self._ratios(fit, sums, pairs))
 
         self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
 
@@ -221,19 +266,29 @@ class Grouping:
         """(U, 2) records and the entities that they could be in, their sums, and what they vie for."""
         both = np.c_[self.pairs.ravel(), self.groups[self.pairs[:, ::-1].ravel()]]
         ends, rows = summed(both, np.ones((len(both), 1), np.float32))[::2]
-        hopeful = np.repeat(sums[:, SCORE] > sums[:, LEVEL] - 2 * fit.spacing, 2) | np.repeat(sums[:, SEEDS] > 0, 2)
-        kept = np.flatnonzero(((np.bincount(rows, hopeful) > 0) | (self.groups[ends[:, 0]] == ends[:, 1]))[rows])
+        hopeful = np.repeat(sums[:, SCORE] > sums[:, LEVEL] - 2 * fit.spacing, 2) | np.repeat(
+            sums[:, SEEDS] > 0, 2
+        )
+        kept = np.flatnonzero(
+            ((np.bincount(rows, hopeful) > 0) | (self.groups[ends[:, 0]] == ends[:, 1]))[rows]
+        )
         ends, sums, _ = summed(both[kept], sums[kept // 2])
         graph = self.barriers.single[ends[:, 0]]
-        slots = np.where(graph >= 0, ends[:, 1] * len(self.survey.graphs) + graph, -1 - np.arange(len(ends)))
+        slots = np.where(
+            graph >= 0, ends[:, 1] * len(self.survey.graphs) + graph, -1 - np.arange(len(ends))
+        )
         return ends, sums, np.unique(slots, return_inverse=True)[1]
 
     def _refitted(self, fit: Fit, scores: Floats, full: Floats) -> tuple[Fit, Floats]:
         rivals = self._rivals(scores)
-        fit = replace(fit, spacing=rivals[0].spacing(self.counted), shares=mixture.EVEN, base_rate=0.0)
+        fit = replace(
+            fit, spacing=rivals[0].spacing(self.counted), shares=mixture.EVEN, base_rate=0.0
+        )
         sums = self._sums(fit, scores, full, rivals)
         odds = self._log_odds(fit, sums, with_conflicts=False)
-        would_be = expit(odds) / np.maximum(np.bincount(self.pairs.ravel(), np.repeat(expit(odds), 2))[self.pairs].mean(1), 1)
+        would_be = expit(odds) / np.maximum(
+            np.bincount(self.pairs.ravel(), np.repeat(expit(odds), 2))[self.pairs].mean(1), 1
+        )
         fit = replace(fit, conflicts=self.conflicts.fit(self.similarity, would_be))
         sums = self._sums(fit, scores, full, rivals)
         ends, own, slots = self._choices(fit, sums)
@@ -243,8 +298,13 @@ class Grouping:
             right = marginals(nodes, slots, self._log_odds(fit, own, ratios))
             found = np.maximum(np.bincount(nodes, right, self.size), copied).sum()
             share = found / (self.counted.sum() + 1) * (1 - constants.SPARE) + 0.25 / self.size
-            shares = mixture.refitted(fit.shares, ratios, right); shares[constants.KM:]=0; shares/=shares.sum()
-            fit = replace(fit, shares=shares, base_rate=float(logit(share)), true_pairs=float(found))
+            shares = mixture.refitted(fit.shares, ratios, right)
+            fit = replace(
+                fit,
+                shares=shares,
+                base_rate=min(float(logit(share)), constants.CAP),
+                true_pairs=float(found),
+            )
         return fit, sums
 
     def _confidence(self, fit: Fit, sums: Floats) -> Floats:
@@ -254,29 +314,52 @@ class Grouping:
         odds = self._log_odds(fit, own)
         # Two entities that the record fits as well may be one, which would make both choices right.
         ruled = replace(self.barriers, single=np.full(self.size, -1))
-        odds[~home & ruled.between(self.groups, np.sort(np.c_[self.groups[nodes], ends[:, 1]], axis=1))] = -np.inf
+        odds[
+            ~home
+            & ruled.between(self.groups, np.sort(np.c_[self.groups[nodes], ends[:, 1]], axis=1))
+        ] = -np.inf
         right = marginals(nodes, slots, odds)
         alone = np.bincount(self.groups, self.counted)[self.groups] <= 1
-        return np.where(alone, 1 - np.bincount(nodes, right, self.size), np.bincount(nodes, right * home, self.size))
+        return np.where(
+            alone,
+            1 - np.bincount(nodes, right, self.size),
+            np.bincount(nodes, right * home, self.size),
+        )
 
     def _shares(self, fit: Fit, pairs: Agreement, plain: Floats, odds: Floats) -> Floats:
         ratios, base = fit.weights.log_ratios(pairs), fit.base_rate - np.log(self.size)
-        return np.c_[np.full(len(odds), base), ratios, plain - base - ratios.sum(1), odds - plain].astype(np.float32)
+        return np.c_[
+            np.full(len(odds), base), ratios, plain - base - ratios.sum(1), odds - plain
+        ].astype(np.float32)
 
     def _with_copies(self, found: Entities, rivals: tuple[Rivals, Ints, Floats]) -> Entities:
         """Equal records are one entity, unless their values say too little to tell."""
         fit, copies = found.fit, np.flatnonzero(~self.counted)
         first = self.survey.distinct[copies]
-        pairs = agreement(similarities(self.survey.comparisons, first, first), self.rarity, first, first)
+        pairs = agreement(
+            similarities(self.survey.comparisons, first, first), self.rarity, first, first
+        )
         scores, full = fit.weights.scores(pairs)
         level = rivals[0].levels(fit.spacing)[first, mixture.RIVALS]
         # What copies are like is known, and their number shows how often a record has one.
-        exact = replace(fit, shares=np.eye(mixture.KINDS)[0], base_rate=float(logit((len(copies) + 0.5) / (self.size + 1))))
+        exact = replace(
+            fit,
+            shares=np.eye(mixture.KINDS)[0],
+            base_rate=float(logit((len(copies) + 0.5) / (self.size + 1))),
+        )
         odds = exact.log_odds(exact.ratios(scores, full, level), 1 / self.size)
         alone, same = np.bincount(found.groups, self.counted)[found.groups] <= 1, odds > 0
         groups, confidence = found.groups.copy(), found.confidence.copy()
         groups[copies[same]] = groups[first[same]]
-        confidence[copies] = np.where(same, expit(odds) * np.where(alone, 1, confidence)[first], expit(-odds))
+        confidence[copies] = np.where(
+            same, expit(odds) * np.where(alone, 1, confidence)[first], expit(-odds)
+        )
         confidence[first[same & alone[first]]] = confidence[copies[same & alone[first]]]
         links = np.r_[found.pairs, np.c_[first, copies]], np.r_[found.probability, expit(odds)]
-        return Entities(groups, confidence, *links, np.r_[found.shares, self._shares(fit, pairs, odds, odds)], fit)
+        return Entities(
+            groups,
+            confidence,
+            *links,
+            np.r_[found.shares, self._shares(fit, pairs, odds, odds)],
+            fit,
+        )

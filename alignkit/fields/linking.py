@@ -192,7 +192,9 @@ class _Contest:
 
     def probabilities(self, fit: Fit, limit: Floats | None = None) -> Floats:
         limit = self._limit(fit) if limit is None else limit
-        log_odds = limited(fit.log_odds(self.ratios) + fit.learnt(self.similarity), limit) + self.votes(fit)
+        log_odds = limited(
+            fit.log_odds(self.ratios) + fit.learnt(self.similarity), limit
+        ) + self.votes(fit)
         return marginals(*self.ends, np.where(self.listed.barred, -np.inf, log_odds))
 
     def votes(self, fit: Fit) -> Floats:

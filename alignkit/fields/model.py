@@ -135,6 +135,10 @@ class FittedFields(FieldModel):
         fits = [fit.to_json() for fit, *_ in self._fits]
         return self.survey.description | {"types": self._types.corresponding(), "fits": fits}
 
+    @property
+    def state(self) -> dict[str, Any]:
+        return self.survey.state
+
     def _candidates(self) -> linking.Candidates:
         problem, seeds = self.problem, self.problem.seeds
         proposed = self.survey.candidates - self._shift
@@ -146,7 +150,8 @@ class FittedFields(FieldModel):
         hints = np.nan_to_num(hints - np.nansum(hints) / max(np.isfinite(hints).sum(), 1))
         return linking.Candidates(
             pairs + self._shift,
-            among(pairs, proposed),
+            among(pairs, proposed)
+            & ~among(pairs, problem.forbidden[~among(problem.forbidden, problem.answered)]),
             np.r_[hints, np.nan][rows_of(pairs, seeds.pairs)],
             trusted,
             among(pairs, problem.forbidden),

@@ -1,6 +1,6 @@
 """The user's rules, which hold absolutely and over whole entities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,12 @@ from alignkit.fields.schema import Attribute
 from alignkit.io.readers.dates import as_date
 
 PARTING, JOINING = ("never_differ", "within"), "same_if"
+
+
+def check_compared(options: FieldOptions, compared: bool) -> None:
+    for key in (*PARTING, JOINING) if not compared else ():
+        if getattr(options, key):
+            raise InputError(f"fields.{key} needs the fields to be compared. Set names=text.")
 
 
 class Rules:
@@ -44,6 +50,25 @@ class Rules:
 
     def allow(self, ours: Ints, theirs: Ints) -> Mask:
         return ~np.any([np.zeros(len(ours), bool), *dict(self.broken(ours, theirs)).values()], 0)
+
+    def joined(self) -> Iterator[tuple[str, Ints]]:
+        """Each rule that joins, and (P, 2) pairs that chain all the nodes with one value."""
+        for rule, values in self.joining.items():
+            order = np.flatnonzero(values)[np.argsort(values[values > 0], kind="stable")]
+            yield rule, np.c_[order[:-1], order[1:]][values[order[:-1]] == values[order[1:]]]
+
+    def check(self, groups: Ints, ids: Sequence[str] | pl.Series, cause: str) -> None:
+        """Refuse `groups` (N,) that must be entities, if one holds what a rule parts."""
+        for rule, values in self.parting.items():
+            nodes = np.flatnonzero(values)[np.argsort(groups[values > 0], kind="stable")]
+            ours, theirs = nodes[:-1], nodes[1:]
+            for at in np.flatnonzero(
+                (groups[ours] == groups[theirs]) & (values[ours] != values[theirs])
+            ):
+                raise InputError(
+                    f"{rule} parts {ids[int(ours[at])]!r} and {ids[int(theirs[at])]!r}, which {cause} "
+                    "join. Correct their values or the known pairs, or drop the rule."
+                )
 
     def blocks(self, size: int) -> Iterator[tuple[Ints, Ints]]:
         """Nodes, and those among which they search, so that a forbidden pair crowds out no other."""

@@ -84,6 +84,9 @@ def find_schema(
     schema = ranked[: max(MOST_FIELDS, sum(map(is_wanted, ranked)))]
     for one in schema:
         _describe(one, graphs, options)
+    for at, one in enumerate(schema):  # a name is the field's key, and two graphs may use one apart
+        if any(other.name == one.name for other in schema[:at]):
+            one.name += f" {at + 1}"
     if not any(one.role == INDIVIDUAL and one.kind == "name" for one in schema):
         _name_by_values(schema, graphs, options)
     return sorted(schema, key=lambda one: (not one.is_label, one.name))
@@ -167,7 +170,10 @@ def _join_coordinates(schema: list[Attribute]) -> None:
 
 def _describe(one: Attribute, graphs: list[Columns], options: FieldOptions) -> None:
     titles = {plain(t): t for keys in one.columns[::-1] if (t := " + ".join(map(short, keys)))}
-    one.name = " / ".join(reversed(titles.values()))
+    # Of three names or more, the shortest must do.
+    one.name = (
+        " / ".join(reversed(titles.values())) if len(titles) < 3 else min(titles.values(), key=len)
+    )
     one.is_label = _holds_labels(one, graphs)
     names = [short(key) for keys in one.columns for key in keys]
     tables = [t for at, graph in enumerate(graphs) if (t := one.values(graph, at)).height]

@@ -22,6 +22,7 @@ from alignkit.fields.kinds import kind_of
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.rules import Rules
 from alignkit.fields.schema import SHARED, find_schema
+from alignkit.fields.stored import StoredModel
 from alignkit.fields.types import is_type
 from alignkit.search import Similarity, SparseScores
 
@@ -39,6 +40,9 @@ class Survey:
         known: (K, 2) pairs that the user gave, which show what columns correspond.
         outside: further similarities over the N nodes, by name.
         neighbours: whether the names of a node's neighbours are a field. It takes two graphs.
+        stored: an earlier model, whose schema and comparators' states are then kept.
+        asking: (N,) the nodes that need candidates, if not all do.
+        apart: (F, 2) pairs that the user forbids, and that are so no copies of each other.
 
     Attributes:
         owner: (N,) each node's graph.
@@ -59,6 +63,9 @@ class Survey:
         options: FieldOptions,
         outside: Mapping[str, Similarity] = {},
         neighbours: bool = False,
+        stored: StoredModel | None = None,
+        asking: Mask | None = None,
+        apart: Ints | None = None,
     ) -> None:
         self.graphs, self.repeats, self.comparators = graphs, np.array(repeats), comparators
         self.starts = np.cumsum([0, *(graph.size for graph in graphs)])
@@ -71,14 +78,18 @@ class Survey:
         sizes, self.searching = np.diff(self.starts), np.ones(len(graphs), bool)
         if len(graphs) == 2 and not any(repeats) and (not small or sizes.max() > 3 * sizes.min()):
             self.searching[sizes.argmax()] = False
-        self.asking = np.ones(len(self.owner), bool)
-        self.distinct = self._first_copies(known)
+        self.asking = np.ones(len(self.owner), bool) if asking is None else asking
+        named = known if apart is None else np.r_[known, apart]
+        self.distinct = self._first_copies(named) if asking is None else np.arange(len(asking))
+        self._states = stored.states if stored else None
 
         whole = self._vectors() + self._records()
         whole += [Comparison(n, n, one, True, _about(n), {}) for n, one in outside.items()]
         found = [self.search(one, self.count) for one in whole if one.proposes]
-        self.schema = find_schema(
-            self.columns, self.starts, _anchors(found, known), options, repeats
+        self.schema = (
+            stored.schema
+            if stored
+            else find_schema(self.columns, self.starts, _anchors(found, known), options, repeats)
         )
         if any(len(graph.heads) for graph in graphs):  # types then keep nodes apart by themselves
             self.schema = [one for one in self.schema if not is_type(one.name)]
@@ -87,7 +98,7 @@ class Survey:
             values = (one.values(columns, at) for at, columns in enumerate(self.columns))
             self.fields.append(self.field(one.name, one.kind, values, one.is_label))
             keys = {"source": one.columns[0], "target": one.columns[-1]}
-            own += compare(self.fields[-1], comparators, keys | {"role": one.role})
+            own += self._compare(self.fields[-1], keys | {"role": one.role})
         self.rules = Rules(self.schema, self.fields, options)
         if self.rules.parting:
             found = [self.search(one, self.count) for one in whole if one.proposes]
@@ -130,7 +141,7 @@ class Survey:
         values = [np.empty(0, np.float32)]
         among = self.distinct == np.arange(size) if among is None else among
         for ours, theirs in self.rules.blocks(size):
-            ours, theirs = ours[among[ours]], theirs[among[theirs]]
+            ours, theirs = ours[(among & self.asking)[ours]], theirs[among[theirs]]
             if len(theirs) <= SMALL_BLOCK and self.rules.parting:
                 _, row, column = spread(np.full(len(ours), len(theirs)))
                 found.append(np.c_[ours[row], theirs[column]])
@@ -179,9 +190,19 @@ class Survey:
         }
 
     @property
+    def state(self) -> dict[str, Any]:
+        """The arrays that the comparators fitted, each under its comparison's number."""
+        return {
+            f"{at}.{k}": v for at, one in enumerate(self.comparisons) for k, v in one.state.items()
+        }
+
+    @property
     def warnings(self) -> list[str]:
         serial = [name for name, why in self.left_out.items() if why == SERIAL]
         return [f"The field {name!r} was not compared: {SERIAL}." for name in serial]
+
+    def _compare(self, field: Field, about: dict[str, Any] | None = None) -> list[Comparison]:
+        return compare(field, self.comparators, about or _NO_COLUMNS, self._states)
 
     def _first_copies(self, known: Ints) -> Ints:
         first = np.arange(len(self.owner))
@@ -218,7 +239,7 @@ class Survey:
             }
         field = self.field(derived.FEATURES, "vector", [VALUES.to_frame()])
         both = (np.concatenate(vectors),) * 2
-        return compare(replace(field, vectors=both), self.comparators, _NO_COLUMNS)
+        return self._compare(replace(field, vectors=both))
 
     def _records(self) -> list[Comparison]:
         tables = [columns.tables for columns in self.columns]
@@ -228,7 +249,7 @@ class Survey:
         ):
             return []
         field = self.field(derived.WHOLE_RECORD, "record", map(derived.whole_records, self.columns))
-        return compare(field, self.comparators, _NO_COLUMNS)
+        return self._compare(field)
 
     def _codes(self) -> list[Comparison]:
         labels = [field for field in self.fields if field.is_label]
@@ -239,16 +260,13 @@ class Survey:
             np.bincount(self.owner[table["node"].unique().to_numpy()], minlength=len(self.graphs))
             for table in (labels[0].target, inside)
         )
-        if (coded < WITH_CODES * named).any():
+        if (coded < WITH_CODES * named).any() and self._states is None:
             return []
-        others = [
-            derived.codes_inside(field.target) for field in self.fields if field.kind == "code"
-        ]
-        table = pl.concat([*others, inside]).unique(["node", "text"], maintain_order=True)
+        table = derived.codes_of(self.fields)
         # A word that many nodes have, such as 1080p, identifies nothing.
         table = table.filter(pl.len().over("text") <= 3 * max(len(self.graphs), 2))
-        field = self.field(derived.CODES_INSIDE, "code", [table.sort("node", maintain_order=True)])
-        return compare(field, self.comparators, _NO_COLUMNS)
+        field = self.field(derived.CODES_INSIDE, "code", [table])
+        return self._compare(field)
 
     def _of_neighbours(self) -> list[Comparison]:
         by_relation = all(0 < len(graph.relations) <= MOST_RELATIONS for graph in self.graphs)
@@ -269,7 +287,7 @@ class Survey:
             title = " / ".join(dict.fromkeys(one.keys[0] + one.keys[1]))
             kind = "category" if kind_of(title, tables) == "category" else "set"
             name = f"{title} (names)" if by_relation else f"names of {title}"
-            found += compare(self.field(name, kind, tables), self.comparators, _NO_COLUMNS)
+            found += self._compare(self.field(name, kind, tables))
         return found
 
 

@@ -18,7 +18,8 @@ from alignkit.results.unmatched import unmatched_table
 from alignkit.search import SparseScores
 
 #: Format 1 has no unmatched.tsv, model or contributions, and lists neither its files nor its rows.
-FORMAT_VERSION = 2
+#: Format 2 stores no comparators' state, and has a run for each two tables of a merge.
+FORMAT_VERSION = 3
 
 
 def _json(path: Path) -> Any:
@@ -74,6 +75,9 @@ class StoredFolder:
     info = _part("run.json", _facts)
     recipe = _part("recipe.yaml", lambda path: yaml.safe_load(path.read_bytes()))
     metrics = _part("metrics.json", _json)
+    model = _part("model.json", _json, optional=True)
+    contributions = _part("state/contributions.npz", store.load_contributions, optional=True)
+    comparator_state = _part("state/comparators.npz", store.load_state, optional=True)
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -98,9 +102,7 @@ class StoredResult(StoredFolder, Result):
     truth = _part("state", store.load_truth)
     scores = _part("state/scores.npz", store.load_scores)
     ranks = _part("state/ranks.npz", lambda path: store.load_arrays(path)["ranks"])
-    model = _part("model.json", _json, optional=True)
     changes = _part("changes.tsv", _changes, optional=True)
-    contributions = _part("state/contributions.npz", store.load_contributions, optional=True)
     encoded = _part("state/embeddings.npz", store.load_scores, optional=True)
 
     @cached_property

@@ -26,6 +26,7 @@ class Result:
         scores: the matcher's, by node number.
         contributions: each feature's share of the log-odds, if the matcher gives them.
         model: what the matcher fitted, if anything.
+        comparator_state: the arrays that the comparators fitted; None if no fields were compared.
         metrics: scores against the test pairs; empty without any.
         ranks: (protocol, direction, T) the ranks behind `metrics`, for the pairs of `truth.test`.
         changes: how the matches differ from those of a `previous` run; None without one.
@@ -47,6 +48,7 @@ class Result:
     metrics: dict[str, Any]
     ranks: Floats
     changes: pl.DataFrame | None = None
+    comparator_state: dict[str, Any] | None = None
     folder: Path | None = None
 
     @property

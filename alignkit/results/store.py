@@ -28,6 +28,15 @@ def load_arrays(path: Path) -> dict[str, Any]:
         return {name: array if array.ndim else array.item() for name, array in file.items()}
 
 
+def save_state(path: Path, state: dict[str, Any]) -> None:
+    np.savez_compressed(path, **state)  # its tables of hashed tokens are mostly zeros
+
+
+def load_state(path: Path) -> dict[str, Any]:
+    with np.load(path, allow_pickle=False) as file:
+        return dict(file)
+
+
 def save_graph(state: Path, side: str, graph: Graph) -> None:
     save_arrays(state / f"{side}.npz", **{name: getattr(graph, name) for name in _ARRAYS})
     tables = {n: pl.DataFrame({"text": getattr(graph, n)}, {"text": pl.String}) for n in _TEXTS}

@@ -1,5 +1,7 @@
 """Why a node got its match: its candidates, and the evidence for one of them."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -8,6 +10,7 @@ from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
 from alignkit.core.pairs import rows_of
 from alignkit.core.problem import SIDES
+from alignkit.fields.options import FieldOptions
 from alignkit.results.result import Result
 from alignkit.review.explanation import Explanation
 from alignkit.review.index import ResultIndex
@@ -39,7 +42,21 @@ def explain(run: Result, source_id: str, target_id: str | None = None) -> Explan
         fields=_fields(run, [[source], targets[:1]]),
         reason=next(iter(reasons), None),
         rival_cost=_rival_cost(index, pairs[:1]),
+        rule=broken_rule(
+            run, [(at, graph, pairs[:1, at]) for at, graph in enumerate(run.problem.graphs)]
+        ),
     )
+
+
+def broken_rule(stored: Any, records: list[tuple[int, Graph, Ints]]) -> str | None:
+    """As `StoredModel.parted_by`, for a run or a merge."""
+    options = FieldOptions(**stored.recipe.get("fields", {}))
+    if not options.never_differ and not options.within:
+        return None
+    from alignkit.fields.stored import StoredModel  # Numba is slow to import
+
+    model = StoredModel.of(stored.model, {})
+    return model.parted_by(options, records) if model else None
 
 
 def _node(index: ResultIndex, side: int, name: str) -> int:

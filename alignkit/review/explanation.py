@@ -32,6 +32,7 @@ class Explanation:
         fields: the two records, as `field`, `source` and `target`.
         reason: why the source has no match; None if it has one.
         rival_cost: the part of the feature `rivals and calibration` that is due to real rivals.
+        rule: the rule that keeps the two apart, if any does.
     """
 
     source: str
@@ -42,6 +43,7 @@ class Explanation:
     fields: pl.DataFrame
     reason: str | None
     rival_cost: float = 0.0
+    rule: str | None = None
 
     def __repr__(self) -> str:
         if self.target is None:
@@ -57,7 +59,11 @@ class Explanation:
             "",
             f"Evidence for {_titled(pair, 'target')}: {pair['verdict']}{rated}",
             *_records(self.fields),
-            *_contributions(self.contributions, self.rival_cost, pair["verdict"]),
+            *(
+                ["", f"The rule {self.rule} keeps these two apart."]
+                if self.rule
+                else _contributions(self.contributions, self.rival_cost, pair["verdict"])
+            ),
             *_neighbours(self.neighbours),
         ]
         return "\n".join(lines)

@@ -1,33 +1,79 @@
 """Fits the evidence of names and fields that a recipe asks for."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alignkit.core.problem import Problem
+from alignkit.core.errors import InputError
+from alignkit.core.pairs import among, distinct, rows_of
+from alignkit.core.problem import Problem, Seeds
 from alignkit.core.registry import Registry
 from alignkit.fields.builtin import DEFAULT
 from alignkit.fields.contract import Comparator
+from alignkit.fields.rules import check_compared
 from alignkit.fields.whole_nodes import OnDemand
 from alignkit.runs.recipe import Recipe
+
+if TYPE_CHECKING:  # Numba is slow to import, and a recipe that compares no fields needs none of it
+    from alignkit.fields.survey import Survey
 
 MANY_SEEDS = 200  # with these, matchers learn more from the edges than from neighbours' names
 
 
 def with_similarities(problem: Problem, recipe: Recipe, registry: Registry) -> Problem:
     """The problem with its `fields` fitted and its `similarities` on demand, as the recipe asks."""
+    check_compared(recipe.fields, recipe.names != "none")
     if recipe.names == "none" or problem.fields is not None:
         return problem
-    from alignkit.fields.model import FittedFields  # Numba is slow to import
+    from alignkit.fields.model import FittedFields
+    from alignkit.fields.stored import StoredModel
 
     survey = survey_of(problem, recipe, registry)
-    overlap = problem.overlap if recipe.overlap is None else recipe.overlap
-    fields = (
-        FittedFields(problem, survey, recipe.fields.types, overlap) if survey.comparisons else None
-    )
+    problem, warnings = _under_rules(problem, survey)
+    overlap, fields = problem.overlap if recipe.overlap is None else recipe.overlap, None
+    if survey.comparisons:
+        earlier = StoredModel.of(problem.warm_start and problem.warm_start.model, {})
+        names = [one.description for one in survey.comparisons]
+        fits = earlier.fits if earlier and earlier.comparisons == names else None
+        fields = FittedFields(problem, survey, recipe.fields.types, overlap, fits)
     if isinstance(problem.likeness, OnDemand) or not problem.likeness:
         problem = replace(problem, likeness=OnDemand(problem.source, problem.target, recipe.names))
-    return replace(problem, fields=fields, warnings=tuple(survey.warnings))
+    return replace(problem, fields=fields, warnings=(*survey.warnings, *warnings))
+
+
+def _under_rules(problem: Problem, survey: "Survey") -> tuple[Problem, list[str]]:
+    """The problem with the pairs that `fields.same_if` makes trusted, and warnings."""
+    if not survey.rules.joining and not survey.rules.parting:
+        return problem, []
+    from alignkit.fields.agglomeration import components
+
+    seeds, size, warnings = problem.seeds, problem.shape[0], []
+    ids, trusted = problem.source.ids + problem.target.ids, seeds.pairs[seeds.trusted]
+    for rule, chain in survey.rules.joined():
+        across = chain[(chain[:, 0] < size) & (chain[:, 1] >= size)]
+        once = (np.bincount(chain.ravel(), minlength=len(ids))[across] == 1).all(1)
+        if not once.all():
+            warnings.append(
+                f"{rule}: {(~once).sum():,} values stand twice in one input, as that of "
+                f"{ids[across[~once][0, 0]]!r} does, and were left to the model. Matches are one to "
+                "one; merge with --duplicates joins them all."
+            )
+        new = across[once] - survey.starts[:2]
+        trusted = distinct(np.r_[trusted, new])
+        clash = among(new, problem.forbidden)
+        for side in (0, 1):
+            clash |= np.bincount(trusted[:, side])[new[:, side]] > 1
+        for one, other in across[once][clash][:1]:
+            raise InputError(
+                f"{rule} joins {ids[one]!r} and {ids[other]!r}, against a trusted pair, an answer "
+                "or another rule. Correct their values or the known pairs, or drop the rule."
+            )
+    groups = components(len(ids), trusted + survey.starts[:2])
+    survey.rules.check(groups, ids, "a trusted pair, an answer or fields.same_if would")
+    pairs = distinct(np.r_[seeds.pairs, trusted])
+    prior = np.r_[seeds.prior, np.nan][rows_of(pairs, seeds.pairs)].astype(np.float32)
+    return replace(problem, seeds=Seeds(pairs, among(pairs, trusted), prior)), warnings
 
 
 def survey_of(problem: Problem, recipe: Recipe, registry: Registry) -> "Survey":

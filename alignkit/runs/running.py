@@ -35,12 +35,13 @@ def run(
     out: Path | None,
     resume: bool,
     previous: Path | None = None,
+    refit: bool = False,
 ) -> Run:
     """`objects` holds what Python passed in place of files, and `name` starts a new folder's."""
     started = time.monotonic()
     if detect(recipe.trainer).rank > 0:  # it trains and exits, and never touches the folder
-        inputs, earlier = _carried_on(load(recipe, objects, registry), recipe, previous)
-        if earlier and earlier.stands(inputs.problem, recipe.recorded()):
+        inputs, earlier = _carried_on(load(recipe, objects, registry), recipe, previous, refit)
+        if earlier and not refit and earlier.stands(inputs.problem, recipe.recorded()):
             raise SystemExit(0)  # rank 0 repeats that result, and will not train
         solve(inputs.problem, recipe, registry)
     for failure in registry.failures:
@@ -48,11 +49,15 @@ def run(
     check_usable(out, resume)
     inputs = load(recipe, objects, registry)
     if (devices := detect(recipe.trainer).devices) == 1:
-        return run_inputs(inputs, recipe, registry, name, out, resume, previous, started)
+        return run_inputs(
+            inputs, recipe, registry, name, out, resume, previous, started, refit=refit
+        )
     from alignkit.compute.threads import standing_in_for  # which imports Numba
 
     with standing_in_for(devices):  # the other ranks' cores are idle outside training
-        return run_inputs(inputs, recipe, registry, name, out, resume, previous, started)
+        return run_inputs(
+            inputs, recipe, registry, name, out, resume, previous, started, refit=refit
+        )
 
 
 def run_inputs(
@@ -66,6 +71,7 @@ def run_inputs(
     started: float | None = None,
     *,
     carry_answers: bool = True,
+    refit: bool = False,
 ) -> Run:
     """All that follows the loading, which began at the time `started`.
 
@@ -74,7 +80,7 @@ def run_inputs(
     started, record = started or time.monotonic(), recipe.recorded()
     if previous is not None:
         check_apart(previous, out)
-    inputs, earlier = _carried_on(inputs, recipe, previous, carry_answers)
+    inputs, earlier = _carried_on(inputs, recipe, previous, refit, carry_answers)
 
     def completed(stored: dict[str, Any]) -> dict[str, Any]:
         return load_recipe(stored, (), registry).recorded()
@@ -83,7 +89,7 @@ def run_inputs(
         claimed(out, name, resume, record, inputs.hashes, completed) as folder,
         Logs(folder, record) as logs,
     ):
-        if earlier and earlier.stands(inputs.problem, record):
+        if earlier and not refit and earlier.stands(inputs.problem, record):
             alignment = _repeated(earlier.run, inputs, record)
         else:
             history: list[Row] = []
@@ -113,14 +119,14 @@ def run_inputs(
 
 
 def _carried_on(
-    inputs: Inputs, recipe: Recipe, previous: Path | None, answers: bool = True
+    inputs: Inputs, recipe: Recipe, previous: Path | None, refit: bool, answers: bool = True
 ) -> tuple[Inputs, Previous | None]:
     """The inputs with what the run in `previous` adds to them, and that run."""
     if previous is None:
         return inputs, None
     earlier = Previous(open_run(previous), inputs.problem)
     inputs = earlier.with_answers(inputs) if answers else inputs
-    return earlier.with_warm_start(inputs, recipe.recorded()), earlier
+    return inputs if refit else earlier.with_warm_start(inputs, recipe.recorded()), earlier
 
 
 def _scored_rounds(record: TrainingRecord, inputs: Inputs) -> list[Row]:
@@ -134,7 +140,7 @@ def _scored_rounds(record: TrainingRecord, inputs: Inputs) -> list[Row]:
 
 def _repeated(run: Result, inputs: Inputs, record: dict[str, Any]) -> Alignment:
     """An earlier result that still stands, without what it said of the files that it read."""
-    parts = (*SCHEMAS, "history", "scores", "contributions", "model", "encoded")
+    parts = (*SCHEMAS, "history", "scores", "contributions", "model", "encoded", "comparator_state")
     return Alignment(
         **{name: getattr(run, name) for name in parts},
         problem=inputs.problem,

@@ -65,6 +65,8 @@ def _write_state(state: Path, result: Result, embeddings: Scores | None) -> None
     tables.write_json(result.history, state / "history.json")
     if embeddings is not None:
         store.save_scores(state / "embeddings.npz", embeddings)
+    if result.comparator_state is not None:
+        store.save_state(state / "comparators.npz", result.comparator_state)
     if result.contributions is not None:
         store.save_contributions(state / "contributions.npz", result.contributions)
 

@@ -77,6 +77,7 @@ def solve(
         contributions=matching.contributions,
         model=None if model is None else dict(model),
         encoded=embeddings,
+        comparator_state=problem.fields and problem.fields.state,
     )
 
 
