@@ -10,9 +10,9 @@ from scipy.sparse.csgraph import connected_components
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import among, grouped
 
-#: From (G, C) sums over the links of G pairs of groups, and (G,) the number of all their pairs of
-#: nodes, linked or not, to the log-odds that the two groups are one.
-Judge = Callable[[Floats, Floats], Floats]
+#: From (G, C) sums over the links of G pairs of groups, and (G, 2) their sizes, to the log-odds
+#: that the two groups are one.
+Judge = Callable[[Floats, Ints], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def agglomerate(groups: Ints, pairs: Ints, sums: Floats, judge: Judge, barriers:
     while True:
         apart = ends[:, 0] != ends[:, 1]
         ends, sums, _ = summed(np.sort(ends[apart], axis=1), sums[apart])
-        odds = judge(sums, np.bincount(groups)[ends].prod(1))
+        odds = judge(sums, np.bincount(groups)[ends])
         likely = np.flatnonzero(odds > 0)
         likely = likely[~barriers.between(groups, ends[likely])]
         if not len(likely):

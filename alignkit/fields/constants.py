@@ -24,16 +24,16 @@ RIVAL_WEIGHTS = (0.49, 0.17, 0.17, 0.17)
 """What a node's four best other candidates count in the level of its rivals."""
 THINNING = 0.75
 """The best look-alikes thin out faster than their runners-up, by this factor on the spacing."""
-LOOK_ALIKES = 1.5
+LOOK_ALIKES = 1.4
 """The expected number of look-alikes above the level of the rivals."""
-RELATIVES, RELATIVES_REACH = 0.1, 4.0
+RELATIVES, RELATIVES_REACH = 0.11, 5.0
 """The expected number of a node's relatives, and how many spacings they stand out by."""
 
 # Matches
 NEAR, FAR = (0.02, 0.06, 0.15), ((0.25, 0.2), (0.5, 0.27), (0.7, 0.37))
 """How far a match may be from full agreement, where its rivals are at 1: the scales of three
 exponentials, and the means and deviations of three normals. Their shares are fitted."""
-UNSEEN = 0.28
+UNSEEN = 0.3
 """For each match of the far kinds, those that look no better than their rivals."""
 SPARE = 0.02
 """However well the rest match, this share of the nodes may have no partner."""
@@ -57,16 +57,11 @@ COPY_GAP = 5.0
 """Candidates that together lead all others by this many spacings may be copies of one record."""
 LOOSELY_ALIKE = 0.3
 """The share of full agreement from which records start in one entity, before it is tested."""
-UNSEEN_LINKS = 3
+UNSEEN_LINKS = 2
 """Of the pairs between two groups that no search found, this many count as those of strangers."""
-CAP = 9
-FLOOR = -9
-FIXED = 0
-RESTART = 2
-KM = 6
-NUM = 1
-FROM = 0
-SLOPE = 10
-MID = 0.42
-UP = 1
-CAP = 1
+HALFWAY, STEEPNESS, CAUTION = 0.42, 16.0, 5.0
+"""Large entities lie too close together for a lead alone to show them. So a share of full agreement
+above the first adds the second to the log-odds for each unit, times the share of the records that
+have a duplicate. Below it, each unit takes the third."""
+MOST_BASE_RATE = 2.5
+"""The log-odds that a record has a duplicate count up to here, or any two entities would join."""

@@ -25,7 +25,10 @@ def lesser_copies(survey: Survey, fit: Fit, pairs: Ints, scores: Floats, seeded:
         np.zeros(len(pairs), bool),
     )
     best = Rivals.of(size, pairs.ravel(), np.repeat(scores, 2)).best
-    gap = np.nan_to_num(-np.diff(best)) > constants.COPY_GAP * fit.spacing
+    vouched = np.bincount(pairs[seeded].ravel(), minlength=size) > 0  # a seed is half the proof
+    gap = (
+        np.nan_to_num(-np.diff(best)) > (constants.COPY_GAP * fit.spacing / (1 + vouched))[:, None]
+    )
     last = gap.shape[1] - 1 - gap[:, ::-1].argmax(1)
     floor = np.where(gap.any(1), best[np.arange(size), last], np.inf)
     for nodes, others in pairs.T, pairs.T[::-1]:

@@ -34,6 +34,12 @@ class Fit:
     usual: Floats
     true_pairs: float = 0.0
 
+    @classmethod
+    def first(cls, weights: Weights, conflicts: int, choices: float) -> "Fit":
+        """Before anything is fitted, with that number of comparisons that can show a conflict."""
+        none = np.zeros(len(weights.factors) + 1)
+        return cls(weights, 1.0, mixture.EVEN, np.zeros(conflicts), 0.0, choices, none, none[1:])
+
     def log_odds(self, ratios: Floats, stranger: float = 1.0) -> Floats:
         """(P,) from `ratios`, before answers, conflicts and competition.
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.fields import constants, mixture
 from alignkit.fields.agglomeration import Barriers, agglomerate, components, summed
@@ -78,50 +78,38 @@ class Grouping:
         self._add(np.r_[survey.candidates, known.seeds, known.answered])
 
     def fitted(self) -> Entities:
-        rng, none = np.random.default_rng(0), np.zeros(len(self.survey.comparisons) + 1)
-        random = self.survey.allowed_of(
-            self.survey.distinct[rng.integers(self.size, size=(RANDOM_PAIRS, 2))]
+        survey, rng = self.survey, np.random.default_rng(0)
+        random = survey.allowed_of(survey.distinct[rng.integers(self.size, size=(RANDOM_PAIRS, 2))])
+        unlike, fields = (
+            similarities(survey.comparisons, *random.T),
+            [one.field for one in survey.comparisons],
         )
-        unlike = similarities(self.survey.comparisons, *random.T)
-        fit, right = None, None
+
+        def training() -> Training:
+            strangers = ~among(random, self.pairs) & ~self._together(random)
+            return Training(
+                fields, self._agreement(), unlike[strangers], self.counted.sum() ** 2 / 2
+            )
+
+        fit = Fit.first(training().weights(), len(self.conflicts.columns), 1.0)
         for done in range(constants.ROUNDS):
             if done == 1:
                 self._add(self._between_groups(rng))
-                right = np.r_[right, np.zeros(len(self.pairs) - len(right))]
-            strangers = ~among(random, self.pairs) & (
-                self.groups[random[:, 0]] != self.groups[random[:, 1]]
-            )
-            fields = [one.field for one in self.survey.comparisons]
-            training = Training(
-                fields, self._agreement(), unlike[strangers], self.counted.sum() ** 2 / 2
-            )
-            # The pairs of a large entity are no more evidence than its records are.
-            links = (
-                np.bincount(self.pairs.ravel(), np.repeat(right, 2), self.size) if done else None
-            )
-            counts = 1 if links is None else 2 / np.maximum(links[self.pairs].sum(1), 2)
-            weights = training.weights(right, counts)
-            if fit is None:
-                fit = Fit(
-                    weights,
-                    1.0,
-                    mixture.EVEN,
-                    np.zeros(len(self.conflicts.columns)),
-                    0.0,
-                    1.0,
-                    none,
-                    none[1:],
-                )
-            fit = replace(fit, weights=weights)
-            scores = weights.scores(training.pairs)
-            if done < constants.RESTART:
-                self._start_loosely(fit, *scores)
+            if done:
+                right = 1.0 * self._together(self.pairs)
+                # The pairs of a large entity are no more evidence than its records are.
+                links = np.bincount(self.pairs.ravel(), np.repeat(right, 2), self.size)
+                counts = 2 / np.maximum(links[self.pairs].sum(1), 2)
+                fit = replace(fit, weights=training().weights(right, counts))
+            scores = fit.weights.scores(self._agreement())
+            if done < 2:
+                self._start_loosely(*scores)
             for _ in range(2):
                 fit, sums = self._refitted(fit, *scores)
                 self._join(fit, sums)
-            together = self.groups[self.pairs[:, 0]] == self.groups[self.pairs[:, 1]]
-            right = together * 1.0
-        fit = replace(fit, usual=usual_similarities(self.similarity, right))
+        fit = replace(
+            fit, usual=usual_similarities(self.similarity, 1.0 * self._together(self.pairs))
+        )
         if len(rows := rows_of(self.known.answered, self.pairs)):
             similarity, yes = (
                 self.similarity[rows],
@@ -137,20 +125,21 @@ class Grouping:
         pairs = self._agreement()
         scores, full = fit.weights.scores(pairs)
         if not started:
-            self._start_loosely(fit, scores, full)
+            self._start_loosely(scores, full)
         sums = self._sums(fit, scores, full, self._rivals(scores))
         self._join(fit, sums)
         sums = self._sums(fit, scores, full, rivals := self._rivals(scores))
         confidence, odds = self._confidence(fit, sums), self._log_odds(fit, sums)
         plain = self._log_odds(fit, sums, with_conflicts=False)
-        rows = np.flatnonzero(
-            (odds > logit(0.01)) | (plain > 0) | (np.diff(self.groups[self.pairs])[:, 0] == 0)
-        )
+        rows = np.flatnonzero((odds > logit(0.01)) | (plain > 0) | self._together(self.pairs))
         shares = self._shares(fit, pairs.select(rows), plain[rows], odds[rows])
         return self._with_copies(
             Entities(self.groups, confidence, self.pairs[rows], expit(odds[rows]), shares, fit),
             rivals,
         )
+
+    def _together(self, pairs: Ints) -> Mask:
+        return self.groups[pairs[:, 0]] == self.groups[pairs[:, 1]]
 
     def _add(self, pairs: Ints) -> None:
         pairs = distinct(pairs[~among(pairs, self.pairs)])
@@ -179,10 +168,10 @@ class Grouping:
         ends = np.repeat(ends, SAMPLED_LINKS, axis=0)
         return self.survey.allowed_of(nodes[firsts[ends] + rng.integers(sizes[ends])])
 
-    def _start_loosely(self, fit: Fit, scores: Floats, full: Floats) -> None:
-        def judge(sums: Floats, pairs: Floats) -> Floats:
+    def _start_loosely(self, scores: Floats, full: Floats) -> None:
+        def judge(sums: Floats, sizes: Ints) -> Floats:
             return (
-                self._mean_score(sums, pairs) / (sums[:, FULL] / sums[:, LINKS])
+                self._mean_score(sums, sizes) / (sums[:, FULL] / sums[:, LINKS])
                 - constants.LOOSELY_ALIKE
             )
 
@@ -234,13 +223,17 @@ class Grouping:
             sums[rows, VOTE], sums[rows, SEEDS] = np.log1p(self.noise.votes(chances, held.hint)), 1
         return sums
 
-    def _mean_score(self, sums: Floats, pairs: Floats | None) -> Floats:
-        unseen = 0 if pairs is None else np.clip(pairs - sums[:, LINKS], 0, constants.UNSEEN_LINKS)
+    def _mean_score(self, sums: Floats, sizes: Ints | None) -> Floats:
+        unseen = (
+            0
+            if sizes is None
+            else np.clip(sizes.prod(1) - sums[:, LINKS], 0, constants.UNSEEN_LINKS)
+        )
         return sums[:, SCORE] / (sums[:, LINKS] + unseen / 2)
 
-    def _ratios(self, fit: Fit, sums: Floats, pairs: Floats | None = None) -> Floats:
+    def _ratios(self, fit: Fit, sums: Floats, sizes: Ints | None = None) -> Floats:
         return fit.ratios(
-            self._mean_score(sums, pairs), *(sums[:, at] / sums[:, LINKS] for at in (FULL, LEVEL))
+            self._mean_score(sums, sizes), *(sums[:, at] / sums[:, LINKS] for at in (FULL, LEVEL))
         )
 
     def _log_odds(
@@ -249,16 +242,22 @@ class Grouping:
         """A conflict is averaged over the links that have the field, so a blank bridges nothing."""
         ratios = self._ratios(fit, sums) if ratios is None else ratios
         odds = fit.log_odds(ratios, 1 / self.size) + sums[:, LESSON] / sums[:, LINKS]
-        alike = sums[:, SCORE] / np.maximum(sums[:, FULL], sums[:, LINKS] * np.log(self.size))
-        odds += constants.SLOPE * np.minimum(alike - constants.MID, constants.UP)
+        full = np.maximum(sums[:, FULL], sums[:, LINKS] * np.log(self.size))
+        beyond, repeated = (
+            sums[:, SCORE] / full - constants.HALFWAY,
+            fit.true_pairs / self.counted.sum(),
+        )
+        odds += beyond * np.where(beyond > 0, constants.STEEPNESS * repeated, constants.CAUTION)
         if with_conflicts:
             costs, counts = np.split(sums[:, CONFLICT:], 2, axis=1)
             odds = limited(odds, (costs / np.maximum(counts, 1)).sum(1))
         return odds + sums[:, VOTE] / np.maximum(sums[:, SEEDS], 1)
 
     def _join(self, fit: Fit, sums: Floats) -> None:
-        def judge(sums: Floats, pairs: Floats) -> Floats:
-            return self._log_odds(fit, sums, self._ratios(fit, sums, pairs))
+        def judge(sums: Floats, sizes: Ints) -> Floats:
+            """That most records have a duplicate says little of those that have found some."""
+            spent = max(fit.base_rate, 0) * (1 - 1 / sizes.min(1))
+            return self._log_odds(fit, sums, self._ratios(fit, sums, sizes)) - spent
 
         self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
 
@@ -282,7 +281,11 @@ class Grouping:
     def _refitted(self, fit: Fit, scores: Floats, full: Floats) -> tuple[Fit, Floats]:
         rivals = self._rivals(scores)
         fit = replace(
-            fit, spacing=rivals[0].spacing(self.counted), shares=mixture.EVEN, base_rate=0.0
+            fit,
+            spacing=rivals[0].spacing(self.counted),
+            shares=mixture.EVEN,
+            base_rate=0.0,
+            true_pairs=self.counted.sum() / 2,
         )
         sums = self._sums(fit, scores, full, rivals)
         odds = self._log_odds(fit, sums, with_conflicts=False)
@@ -302,7 +305,7 @@ class Grouping:
             fit = replace(
                 fit,
                 shares=shares,
-                base_rate=min(float(logit(share)), constants.CAP),
+                base_rate=min(float(logit(share)), constants.MOST_BASE_RATE),
                 true_pairs=float(found),
             )
         return fit, sums
@@ -312,7 +315,6 @@ class Grouping:
         ends, own, slots = self._choices(fit, sums)
         nodes, home = ends[:, 0].copy(), self.groups[ends[:, 0]] == ends[:, 1]
         odds = self._log_odds(fit, own)
-        # Two entities that the record fits as well may be one, which would make both choices right.
         ruled = replace(self.barriers, single=np.full(self.size, -1))
         odds[
             ~home

@@ -83,18 +83,8 @@ def link(
         ~np.isnan(listed.hint),
     )
     nodes = np.unique(pairs[:, ends.argmax()])
-    none = np.zeros(similarity.shape[1] + 1)
-    fit = stored or Fit(
-        training.weights(),
-        1.0,
-        mixture.EVEN,
-        np.zeros(len(conflicts.columns)),
-        0.0,
-        float(np.exp(ends @ np.log(shape[::-1]))),
-        none,
-        none[1:],
-        min(shape) / 2,
-    )
+    choices = float(np.exp(ends @ np.log(shape[::-1])))
+    fit = stored or Fit.first(training.weights(), len(conflicts.columns), choices)
     copies = np.zeros(len(pairs), bool)
     for left in reversed(range(1 if stored else constants.ROUNDS)):
         scores, full = fit.weights.scores(training.pairs)
@@ -125,11 +115,12 @@ def link(
         votes = np.zeros(len(pairs))
         right[rows], votes[rows] = contest.probabilities(fit), contest.votes(fit)
         if left:
-            # A seed's vote stays out of the weights, which would copy a name matcher's mistakes.
+            # Votes and conflicts stay out of the weights, which would learn what chose the pairs.
+            right[rows] = contest.probabilities(fit, contest.listed.log_limit)
             learnt = np.where(
                 listed.trusted, 1, right / (right + (1 - right) * np.exp(votes) + 1e-12)
             )
-            fit = replace(fit, weights=training.weights(learnt, ~copies * 1.0))
+            fit = replace(fit, weights=training.weights(learnt, wrong=(1 - learnt) * ~copies))
     return Linked(fit, rivals, right, votes)
 
 

@@ -33,6 +33,9 @@ class Conflicts:
             for at, d in enumerate(about)
             if d["role"] == INDIVIDUAL and d["comparator"] in JUDGING
         ]
+        # Where a record is only a name, no other agreement could drown a replaced word out.
+        if len({d["field"] for d in about if d["source"] or d["target"]}) < 2:
+            self.columns = [at for at in self.columns if about[at]["comparator"] != "parts"]
         self.comparators = np.array([about[at]["comparator"] for at in self.columns], str)
         self.kinds = np.array([about[at]["kind"] for at in self.columns], str)
         self.limits = np.array([constants.CONFLICT.get(name, 1) for name in self.comparators])
@@ -54,9 +57,7 @@ class Conflicts:
         single = right @ (conflict & alone) / (right @ alone + 5)
         elsewhere = other @ (known * single) / (other @ known + 5)
         aliases = single / (1 + (constants.ALIASES / (single + 1e-9)) ** 6)
-        bound = 2 * (lesser + elsewhere) + aliases
-        bound = np.where(self.comparators == "numerals", np.minimum(bound, constants.NUM), bound)
-        errors = constants.SLIP + np.minimum(single, bound)
+        errors = constants.SLIP + np.minimum(single, 2 * (lesser + elsewhere) + aliases)
         return np.log(errors / np.maximum(np.maximum(seen, errors), constants.TWINS))
 
     def costs(self, similarity: Floats, chances: Floats) -> Floats:

@@ -107,7 +107,9 @@ class Training:
         self.usual = shares * len(set(fields)) ** -constants.REPETITION
         self.line = np.r_[-np.log(total) / 2, self.usual]
 
-    def weights(self, right: Floats | None = None, counts: Floats | float = 1.0) -> Weights:
+    def weights(
+        self, right: Floats | None = None, counts: Floats | float = 1.0, wrong: Floats | None = None
+    ) -> Weights:
         """Fitted to the candidates' chances of being `right`, each of which `counts` so often."""
         if right is None:
             return Weights(fit_curves(0 * self.counts, self.counts), self.usual)
@@ -118,7 +120,7 @@ class Training:
         self.line = regress(
             np.r_[weights.unscaled(self.pairs), weights.unscaled(self.random)],
             np.r_[right * counts, np.zeros(drawn)],
-            np.r_[1 - right, np.full(drawn, self.each_random)],
+            np.r_[1 - right if wrong is None else wrong, np.full(drawn, self.each_random)],
             self.line,
             prior,
             np.r_[0.1, np.full(len(self.usual), constants.FACTOR_PENALTY)],

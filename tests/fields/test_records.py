@@ -79,9 +79,9 @@ def test_a_long_number_tells_namesakes_apart(align, words):
 
 
 def test_another_identifier_outweighs_an_equal_name(align, words):
-    table = words.people(60).select("id", "phone", name=pl.Series(words(60, 6)))
+    table = words.people(60).select("id", member="phone", name=pl.Series(words(60, 6)))
     other = table.clone()
-    other[0, "phone"] = "900000007"
+    other[0, "member"] = "900000007"
     matches, _ = align(TABLES, a_csv=table, b_csv=other)
     assert right(matches) == len(matches) == 59
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from alignkit.entities.clustering import cluster
 from alignkit.entities.links import Links
+from alignkit.fields.agglomeration import Barriers
 
 NONE = np.empty((0, 2), np.int64)
 
@@ -18,7 +19,8 @@ def clustered(links, owner, trusted=NONE, forbidden=NONE, duplicates=(), sure_tr
     single = ~np.isin(np.arange(owner.max() + 1), duplicates)
     found = Links(np.array(list(links)).reshape(-1, 2), np.array(list(links.values())), owner)
     found = found.shared_among_duplicates()
-    clusters, confidence = cluster(found, np.array(trusted), np.array(forbidden), single)
+    barriers = Barriers(np.array(forbidden), [], np.where(single[owner], owner, -1))
+    clusters, confidence = cluster(found, np.array(trusted), barriers)
     groups = {tuple(np.flatnonzero(clusters == one).tolist()) for one in clusters[:size]}
     return sorted(groups), confidence[:size]
 
