@@ -1,20 +1,23 @@
 """Whether the confidence is true when many nodes have no partner: docs/confidence.md's table.
 
     ALIGNKIT_DATA=... python -m benchmarks.confidence [DATA ...] [--shares 0.75,0.5] [--splits 3]
-                                                      [--recipe robust]
+                                                      [--recipe robust] [--encoders]
 
 A data set is cut down to its paired nodes, and one end of some pairs is deleted. Of the remaining
 pairs 30% are seeds, 40% of those wrong. Every match that is not a seed is judged.
+`--encoders` gives consensus vectors that are made up from the truth or from the seeds.
 """
 
 import argparse
 import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import alignkit
-from alignkit import Graph
+from alignkit import Graph, VectorScores
 from alignkit.arrays import Ints
 from alignkit.core.pairs import among
 from alignkit.core.problem import Inputs
@@ -23,6 +26,9 @@ from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.io.datasets.protocol import Dataset, split
 from alignkit.io.readers.load import load_inputs
 from alignkit.io.readers.options import DataOptions
+from alignkit.model.consensus.handler import ConsensusHandler
+from alignkit.model.consensus.matcher import ConsensusMatcher
+from alignkit.model.consensus.propagation import Propagation
 from benchmarks.harness import print_table
 
 DATA = {"zh_en": "dbp15k/zh_en", "real-noise": None, "ACM-DBLP": "networks/ACM-DBLP_0.2"}
@@ -80,12 +86,42 @@ def judged(alignment: alignkit.Alignment, inputs: Inputs) -> dict[str, float]:
     }
 
 
+def with_encoders(inputs: Inputs) -> Iterator[dict[str, Any]]:
+    problem, known, rng = inputs.problem, inputs.truth.known, np.random.default_rng(0)
+
+    def knowing(pairs: Ints, noise: float) -> VectorScores:
+        left, right = (rng.normal(size=(size, 64)) for size in problem.shape)
+        right[pairs[:, 1]] = left[pairs[:, 0]] + noise * rng.normal(size=(len(pairs), 64))
+        return VectorScores(*(x / np.linalg.norm(x, axis=1, keepdims=True) for x in (left, right)))
+
+    judgement = ConsensusHandler(problem, ConsensusHandler.Options(), 0).start()
+    matcher = ConsensusMatcher(problem, ConsensusMatcher.Options(), 0)
+    encoders = {
+        "none": None,
+        "memorised seeds": knowing(problem.seeds.pairs, 0),
+        "propagation": Propagation(problem, Propagation.Options(), 0).encode(judgement.weights),
+        "noisy": knowing(known, 2),
+        "perfect": knowing(known, 0),
+    }
+    for name, scores in encoders.items():
+        found = matcher.match(scores, judgement)
+        new = ~among(found.pairs, problem.seeds.pairs)
+        right, wanted = among(found.pairs[new], known), ~among(known, problem.seeds.pairs)
+        yield {
+            "encoder": name,
+            "F1": 2 * right.sum() / (len(right) + wanted.sum()),
+            "estimated": float(found.confidence[new].mean()),
+            "true": right.mean(),
+        }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="*", default=list(DATA))
     parser.add_argument("--shares", default="0.75,0.5,0.25")
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--recipe", default="robust")
+    parser.add_argument("--encoders", action="store_true")
     given, rows = parser.parse_args(), []
     trusted = 0 if given.recipe == "robust" else 0.5  # the papers' filters need trusted pairs
     for name in given.data:
@@ -93,6 +129,9 @@ def main() -> None:
         for share in given.shares.split(","):
             for seed in range(given.splits):
                 task = partly_overlapping(inputs, float(share), seed, trusted)
+                if given.encoders:
+                    rows += ({"data": name, "share": share} | row for row in with_encoders(task))
+                    continue
                 alignment = alignkit.solve(task.problem, given.recipe, ["names=none"])
                 rows.append({"data": name, "share": share} | judged(alignment, task))
     print_table(rows)

@@ -28,6 +28,8 @@ DRAWN = {
         for name in ("ACM-DBLP", "foursquare-twitter", "phone-email")
     },
 }
+#: Half of the untrusted seeds are near misses. A third of all seeds are trusted, or none is.
+NEAR = {"ja-near": (1 / 3, 0.5), "ja-near-untrusted": (0.5, 0)}
 GIVEN = ("real-noise-llm", "real-noise-matcher", "contea-fr-en")
 #: Power-law graphs, with a fifth of the pairs as seeds and 40% of those wrong.
 GENERATED = {
@@ -35,7 +37,7 @@ GENERATED = {
     "unequal": {"nodes": 3000, "edges": 15_000, "target_share": 6},
     "partnerless": {"nodes": 10_000, "edges": 50_000, "overlap": 0.6},
 }
-TASKS = [*DRAWN, *GIVEN, *GENERATED]
+TASKS = [*DRAWN, *NEAR, *GIVEN, *GENERATED]
 PARTS = ("relations", "fitting", "cavity", "region", "missing", "decoys")
 ABLATIONS = {"whole": []} | {f"without {part}": [f"matcher.without=[{part}]"] for part in PARTS}
 
@@ -45,6 +47,10 @@ def prepare(name: str, split: int, folder: Path) -> Task:
         dataset, train, noise, trusted = DRAWN[name]
         protocol = BenchmarkOptions(train_fraction=train, noise=noise, trusted_fraction=trusted)
         return harness.write_task(load_dataset(dataset, protocol, split), folder, split)
+    if name in NEAR:
+        noise, trusted = NEAR[name]
+        protocol = BenchmarkOptions(noise=noise, noise_kind="near", trusted_fraction=trusted)
+        return harness.write_task(load_dataset("dbp15k/ja_en", protocol, split), folder, split)
     if name in GENERATED:
         protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
         graphs = power_law_pair(**GENERATED[name], seed=split)

@@ -27,7 +27,7 @@ def assign(
 ) -> Matching:
     """Keep the believed seeds, then match the other nodes to their best free candidates."""
     seeds = _winning_seeds(problem, scores, judgement)
-    scores = blend(problem, scores, seeds)
+    encoded, scores = scores, blend(problem, scores, seeds)
     sources, targets = (
         ~np.isin(np.arange(size), seeds[:, side]) for side, size in enumerate(problem.shape)
     )
@@ -36,7 +36,7 @@ def assign(
     listed = listed.select(allowed & np.isfinite(listed.values))
     pairs = np.c_[listed.sources, listed.targets].astype(np.int64)
     chosen = _one_to_one(pairs, np.argsort(-listed.values, kind="stable"))
-    matching = calibrated(problem, judgement, seed, seeds, listed, chosen)
+    matching = calibrated(problem, judgement, seed, seeds, pairs[chosen], encoded)
     likely = matching.confidence >= LEAST_CONFIDENCE
     few = len(chosen) and likely[len(seeds) :].mean() < 0.05
     likely[: len(seeds)] = True  # the verdict on seeds is the noise handler's

@@ -51,6 +51,7 @@ class Matching:
         model: what was fitted, as JSON values. It is stored with the run.
         true_pairs: the estimated number of true pairs, found or not.
         calibration_error: the standard error of the confidences, in log-odds.
+        true_pairs_is_floor: whether `true_pairs` leaves out pairs of a kind that was never seen.
     """
 
     scores: SparseScores | VectorScores
@@ -64,3 +65,4 @@ class Matching:
     model: Mapping[str, Any] | None = None
     true_pairs: float | None = None
     calibration_error: float = 0.0
+    true_pairs_is_floor: bool = False

@@ -13,6 +13,7 @@ from alignkit.model.verdict import Verdict
 
 STANDARD_ERRORS = 1.96  # for a 95% interval
 WIDE_INTERVAL = 0.2
+RECALL_TOLERANCE = 0.15
 LOOSE_CALIBRATION = 0.5  # a standard error, in log-odds
 
 
@@ -20,11 +21,14 @@ def summarise(problem: Problem, matching: Matching, verdict: Verdict) -> dict[st
     trusted, matched = problem.seeds.trusted, len(verdict.matches)
     found = verdict.confidence[trusted.sum() :]
     doubted = 1 - verdict.seed_confidence[~trusted]
-    right, recall, overlap = float(verdict.confidence.sum()), None, None
+    right, recall, at_most, overlap = float(verdict.confidence.sum()), None, None, None
     if matching.true_pairs is not None:
         true_pairs = min(max(matching.true_pairs, right), *problem.shape)
         recall = right / true_pairs if true_pairs else None
         overlap = true_pairs / min(problem.shape)
+        # The recall is lowest if every node of the smaller graph has a partner.
+        if matching.true_pairs_is_floor and recall and recall * (1 - overlap) > RECALL_TOLERANCE:
+            recall, at_most = None, recall
     return {
         "matches": matched,
         "unmatched_sources": problem.source.size - matched,
@@ -32,6 +36,7 @@ def summarise(problem: Problem, matching: Matching, verdict: Verdict) -> dict[st
         "estimated_precision": float(found.mean()) if len(found) else None,
         "estimated_precision_interval": precision_interval(found, matching.calibration_error),
         "estimated_recall": recall,
+        "recall_at_most": at_most,
         "estimated_overlap": overlap,
         "seeds_trusted": int(trusted.sum()),
         "seeds_kept": int((verdict.kept & ~trusted).sum()),

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import breadth_first_order
 
-from alignkit import Judgement, Seeds, VectorScores
+from alignkit import Seeds, VectorScores
 from alignkit.core.pairs import among
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.model.consensus.handler import ConsensusHandler
 from alignkit.model.consensus.matcher import ConsensusMatcher
+from alignkit.model.consensus.propagation import Propagation
 from alignkit.review.evaluation.metrics import calibration_error
 
 
@@ -85,21 +86,27 @@ def test_the_number_of_threads_changes_nothing(generated, monkeypatch):
     np.testing.assert_array_equal(*results)
 
 
-def test_a_knowing_encoder_helps_and_a_random_one_does_no_harm(generated):
-    inputs = generated(edges=1500, noise=0)
-    problem, (sources, targets) = inputs.problem, inputs.truth.known.T
-    rng = np.random.default_rng(0)
-    left, random = (rng.normal(size=(size, 32)).astype(np.float32) for size in problem.shape)
-    knowing = random.copy()
-    knowing[targets] = left[sources]
+def test_an_encoder_counts_as_far_as_it_knows_pairs_that_it_was_not_given(generated):
+    inputs = generated(500, 1200, overlap=0.5)
+    problem, known, rng = inputs.problem, inputs.truth.known, np.random.default_rng(0)
+    judgement, wanted = judge(problem), known[~among(known, problem.seeds.pairs)]
 
-    def hits(right, **options):
+    def knowing(pairs, noise=0.0):
+        left, right = (rng.normal(size=(size, 64)) for size in problem.shape)
+        right[pairs[:, 1]] = left[pairs[:, 0]] + noise * rng.normal(size=(len(pairs), 64))
+        return VectorScores(*(x / np.linalg.norm(x, axis=1, keepdims=True) for x in (left, right)))
+
+    def f1(scores, **options):
         matcher = ConsensusMatcher(problem, ConsensusMatcher.Options(**options), 0)
-        scores = matcher.match(
-            VectorScores(left, right, "l2"), Judgement(np.ones(len(problem.seeds)))
-        ).scores
-        return np.mean(scores.ranks(inputs.truth.test, [problem.free(1)]) == 1)
+        pairs = matcher.match(scores, judgement).pairs
+        pairs = pairs[~among(pairs, problem.seeds.pairs)]
+        return 2 * among(pairs, known).sum() / (len(pairs) + len(wanted))
 
-    alone = hits(knowing, prior=0)
-    assert hits(knowing) > alone + 0.1
-    assert hits(random) > alone - 0.02
+    alone = f1(knowing(known), prior=0)
+    assert alone < 0.6
+    assert f1(knowing(known)) > 0.95
+    assert f1(knowing(known, noise=1.5)) > alone + 0.15
+    sure_of_nonsense = knowing(np.column_stack([rng.permutation(min(problem.shape)) for _ in "uv"]))
+    of_edges = Propagation(problem, Propagation.Options(), 0).encode(judgement.weights)
+    for useless in (knowing(problem.seeds.pairs), sure_of_nonsense, of_edges):
+        assert f1(useless) == pytest.approx(alone, abs=0.06)

@@ -114,9 +114,18 @@ def test_answers_move_the_curve_only_if_they_surprise_it():
 
 @pytest.mark.parametrize(
     ("no", "yes", "least", "most"),
-    [(0, 1, 0.995, 1), (1, 0, 0.98, 1), (5, 0, 0.97, 1), (40, 0, 0, 0.1), (10, 10, 0.4, 0.6)],
+    [
+        (0, 1, 0.995, 1),
+        (1, 0, 0.98, 1),
+        (5, 0, 0.97, 1),
+        (8, 6, 0.9, 1),
+        (40, 0, 0, 0.1),
+        (5, 45, 0.8, 0.95),
+    ],
 )
-def test_a_few_corrections_discredit_no_other_match_but_a_bad_sample_does(no, yes, least, most):
+def test_corrections_and_hard_cases_discredit_no_other_match_but_a_sample_does(
+    no, yes, least, most
+):
     sure = np.full(no + yes, 0.99999)
     curve = with_answers(Calibration(error=0.3), sure, np.arange(no + yes) < yes)
     assert least < curve(sure)[0] < most

@@ -58,7 +58,7 @@ def test_a_noisy_copy_is_aligned_and_its_twins_are_left_open():
 def test_unrelated_graphs_give_no_match_and_say_so(tmp_path):
     run = alignkit.align(*(bare(FAMILIES["geometric"](seed)) for seed in (1, 2)), out=tmp_path)
     assert run.matches.is_empty()
-    assert "may be unrelated" in run.info["warnings"][0]
+    assert "Give a few dozen pairs" in run.info["warnings"][0]
 
 
 @pytest.mark.parametrize("evidence", ["weights", "directions"])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.field_model import FieldModel
 from alignkit.core.problem import Problem
 from alignkit.model.consensus.features import BASE_RATE, Feature
 
@@ -14,6 +15,7 @@ TRUST = 0.7  # the weight of the field model's log ratios before any fitting
 #: Further features of a similarity, with which seeds can reshape what the fields alone suggest.
 CURVES = {"root": np.sqrt, "linear": np.positive, "square": np.square}
 RESHAPED = 3  # the comparisons that get them
+KEPT_BYTES = 2**27
 
 
 class Attributes:
@@ -35,6 +37,10 @@ class Attributes:
             self.features |= {f"{name}: {curve}": Feature(0, name) for curve in CURVES}
         self.features["fields' prior"] = Feature(TRUST, BASE_RATE)
         self.usual_prior = -np.log(max(problem.shape))
+        self._kept = np.empty(
+            (KEPT_BYTES // (4 * len(self.features) + 16), len(self.features)), np.float32
+        )
+        self._keys, self._rows = np.array([np.iinfo(np.int64).max]), np.empty(0, np.int64)
         listed = self.fields.pairs
         alike, ratios = self.fields.compare(listed.sources, listed.targets)
         # The names still rank where the fields alone could not learn what they are worth.
@@ -49,15 +55,32 @@ class Attributes:
         return None if self.fields is None else self.fields.allowed(sources, targets)
 
     def write(self, sources: Ints, targets: Ints, out: Floats) -> None:
-        """Fill `out` (P, len(features))."""
+        """Fill `out` (P, len(features)). Most pairs recur in every round and fold, so are kept."""
         if self.fields is None:
             return
-        alike, ratios = self.fields.compare(sources, targets)
+        keys = sources.astype(np.int64) << 32 | targets
+        places = np.searchsorted(self._keys, keys)
+        seen = self._keys[places] == keys
+        out[seen] = self._kept[self._rows[places[seen]]]
+        new = np.flatnonzero(~seen)
+        out[new] = self._computed(self.fields, sources[new], targets[new])
+
+        count = len(self._rows)
+        new = new[: len(self._kept) - count]
+        new = new[np.argsort(keys[new])]
+        self._kept[count : count + len(new)] = out[new]
+        self._keys = np.insert(self._keys, places[new], keys[new])
+        self._rows = np.insert(self._rows, places[new], count + np.arange(len(new)))
+
+    def _computed(self, fields: FieldModel, sources: Ints, targets: Ints) -> Floats:
+        out = np.empty((len(sources), len(self.features)), np.float32)
+        alike, ratios = fields.compare(sources, targets)
         out[:, : ratios.shape[1]] = ratios
         columns = iter(out.T[ratios.shape[1] :])
         for similarity in np.nan_to_num(alike.T[:RESHAPED]):
             for curve in CURVES.values():
                 next(columns)[:] = SCALE * curve(similarity)
         # Types differ in how many of their nodes have a partner. It matters where fields speak.
-        prior = np.minimum(self.fields.prior(sources, targets) - self.usual_prior, 0)
-        out[:, -1] = prior * self.fields.describes(sources, targets)
+        prior = np.minimum(fields.prior(sources, targets) - self.usual_prior, 0)
+        out[:, -1] = prior * fields.describes(sources, targets)
+        return out

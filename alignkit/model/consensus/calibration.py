@@ -16,7 +16,6 @@ from alignkit.arrays import Floats, Mask
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 
 LEAST = 0.1  # below this the curve is a line through 0, and nothing is fitted
-SURE = 0.9
 LEAST_SLOPE = 0.05
 TAIL = 3  # degrees of freedom
 
@@ -45,9 +44,9 @@ def _design(probability: Floats) -> Floats:
     return np.c_[np.ones(len(squashed)), squashed]
 
 
-def false_share(probability: Floats, right: Mask, counts: Floats, least: float = SURE) -> float:
-    """How many of the claims to which the rounds give more than `least` are wrong."""
-    sure = probability > least
+def false_share(probability: Floats, right: Mask, counts: Floats) -> float:
+    """How many of the claims that the rounds are sure of are wrong."""
+    sure = probability > HYPER.sure
     return float(counts[sure] @ ~right[sure] / (counts[sure].sum() + 1))
 
 
@@ -71,7 +70,7 @@ def fit_curve(probability: Floats, right: Mask, counts: Floats) -> Calibration:
         gradient = design.T @ (gain * (right - fitted)) - penalty @ (coefficients - mean)
         step = np.linalg.solve(information, gradient)
         coefficients += step / max(1, np.abs(step).max())
-    doubtful = _design(np.array([SURE]))[0]
+    doubtful = _design(np.array([HYPER.sure]))[0]
     error = float(np.sqrt(doubtful @ np.linalg.solve(information, doubtful)))
     intercept, slope = coefficients.tolist()
     return Calibration(intercept, max(slope, LEAST_SLOPE), ceiling, error)
@@ -82,7 +81,8 @@ def with_answers(curve: Calibration, probability: Floats, yes: Mask) -> Calibrat
 
     Reviews ask about doubtful pairs. If far fewer are right than expected, either all log-odds are
     too high, or some matches are baseless however sure they look. Or the answers are no sample at
-    all, but mistakes that someone went looking for. The answers decide how far each.
+    all: mistakes that someone went looking for, or hard cases that other evidence picked, of which
+    about half are right. The answers decide how far each.
     """
     shifts = np.linspace(-5, 5, 41)[:, None]
     ceilings = np.linspace(0.02, 1, 50)[None, :]
@@ -96,7 +96,8 @@ def with_answers(curve: Calibration, probability: Floats, yes: Mask) -> Calibrat
         )
         as_sample += np.log(chance if said else 1 - chance)
     as_corrections = np.log(np.where(yes[likely], HYPER.answer_error, HYPER.correction_rate)).sum()
-    log_likelihood = np.logaddexp(as_sample, as_corrections)
+    as_hard_cases = np.log(HYPER.hard_cases) + likely.sum() * np.log(0.5)
+    log_likelihood = np.logaddexp(as_sample, np.logaddexp(as_corrections, as_hard_cases))
     posterior = prior * np.exp(log_likelihood - log_likelihood.max())
     posterior /= posterior.sum()
     # Relative to the prior, so that answers which tell nothing lower nothing.

@@ -34,7 +34,7 @@ def calibrate(folds: list[Fold], model: Model) -> Model:
     setting, claims = folds[0].setting, [_claims(fold) for fold in folds]
     # Whether a decoy's seed was right shows only once its other end is back.
     restored = [fold.under(model, Holdout.hiding(fold.held.silent)) for fold in folds]
-    easy = share_of_easy_seeds(restored)
+    easy = share_of_easy_seeds(restored, model.noise)
     right = [model.noise.posterior(calibrated_seeds(fold, model).believed) for fold in restored]
     easy = min(easy[0], _most_right(folds, claims, right)), easy[1]
     for _ in range(HYPER.calibration_steps):
@@ -56,12 +56,7 @@ def calibrate(folds: list[Fold], model: Model) -> Model:
     # With all seeds and folds the matches are better than in one fold, most where many were false.
     gain = min(HYPER.final_gain, HYPER.gain_by_slope * curve.slope)
     gain *= false_share(claimed, correct, counts)
-    # A curve that is too high does harm in proportion to the false claims that wait below it.
-    false = min(false_share(claimed, correct, counts, least=0.5), 0.9)
-    odds = false / (1 - false)
-    intercept = curve.intercept + gain - HYPER.error_margin * curve.error**2 * odds
-    ceiling = curve.ceiling / (1 + HYPER.ceiling_margin * curve.error**6 * odds)
-    return replace(model, calibration=replace(curve, intercept=intercept, ceiling=ceiling))
+    return replace(model, calibration=replace(curve, intercept=curve.intercept + gain))
 
 
 def _most_right(folds: list[Fold], claims: list[Claims], right: list[Floats]) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.model.consensus import sketches
+from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.kernels.features import DAMPED, LOG_FLOOR, WIDTH, Ends, features
 from alignkit.model.consensus.kernels.messages import Standing, send
 from alignkit.model.consensus.kernels.search import Candidates, Messages, Request, search
@@ -20,8 +21,9 @@ class Evidence(NamedTuple):
         masses: for each side, (n,) the probability that each node had a match in the last round.
         extras: (P, X) the features that come from sketches and attributes.
         allowed: (P,) the pairs whose types may match; None if all may.
-        near_seeds: for each candidate (u, w) of a seed (u, v): the seed, the candidate's row, and
-            the chance that a random step from w leads to v.
+        near_seeds: for each of R rivals (u, w) of a seed (u, v): the seed, the rival's row, and
+            (2, R) the chances that v is named for w as its look-alike, and as its neighbour. A
+            look-alike is drawn by the square of the Jaccard index of the neighbours.
     """
 
     messages: Messages
@@ -85,14 +87,18 @@ def gather(
 
 
 def _near_seeds(setting: Setting, candidates: Candidates) -> tuple[Ints, Ints, Floats]:
-    sources, targets = setting.pairs.T
+    (sources, targets), adjacency = setting.pairs.T, setting.sides[1].adjacency
     seed, rows = ranges(candidates.start[sources], candidates.start[sources + 1])
-    seed, rows = seed[candidates.found[rows]], rows[candidates.found[rows]]
+    rival = candidates.found[rows] & ~setting.trusted[seed]
+    rival &= candidates.targets[rows] != targets[seed]
+    seed, rows = seed[rival], rows[rival]
     if not len(rows):
-        return seed, rows, np.empty(0)
-    adjacency, others = setting.sides[1].adjacency, candidates.targets[rows]
-    degrees = adjacency.indptr[others + 1] - adjacency.indptr[others]
-    return seed, rows, adjacency[targets[seed], others] / np.maximum(degrees, 1)
+        return seed, rows, np.empty((2, 0))
+    given, others, degrees = targets[seed], candidates.targets[rows], np.diff(adjacency.indptr)
+    shared = adjacency[given].multiply(adjacency[others]).sum(1)
+    alike = (shared / (degrees[given] + degrees[others] - shared).clip(1)) ** 2
+    alike /= np.bincount(seed, alike)[seed] + HYPER.least_alike**2
+    return seed, rows, np.array([alike, adjacency[given, others] / degrees[others].clip(1)])
 
 
 def node_ends(

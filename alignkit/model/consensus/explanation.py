@@ -1,10 +1,10 @@
 """Breaks the log-odds of the pairs that a user may ask about down by feature."""
 
 import numpy as np
-from scipy.special import logit
 
 from alignkit.model.consensus.features import RIVALS, SEED
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit.model.consensus.inference import left_to_rivals
 from alignkit.model.consensus.model import Model
 from alignkit.model.consensus.posterior import votes
 from alignkit.model.consensus.rounds import Fold
@@ -12,7 +12,6 @@ from alignkit.model.matching import Contributions
 from alignkit.search import SparseScores
 
 BLOCK = 2**18  # pairs whose features are held at once
-LIMIT = 1e-6  # a probability is written with six digits
 
 
 def contributions(fold: Fold, model: Model, probabilities: SparseScores) -> Contributions:
@@ -36,15 +35,8 @@ def contributions(fold: Fold, model: Model, probabilities: SparseScores) -> Cont
     for first in range(0, len(rows), BLOCK):
         block = slice(first, first + BLOCK)
         values[block, :-2] = evidence.design(rows[block]) @ by_group
-    values[np.searchsorted(rows, seed_rows), -2] = np.log1p(
-        votes(setting, model, fold.posterior.seeds)
-    )
-    final = probabilities.at(sources[rows], targets[rows]).clip(LIMIT, 1 - LIMIT)
-    total = values.sum(1)
-    # Past the digits that are written, more or less evidence changes nothing, and nor do rivals.
-    hidden = ((final == 1 - LIMIT) & (total > logit(final))) | (
-        (final == LIMIT) & (total < logit(final))
-    )
-    values[:, -1] = np.where(hidden, 0, logit(final) - total)
+    voted = np.log1p(votes(setting, model, fold.posterior.seeds))
+    values[np.searchsorted(rows, seed_rows), -2] = voted * setting.given
+    values[:, -1] = left_to_rivals(values.sum(1), probabilities.at(sources[rows], targets[rows]))
     pairs = np.c_[sources[rows], targets[rows]][:, setting.order]
     return Contributions([*names, SEED, RIVALS], pairs, values)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from alignkit.model.consensus.chance_edges import share_only_by_chance
 from alignkit.model.consensus.decoys import calibrate
-from alignkit.model.consensus.degree_null import explained_by_degree
 from alignkit.model.consensus.holdout import Holdout, holdouts
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.model import Model
@@ -56,7 +56,10 @@ def _only_degrees_agree(setting: Setting, model: Model) -> bool:
     if setting.attributes.features or not len(setting.pairs):
         return False
     right = np.maximum(setting.trusted, model.noise.prior(setting.hint)).mean()
-    return bool(right > HYPER.plainly_right) and explained_by_degree(setting)
+    graphs = setting.sides[0].adjacency, setting.sides[1].adjacency
+    return bool(right > HYPER.plainly_right) and share_only_by_chance(
+        *graphs, setting.pairs, HYPER.telling_edges
+    )
 
 
 def _too_unsure(model: Model) -> bool:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from alignkit.core.contracts import Judgement, NoiseHandler, SeedEvidence
 from alignkit.core.problem import Problem
-from alignkit.model.consensus.infer import Inference
+from alignkit.model.consensus.inference import Inference
 from alignkit.model.consensus.options import ConsensusOptions
-from alignkit.model.consensus.seedless.start import from_any_start
 from alignkit.model.consensus.setting import memory
+from alignkit.model.consensus.start import consensus
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class ConsensusHandler(NoiseHandler):
         return memory(problem, options)
 
     def start(self) -> Judgement:
-        found = from_any_start(self.problem, self.problem.seeds, self.options, self.seed)
+        found = consensus(self.problem, self.problem.seeds, self.options, self.seed)
         confidence = found.probabilities.at(*self.problem.seeds.pairs.T).clip(0, 1)
         # An encoder learns nothing good from a seed that is more likely wrong than right.
         weights = confidence * (confidence > 0.5)

@@ -45,6 +45,7 @@ class Hyperparameters:
 
     # Held-out seeds
     folds: int = 5
+    """Each hides this part of the seeds, so that the rest still spread as all would."""
     least_to_hold_out: int = 10
     """With fewer seeds each is needed, and the weights keep their defaults."""
     max_held_out: int = 1000
@@ -94,14 +95,11 @@ class Hyperparameters:
     """The intercept rises by this times the error rate of a fold's sure claims."""
     gain_by_slope: float = 2.5
     """That factor is at most this times the slope: more seeds do not tell twins apart."""
-    error_margin: float = 0.4
-    """The intercept falls by this times its variance, times the odds of a false claim."""
-    ceiling_margin: float = 2.0
-    """The ceiling is divided by 1 plus this times the cubed variance, times those odds."""
     wanted_error: float = 0.3
     lenient_ceiling: float = 0.97
     """If the curve's error is above the first and its ceiling below the second, all folds run."""
     calibration_steps: int = 5
+    """Turns between the seed noise, the overlap and the curve, which depend on each other."""
     calibration_prior: tuple[float, float] = (0.0, 1.1)
     calibration_penalty: tuple[float, float] = (0.5, 12)
     """The means and the precisions of the priors on the curve's intercept and slope."""
@@ -116,21 +114,68 @@ class Hyperparameters:
     correction_rate: float = 0.7
     """The chance that someone who only corrects mistakes goes on to correct one more."""
 
+    hard_cases: float = 0.1
+    """The prior odds that the answers are hard cases, which say nothing of the other matches."""
+
+    # The start
+    fair_sample: int = 200
+    """Right seeds that teach more than the fields' matches do, which are the easy ones."""
+    least_agreeing: float = 0.1
+    """Seeds that agree less often with the fields' matches are not borne out by them."""
+    stray: float = 0.05
+    """The share of nodes that names may match by accident, so that the structure gets a try."""
+    sure: float = 0.9
+    """Above this a match can stand in for a seed."""
+    scout_economy: int = 3
+    """The scout divides `effort` and `candidates` by this, since it seeks only plain matches."""
+    impostor_decay: float = 0.7
+    """This to the power k + 1 bounds the impostors with k shared neighbours, for each match."""
+    reseeded: tuple[float, int] = (1 / 3, 1000)
+    """The share of the scout's matches that is fitted to, and the number that a fit needs."""
+    sure_guess: float = 0.8
+    """A guess from structure below this has only a small vote, and nothing is fitted to it."""
+    guess_impostors: float = 0.4
+    """Times the squared share of edges that are not conserved, the sure guesses that are wrong."""
+    fields_say: float = 0.75
+    """Their weight in the mean with consensus, if they miss no match. Edges decide namesakes."""
+    no_veto: float = -9.0
+    """The log-odds below which neither the fields nor consensus speak any louder against a pair."""
+    fields_error: float = 0.5
+    """The standard error of the fields' log-odds, as seen on data whose truth is known."""
+
     # Checks
     few_seeds: int = 20
-    """Fewer cannot show that they carry no signal."""
-    least_signal: float = 15.0
-    """In nats. Fitting the weights to random seeds alone gains about half of this."""
-    least_chance_edges: float = 10
+    """Fewer pairs than this are too few to measure a share on."""
+    least_signal: float = 18.0
+    """Taken off the signal, in nats: fitted weights find even random seeds a little."""
+    signal_prior: float = 5.0
+    """The log-odds that seeds carry a signal, before any is held out."""
+    doubt: float = 0.1
+    """What is left of a probability that rests on seeds with no signal, so that it still ranks."""
+    telling_edges: float = 10
+    """Fewer edges among some pairs cannot show that they share too few."""
     degree_lift: float = 1.1
-    """Where degrees alone give seeds that many shared edges, they need this factor more."""
+    """Pairs must share this many times the edges that stand-ins of like degree do."""
     plainly_right: float = 0.3
     """That test is for seeds of which this share looks right. Fewer could fail it by bad luck."""
-    doubt: float = 0.1
-    """What is left of a probability that rests on seeds with no signal."""
+    least_alike: float = 0.05
+    """The Jaccard index of neighbours below which a node is hardly taken for another."""
+
+    # An encoder
+    encoder_candidates: int = 20
+    """The candidates that it adds for each node with no sure match."""
+    most_comparisons: float = 2e9
+    """Above this many pairs of such nodes, it only weighs the candidates that there are."""
+    close_rivals: tuple[float, float] = (0.01, 0.1)
+    """The probabilities of pairs that the edges speak for, but that are nearly all wrong."""
+    echo: float = 0.05
+    """If it scores those this share of the way from random pairs to matches, it reads the edges."""
+    false_picks: float = 0.02
+    """The false discovery rate at which its first candidates are taken on their lead alone."""
 
     # The answer
     averaged_rounds: int = 3
+    """The last rounds are averaged, since near ties flip from one to the next."""
     explained_candidates: int = 3
     """The candidates of each node whose log-odds are broken down by feature."""
 

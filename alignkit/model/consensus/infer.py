@@ -2,34 +2,25 @@
 
 import logging
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats
+from alignkit.core.problem import WarmStart
 from alignkit.model.consensus.calibration import with_answers
 from alignkit.model.consensus.explanation import contributions
 from alignkit.model.consensus.holdout import Holdout
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit.model.consensus.inference import Inference, at_most_one
 from alignkit.model.consensus.model import Model
 from alignkit.model.consensus.posterior import votes
-from alignkit.model.consensus.rounds import Fold
+from alignkit.model.consensus.rounds import Fold, first_round
 from alignkit.model.consensus.seed_probability import calibrated_seeds
 from alignkit.model.consensus.setting import Setting
-from alignkit.model.matching import Contributions
 from alignkit.search import SparseScores
 
 progress = logging.getLogger("alignkit.progress")
-
-
-class Inference(NamedTuple):
-    """Pairs are the way round that the problem has them."""
-
-    model: Model
-    probabilities: SparseScores
-    contributions: Contributions | None = None
-    warnings: tuple[str, ...] = ()
 
 
 def infer(
@@ -51,7 +42,8 @@ def infer(
     mean = (total / len(seeds)).tocoo()
     believed = SparseScores(setting.shape, mean.row, mean.col, mean.data)
     right = np.mean(seeds, axis=0)
-    if len(setting.places.answered):
+    # The fields learn from the answers too, and where they chose the anchors they are heard later.
+    if len(setting.places.answered) and not (model.guessed and setting.attributes.features):
         ceiling, model = model.calibration.ceiling, _answered(folds, model)
         # If sure matches proved baseless, so may the seeds that they bear out.
         right = np.where(setting.trusted, 1, right * model.calibration.ceiling / ceiling)
@@ -59,6 +51,19 @@ def infer(
     explained = contributions(folds[0], model, probabilities)
     turned = probabilities.transposed() if setting.turned else probabilities
     return Inference(model, turned, explained)
+
+
+def carried_on(setting: Setting, earlier: WarmStart | None) -> Inference | None:
+    """Goes on from an earlier run with no fitting. None if its model does not suit this one."""
+    if earlier is None or earlier.model is None or not earlier.model.get("overlap"):
+        return None
+    model = Model.from_json(earlier.model)
+    if model.guessed or model.weights.keys() != setting.features.keys():
+        return None
+    nothing = Holdout.nothing(len(setting.pairs))
+    fold = first_round(setting, model, nothing, 0, earlier.probabilities)
+    fold.spread(model)
+    return infer(setting, model, [fold], 1)
 
 
 def _seed_posterior(fold: Fold, model: Model) -> Floats:
@@ -77,7 +82,13 @@ def _answered(folds: list[Fold], model: Model) -> Model:
         marginals = fold.under(model, held).posterior.marginals
         believed.append(marginals.probability[fold.evidence.rows(answered)])
     yes = ~np.isin(answered, setting.places.forbidden)
-    return replace(model, calibration=with_answers(model.calibration, np.mean(believed, 0), yes))
+    said = np.mean(believed, 0)
+    if (fields := setting.attributes.fields) is not None:
+        pairs = folds[0].evidence.candidates.sources, folds[0].evidence.candidates.targets
+        said *= fields.ceiling(
+            *(ends[folds[0].evidence.rows(answered)] for ends in pairs[setting.order])
+        )
+    return replace(model, calibration=with_answers(model.calibration, said, yes))
 
 
 def _calibrated(
@@ -101,9 +112,3 @@ def _calibrated(
         values *= np.minimum(left / had, 1)[nodes]
     joined = np.r_[sources, others.sources], np.r_[targets, others.targets], np.r_[seeds, values]
     return at_most_one(SparseScores(setting.shape, *joined))
-
-
-def at_most_one(scores: SparseScores) -> SparseScores:
-    """The probabilities, scaled down wherever a node's sum to more than 1."""
-    sums = (np.bincount(nodes, scores.values)[nodes] for nodes in (scores.sources, scores.targets))
-    return replace(scores, values=scores.values / np.maximum(np.maximum(*sums) * (1 + 1e-9), 1))

@@ -7,26 +7,25 @@ from pydantic import NonNegativeFloat
 
 from alignkit.core.contracts import Judgement
 from alignkit.core.problem import Problem, Seeds
-from alignkit.model.consensus.encoder_prior import with_prior
+from alignkit.model.consensus.encoder_evidence import with_encoder
 from alignkit.model.consensus.field_matches import capped
 from alignkit.model.consensus.handler import ConsensusJudgement
-from alignkit.model.consensus.infer import Inference, at_most_one
+from alignkit.model.consensus.inference import Inference, at_most_one
 from alignkit.model.consensus.model import Model
 from alignkit.model.consensus.options import ConsensusOptions
-from alignkit.model.consensus.seedless.start import from_any_start
 from alignkit.model.consensus.setting import memory
-from alignkit.model.consensus.warm_start import carried_on
+from alignkit.model.consensus.start import consensus
 from alignkit.model.matcher import Matcher
 from alignkit.model.matching import Matching
 from alignkit.search import SparseScores, VectorScores
 
 
 class ConsensusMatcher(Matcher):
-    """Matches nodes whose neighbours match. An encoder's scores, if there are any, are a prior."""
+    """Matches nodes whose neighbours match. An encoder's scores, if there are any, count too."""
 
     class Options(Matcher.Options, ConsensusOptions):
         prior: NonNegativeFloat = 0.25
-        """How far the encoder counts: 1 takes it as independent evidence, and 0 ignores it."""
+        """The weight of an encoder that reads the same edges. At 0 any encoder is ignored."""
 
     needs_encoder = False
 
@@ -34,12 +33,13 @@ class ConsensusMatcher(Matcher):
     def memory(cls, problem: Problem, options: Options) -> dict[str, float]:
         return memory(problem, options)
 
-    def match(self, scores: VectorScores | None, judgement: Judgement) -> Matching:
+    def match(self, scores: VectorScores | SparseScores | None, judgement: Judgement) -> Matching:
         problem, found = self.problem, self._inference(judgement)
-        probabilities = with_prior(problem, found.probabilities, scores, self.options.prior)
-        if problem.fields is not None and not found.model.from_structure:
-            found = capped(problem, problem.fields, found._replace(probabilities=probabilities))
-            probabilities = found.probabilities
+        if scores is not None and self.options.prior:
+            found = with_encoder(problem, found, scores, self.options.prior)
+        if problem.fields is not None:
+            found = capped(problem, problem.fields, found)
+        probabilities = found.probabilities
         # Pairs above one half are one-to-one, except among the duplicates of a single graph.
         sure = probabilities.select(probabilities.values > 0.5).top(1).transposed().top(1)
         sure, overlap = sure.transposed(), found.model.overlap
@@ -53,6 +53,7 @@ class ConsensusMatcher(Matcher):
             contributions=found.contributions,
             model=found.model.to_json(),
             true_pairs=None if overlap is None else overlap * min(problem.shape),
+            true_pairs_is_floor=found.model.guessed and problem.overlap is None,
             calibration_error=found.model.calibration.error,
         )
 
@@ -68,8 +69,7 @@ class ConsensusMatcher(Matcher):
         ):
             kept = judgement.inference if isinstance(judgement, ConsensusJudgement) else None
             return kept or Inference(Model(), at_most_one(judgement.beliefs))
-        arguments = self.problem, seeds, options, self.seed
-        return carried_on(*arguments) or from_any_start(*arguments)
+        return consensus(self.problem, seeds, options, self.seed)
 
     def _untied(self, scores: SparseScores) -> SparseScores:
         """Rank twins in a random order, as whoever takes the first candidate must."""

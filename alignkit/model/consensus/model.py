@@ -19,7 +19,8 @@ class Model:
     overlap: the share of the smaller graph's nodes that have a partner; None if it is unknown.
     overlooked: the factor on the chance of a true pair that the rounds did not favour.
     signal: in nats, how much better than chance the held-out seeds were found.
-    from_structure: whether it was fitted to guessed seeds, with any names put aside.
+    guessed: whether it was fitted to pairs that names or a guess chose. Those are the easy ones,
+        so the overlap is then a lower bound.
     """
 
     weights: Mapping[str, float] = field(default_factory=dict)
@@ -28,7 +29,7 @@ class Model:
     overlooked: float = 1.0
     signal: float = 0.0
     calibration: Calibration = field(default_factory=Calibration)
-    from_structure: bool = False
+    guessed: bool = False
 
     def vector(self, features: Mapping[str, Feature]) -> Floats:
         return np.array([self.weights.get(name, one.default) for name, one in features.items()])
@@ -39,6 +40,7 @@ class Model:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Model":
         known = {name: stored[name] for name in cls.__dataclass_fields__ if name in stored}
+        known.setdefault("guessed", stored.get("from_structure", False))  # its name in format 2
         known["noise"] = SeedNoise(**stored["noise"])
         known["calibration"] = Calibration(**stored["calibration"])
         return cls(**known)

@@ -1,6 +1,6 @@
 """The recipe keys that the matcher and the noise handler share."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, PositiveInt
 
@@ -22,6 +22,9 @@ class ConsensusOptions(Options):
     """Targets visited for each source node in a round; more on graphs under 80,000 nodes."""
     without: tuple[Part, ...] = ()
     """Parts to leave out, for ablations. `echo` is another name for `cavity`."""
+
+    def divided(self, divisor: int, *keys: str) -> Self:
+        return self.model_copy(update={key: -(-getattr(self, key) // divisor) for key in keys})
 
     def uses(self, part: Part) -> bool:
         return part not in self.without and not (part == "cavity" and "echo" in self.without)

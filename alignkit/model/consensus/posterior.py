@@ -95,8 +95,7 @@ def _seed_standing(
     typicality = _typicality(setting, evidence, odds)
     chances = np.c_[
         np.full(len(rows), true_pairs / np.prod(setting.shape, dtype=float)),
-        found / np.diff(candidates.start)[setting.pairs[:, 0]],
-        _next_to_partner(setting, evidence, odds),
+        _near_misses(setting, evidence, odds),
     ]
     return SeedStanding(
         np.where(found, odds[rows], typicality * chance), found, typicality, chances
@@ -119,8 +118,8 @@ def _typicality(setting: Setting, evidence: Evidence, odds: Floats) -> Floats:
     return np.minimum(seeds / typical, HYPER.max_unfound_ratio)
 
 
-def _next_to_partner(setting: Setting, evidence: Evidence, odds: Floats) -> Floats:
-    """(M,) the chance of reaching a seed's target by one step from its source's partner."""
-    seed, rows, step = evidence.near_seeds
-    count = len(setting.pairs)
-    return np.bincount(seed, odds[rows] * step, count) / (1 + np.bincount(seed, odds[rows], count))
+def _near_misses(setting: Setting, evidence: Evidence, odds: Floats) -> Floats:
+    """(M, 2) the chances that a seed's target is a look-alike, and a neighbour, of the partner."""
+    (seed, rows, steps), count = evidence.near_seeds, len(setting.pairs)
+    partner = odds[rows] / (1 + np.bincount(seed, odds[rows], count))[seed]
+    return np.column_stack([np.bincount(seed, partner * step, count) for step in steps])

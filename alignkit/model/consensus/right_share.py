@@ -6,7 +6,7 @@ hard, so the share of them that is found is the share of all seeds that is right
 
 import numpy as np
 
-from alignkit.arrays import Floats
+from alignkit.arrays import Floats, Mask
 from alignkit.model.consensus import seed_noise
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.rounds import Fold
@@ -24,13 +24,20 @@ def nearness(fold: Fold, side: int) -> Floats:
     return near + graph @ (near / np.diff(graph.indptr).clip(1))
 
 
-def share_of_easy_seeds(folds: list[Fold]) -> tuple[float, float]:
+def share_of_easy_seeds(folds: list[Fold], noise: SeedNoise) -> tuple[float, float]:
     """The share that is found among the best placed untrusted seeds, and its standard error."""
-    setting, standings = folds[0].setting, [fold.posterior.seeds for fold in folds]
+
+    def is_found(fold: Fold) -> Mask:
+        seeds, free = fold.posterior.seeds, fold.posterior.marginals.source_free
+        odds = seeds.odds * seeds.found
+        # A near miss has high odds too, but loses to the partner.
+        near_miss = seeds.chances[:, 1:] @ noise.mistakes[1:]
+        holds = odds * free[fold.evidence.rows(setting.places.seeds)] >= near_miss / 2
+        return holds & (odds > HYPER.found_ratio * seeds.chances[:, 0])
+
+    setting = folds[0].setting
     rows = np.flatnonzero(~setting.trusted & ~setting.weak)
-    found = np.mean(
-        [s.odds * s.found > HYPER.found_ratio * s.chances[:, 0] for s in standings], axis=0
-    )
+    found = np.mean([is_found(fold) for fold in folds], axis=0)
     count = max(int(HYPER.easy_share * len(rows)), HYPER.few_seeds)
     easy = np.concatenate(
         [

@@ -35,6 +35,14 @@ class Fold:
         self.evidence = gather(self.setting, messages, last.standing, last.sure, self.rng)
         self.reweigh(model)
 
+    def spread(self, model: Model) -> None:
+        """Advance while the matches grow."""
+        for _ in range(self.setting.options.max_rounds):
+            before = self.matched
+            self.advance(model)
+            if self.matched <= HYPER.spreading * before:
+                break
+
     def reweigh(self, model: Model) -> None:
         """Decide the same round again."""
         self.posterior = weigh(self.setting, self.evidence, model, self.held)

@@ -16,7 +16,11 @@ from scipy.special import expit
 from alignkit.arrays import Floats, Mask
 
 #: How a wrong seed may have come about, with imaginary seeds of each kind as the prior.
-MISTAKES = {"a random node": 20, "another candidate": 0.1, "a neighbour of the partner": 0.1}
+MISTAKES = {
+    "a random node": 20,
+    "a look-alike of the partner": 0.1,
+    "a neighbour of the partner": 0.1,
+}
 
 
 class HeldOut(NamedTuple):

@@ -7,6 +7,7 @@ from scipy.special import logit
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.threads import in_slices
+from alignkit.core.pairs import among
 from alignkit.core.problem import Problem, Seeds
 from alignkit.model.consensus.attributes import Attributes
 from alignkit.model.consensus.features import FEATURES
@@ -17,8 +18,33 @@ from alignkit.model.consensus.kernels.vectors import random_labels
 from alignkit.model.consensus.options import ConsensusOptions
 from alignkit.model.consensus.sketches import Surroundings
 from alignkit.model.consensus.slots import build_channels, build_slots, offsets
+from alignkit.search import SparseScores
 
 SPARE_LABELS = 256
+
+
+class Anchors(NamedTuple):
+    """The M pairs that consensus starts from: the user's `seeds`, and after them any guesses.
+
+    Attributes:
+        weak: (M,) those that have only a small vote, and that nothing is fitted to.
+        guesses: how many were added.
+    """
+
+    seeds: Seeds
+    weak: Mask
+    guesses: int = 0
+
+    def joined(self, pairs: SparseScores, weak: Mask | bool = False) -> "Anchors":
+        """With `pairs` as further, untrusted seeds."""
+        seeds, ends = self.seeds, np.c_[pairs.sources, pairs.targets]
+        new = ~among(ends, seeds.pairs)
+        joined = Seeds(
+            np.r_[seeds.pairs, ends[new]],
+            np.r_[seeds.trusted, ~new[new]],
+            np.r_[seeds.prior, pairs.values[new]],
+        )
+        return Anchors(joined, np.r_[self.weak, (new & weak)[new]], int(new.sum()))
 
 
 class Places(NamedTuple):
@@ -37,15 +63,17 @@ class Setting:
     Attributes:
         order: turns a pair of things from the problem's way round to this one, and back.
         pairs: (M, 2) the seeds, turned likewise.
-        weak: (M,) seeds that have only a small vote, and that nothing is fitted to.
+        weak, given: (M,) as in `Anchors`, and those that are no guesses.
         hint: (M,) the log-odds of the user's or a handler's confidence, less their mean.
         features: those in use, in the order of a design matrix's columns.
         true_pairs: their number, if the user has stated the overlap.
     """
 
     def __init__(
-        self, problem: Problem, seeds: Seeds, weak: Mask, options: ConsensusOptions, seed: int
+        self, problem: Problem, anchors: Anchors, options: ConsensusOptions, seed: int
     ) -> None:
+        seeds, self.weak, guesses = anchors
+        self.given = np.arange(len(seeds)) < len(seeds) - guesses
         self.options, self.seed = options, seed
         self.turned = len(problem.source.heads) > len(problem.target.heads)
         self.order = slice(None, None, -1 if self.turned else 1)
@@ -69,7 +97,7 @@ class Setting:
         self._labels = random_labels(rng, count, HYPER.sketch_width)
 
         self.pairs, self.trusted = seeds.pairs[:, self.order].astype(np.int32), seeds.trusted
-        self.weak, self.hint = weak, _hint(seeds.prior)
+        self.hint = _hint(seeds.prior)
         self.attributes = Attributes(problem)
         random = rng.integers(problem.shape, size=(min(HYPER.random_pairs, 4 * self.shape[0]), 2))
         groups = [
