@@ -53,7 +53,7 @@ class MergeSelection(Selection):
 
     def merged(self) -> MergedGraph:
         merge = self.merge
-        if stored := merge.info.get("schema"):
+        if (stored := merge.info.get("schema")) is not None:
             schema = [GoldenField(field["name"], field["columns"]) for field in stored]
         else:
             pairs = [(one, other) for one, other in merge.info["pairs"] if one != other]

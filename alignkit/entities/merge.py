@@ -1,14 +1,18 @@
 """A merge as users hold it."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from alignkit.entities.explain import explain
 from alignkit.entities.export import MergeSelection
 from alignkit.entities.result import MergeResult
 from alignkit.entities.review import write_sheet
 from alignkit.entities.scoring import evaluate
+from alignkit.io.readers.queries import read_queries
 from alignkit.results.export import Cut, Options, write
 from alignkit.results.merged.writers import to_networkx
 
@@ -46,6 +50,16 @@ class Merge(MergeResult):
         """As `Run.export`. The matches are the pairs of nodes that share an entity."""
         selection = MergeSelection(self, Cut(min_confidence, precision), prefixes)
         return write(selection, format, path, Options(rules, iris_of, replace))
+
+    def lookup(self, queries: Any, *, graph: str | None = None, top: int = 5) -> pl.DataFrame:
+        """As `Run.lookup`, for records with the columns of `graph`. A candidate is an entity."""
+        return self._lookup.query(read_queries(queries), graph, top)
+
+    @cached_property
+    def _lookup(self) -> Any:
+        from alignkit.entities.lookup import Lookup  # Numba is slow to import
+
+        return Lookup(self)
 
     def to_networkx(self, min_confidence: float = 0.0, *, precision: float | None = None) -> Any:
         """The merged graph as a multigraph with a node for each entity."""

@@ -120,6 +120,23 @@ class Alignment(Result):
 
         return to_networkx(RunSelection(self, Cut(min_confidence, precision)).merged())
 
+    def lookup(self, queries: Any, *, graph: str | None = None, top: int = 5) -> pl.DataFrame:
+        """The `top` targets for each new record: `query`, `candidate`, `confidence`, and fields.
+
+        Args:
+            queries: a mapping, a list of them, a frame or a file, with the source's columns.
+            graph: on a merge, the graph whose columns they have.
+        """
+        from alignkit.io.readers.queries import read_queries
+
+        return self._lookup.query(read_queries(queries), graph, top)
+
+    @cached_property
+    def _lookup(self) -> Any:
+        from alignkit.entities.lookup import Lookup
+
+        return Lookup(self)
+
     def save(self, folder: str | Path) -> "Run":
         """Write a run folder, with its report. It must be new or empty."""
         from alignkit.runs.saving import write_results

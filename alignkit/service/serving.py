@@ -2,11 +2,14 @@
 
 import logging
 import socket
+from pathlib import Path
 
 import polars as pl
 import uvicorn
 
+from alignkit.api import open_run
 from alignkit.core.errors import InputError
+from alignkit.entities.lookup import Lookup
 from alignkit.entities.merge import Merge
 from alignkit.runs.alignment import Run
 from alignkit.service.app import Service
@@ -14,6 +17,22 @@ from alignkit.service.catalogue import Catalogue
 from alignkit.service.guards import Access
 
 MOST_CONNECTIONS = 128  # beyond these the answer is 503, so that memory stays bounded
+
+
+def serve(
+    folder: Path, access: Access, port: int, graph: str | None, name_column: str | None
+) -> None:
+    stored = open_run(folder)
+    name = folder.resolve().name
+    service = Service(name, Lookup(stored), catalogue_of(stored), access, graph, name_column)
+    with listening(access, port) as listener:
+        url = f"http://{access.url_host}:{listener.getsockname()[1]}"
+        logging.getLogger("alignkit").info(
+            "Serving %s/lookup and %s/reconcile, where a query stands for the column %s. "
+            "Ctrl-C stops it.",
+            *(url, url, service.name_column),
+        )
+        server_of(service).run([listener])
 
 
 def catalogue_of(stored: Run | Merge) -> Catalogue:
