@@ -53,13 +53,18 @@ class Merge(MergeResult):
 
     def lookup(self, queries: Any, *, graph: str | None = None, top: int = 5) -> pl.DataFrame:
         """As `Run.lookup`, for records with the columns of `graph`. A candidate is an entity."""
-        return self._lookup.query(read_queries(queries), graph, top)
+        return self.scorer.query(read_queries(queries), graph, top)
 
     @cached_property
-    def _lookup(self) -> Any:
+    def scorer(self) -> Any:
+        """What answers `lookup`, with its index."""
         from alignkit.entities.lookup import Lookup  # Numba is slow to import
 
-        return Lookup(self)
+        if self.model is not None or len(self.info["graphs"]) != 2:
+            return Lookup(self)
+        run = self.pair(*self.collection.names)  # whose model is all that two graphs need
+        lent = {"model": run.model, "comparator_state": run.comparator_state}
+        return Lookup(Merge(**vars(self) | lent))
 
     def to_networkx(self, min_confidence: float = 0.0, *, precision: float | None = None) -> Any:
         """The merged graph as a multigraph with a node for each entity."""

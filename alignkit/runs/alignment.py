@@ -129,10 +129,11 @@ class Alignment(Result):
         """
         from alignkit.io.readers.queries import read_queries
 
-        return self._lookup.query(read_queries(queries), graph, top)
+        return self.scorer.query(read_queries(queries), graph, top)
 
     @cached_property
-    def _lookup(self) -> Any:
+    def scorer(self) -> Any:
+        """What answers `lookup`, with its index."""
         from alignkit.entities.lookup import Lookup
 
         return Lookup(self)

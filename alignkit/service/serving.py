@@ -9,7 +9,6 @@ import uvicorn
 
 from alignkit.api import open_run
 from alignkit.core.errors import InputError
-from alignkit.entities.lookup import Lookup
 from alignkit.entities.merge import Merge
 from alignkit.runs.alignment import Run
 from alignkit.service.app import Service
@@ -24,7 +23,7 @@ def serve(
 ) -> None:
     stored = open_run(folder)
     name = folder.resolve().name
-    service = Service(name, Lookup(stored), catalogue_of(stored), access, graph, name_column)
+    service = Service(name, stored.scorer, catalogue_of(stored), access, graph, name_column)
     with listening(access, port) as listener:
         url = f"http://{access.url_host}:{listener.getsockname()[1]}"
         logging.getLogger("alignkit").info(

@@ -1,10 +1,11 @@
 """Opens a local file and picks its reader."""
 
 import re
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 
 from alignkit.core.registry import Registry
+from alignkit.io.databases.address import Address
 from alignkit.io.readers import compression, limits
 from alignkit.io.readers.options import GRAPH_ROLES, Reading
 from alignkit.io.readers.reader import InputFile, Reader
@@ -38,7 +39,7 @@ _PREAMBLE = rb"(\xef\xbb\xbf)?(\s*+[#%].*+)*+\s*+"
 
 def open_file(path: str | PathLike[str], role: str, options: Reading) -> InputFile:
     """Read all of a file. Libraries get its bytes and never its name, so none can fetch a URL."""
-    file = InputFile(fspath(path), role, options=options)
+    file = InputFile(str(Address(path)), role, options=options)
     try:
         location = Path(path).expanduser()
         if location.is_dir():

@@ -215,7 +215,7 @@ class Loader:
         if reader := database_reader(address, role, options, self.registry):
             self.files[role] = InputFile(str(address), role, options=options)
             return self.files[role], reader
-        file = self.files[role] = open_file(str(address), role, options)
+        file = self.files[role] = open_file(address, role, options)
         self._hashes[role] = self._background.submit(_digest, file.content)
         return file, reader_for(file, self.registry)
 
