@@ -12,15 +12,15 @@ WALKTHROUGH = Path(__file__).parents[2] / "examples" / "walkthrough"
 NOISY_DEMO = {"benchmark.noise": 0.4, "benchmark.trusted_fraction": 0.2, "names": "none"}
 
 
-def launch_chromium(playwright):
+def launch_chromium(playwright, **options):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("needs chromium on PATH")
     arguments = ["--disable-gpu", "--disable-quic", "--no-first-run", *QUIET]
-    return playwright.chromium.launch(executable_path=chromium, args=arguments)
+    return playwright.chromium.launch(executable_path=chromium, args=arguments, **options)
 
 
-def launch_firefox(playwright):
+def launch_firefox(playwright, **options):
     """A stock Firefox, over WebDriver BiDi. Its pages are dark, since only a setting can say so."""
     firefox = shutil.which("firefox-esr") or shutil.which("firefox")
     if firefox is None:
@@ -29,8 +29,13 @@ def launch_firefox(playwright):
         pytest.skip("needs Playwright 1.64: later ones send a command that Firefox 153 lacks")
     settings = {"layout.css.prefers-color-scheme.content-override": 0, "network.dns.disabled": True}
     return playwright.firefox.launch(
-        channel="moz-firefox", executable_path=firefox, firefox_user_prefs=settings
+        channel="moz-firefox", executable_path=firefox, firefox_user_prefs=settings, **options
     )
+
+
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
 
 
 @pytest.fixture(
@@ -40,9 +45,9 @@ def launch_firefox(playwright):
         pytest.param(launch_firefox, id="firefox", marks=pytest.mark.slow),
     ],
 )
-def browser(request):
+def browser(request, downloads):
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield request.param(playwright)
+        yield request.param(playwright, downloads_path=downloads)
 
 
 @pytest.fixture
@@ -99,16 +104,22 @@ def listed():
 
 
 @pytest.fixture
-def save(tmp_path):
+def save(downloads, tmp_path):
     """Saves the sheet as answers.tsv, and gives its answers by the last parts of their ids.
 
     A withdrawn one is None.
     """
 
     def call(page):
-        with page.expect_download() as saved:
-            page.click("#save")
-        saved.value.save_as(tmp_path / "answers.tsv")
+        page.click("#save")
+        for _ in range(1200):  # Playwright announces no download from Firefox
+            files = list(downloads.iterdir())
+            whole = len(files) == 1 and files[0].suffix not in (".part", ".crdownload")
+            if whole and files[0].stat().st_size:
+                break
+            page.wait_for_timeout(50)
+        [sheet] = files
+        sheet.replace(tmp_path / "answers.tsv")
         rows = read_sheets(tmp_path / "answers.tsv").iter_rows()
         return {(u.rpartition("/")[2], v.rpartition("/")[2]): yes for u, v, yes, _ in rows}
 
