@@ -94,7 +94,7 @@ class FittedFields(FieldModel):
             own = found if len(self._fits) == 1 else found.select(rows)
             scores, full = fit.weights.scores(own)
             level = linking.levels_at(rivals, fit.spacing, ends, pairs[rows], scores)
-            odds = fit.log_odds(fit.ratios(scores, full, level), own.similarity)
+            odds = fit.log_odds(fit.ratios(scores, full, level)) + fit.learnt(own.similarity)
             limit = self._conflicts.costs(own.similarity, fit.conflicts).sum(1)
             ratios[rows, :-2] = fit.weights.log_ratios(own)
             ratios[rows, -2], ratios[rows, -1] = (
@@ -135,6 +135,10 @@ class FittedFields(FieldModel):
         fits = [fit.to_json() for fit, *_ in self._fits]
         return self.survey.description | {"types": self._types.corresponding(), "fits": fits}
 
+    @property
+    def state(self) -> dict[str, Any]:
+        return self.survey.state
+
     def _candidates(self) -> linking.Candidates:
         problem, seeds = self.problem, self.problem.seeds
         proposed = self.survey.candidates - self._shift
@@ -146,7 +150,8 @@ class FittedFields(FieldModel):
         hints = np.nan_to_num(hints - np.nansum(hints) / max(np.isfinite(hints).sum(), 1))
         return linking.Candidates(
             pairs + self._shift,
-            among(pairs, proposed),
+            among(pairs, proposed)
+            & ~among(pairs, problem.forbidden[~among(problem.forbidden, problem.answered)]),
             np.r_[hints, np.nan][rows_of(pairs, seeds.pairs)],
             trusted,
             among(pairs, problem.forbidden),

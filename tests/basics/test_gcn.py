@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from alignkit import Graph, Problem, Seeds, TrainableEncoder
+from alignkit import Batch, Graph, Problem, Seeds, TrainableEncoder
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.training.batches import Batches
 from alignkit_basics.gcn import distances, linear
@@ -53,7 +53,7 @@ def test_values_and_gradients_equal_those_of_dense_products(demo, kind, layers):
     dense = functional.normalize(vectors)
     for _ in range(layers):
         dense = torch.from_numpy(adjacency(demo, by_functionality=True).toarray()) @ dense
-    rows = kind(encoder.propagation, vectors)
+    rows = kind(encoder.propagation, vectors, Batch.Split())
     rows.values(nodes[:2])  # as a sampler would
     found = rows(nodes)
     encoder(torch.arange(50))  # another pass reuses the buffers before the gradient is taken
@@ -104,3 +104,15 @@ def test_a_layer_with_attention_weights_and_activation_is_equations_2_and_3():
 def test_identity_weights_change_nothing(demo):
     plain, weighted = (Gcn(demo, Gcn.Options(dim=8, weights=on), 0) for on in (False, True))
     torch.testing.assert_close(plain(torch.arange(99)), weighted(torch.arange(99)))
+
+
+def test_what_the_buffers_held_before_never_reaches_a_product(monkeypatch):
+    def without_mkl(start, matrix, dense, beta, out):  # as torch 2.6 computes it
+        return out.copy_(beta * start + matrix @ dense)
+
+    monkeypatch.setattr(torch, "addmm", without_mkl)
+    monkeypatch.setattr(torch, "empty_like", lambda like: torch.full_like(like, torch.nan))
+    encoder = Gcn(STARS, Gcn.Options(dim=4), 0)
+    encoder.propagation.scratch.fill_(torch.nan)
+    encoder(torch.arange(10)).sum().backward()
+    assert encoder.vectors.grad.isfinite().all()
