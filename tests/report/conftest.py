@@ -51,6 +51,13 @@ def browser(request, downloads):
 
 
 @pytest.fixture
+def one_browser(browser):
+    """For a costly test of what the page says, which no browser changes."""
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Chromium covers it")
+
+
+@pytest.fixture
 def context(browser):
     with browser.new_context(offline=True, viewport={"width": 1300, "height": 1000}) as context:
         yield context

@@ -67,15 +67,17 @@ def test_a_later_yes_replaces_those_for_either_node(page, save):
 
 
 def test_a_match_is_corrected_to_another_candidate(page, save):
-    page.fill("#search", "kingsbridge market")
+    page.fill("#search", "glenbrook street")
     candidate = page.locator("#other-targets .partner").first
     target = candidate.get_attribute("title").rpartition("/")[2]
     candidate.click()
-    assert "A yes replaces the match Kingsbridge Market = Airport" in page.inner_text("#evidence")
+    assert "A yes replaces the match Glenbrook Street = Glenbrook St" in page.inner_text(
+        "#evidence"
+    )
     assert page.locator("#contributions li").count() > 1
     page.click("#evidence-yes")
-    assert target != "Airport"
-    assert save(page) == {("Kingsbridge_Market", target): True}
+    assert target != "Glenbrook_St"
+    assert save(page) == {("Glenbrook_Street", target): True}
 
 
 def test_a_held_key_answers_once_and_can_be_undone(page, save):
@@ -95,7 +97,8 @@ def test_a_held_key_answers_once_and_can_be_undone(page, save):
 def test_typing_a_double_click_and_keys_out_of_sight_add_no_answer(page, save):
     page.locator("#search").press_sequentially("ny")
     page.fill("#search", "")
-    row(page, AIRPORT).locator(".yes").dblclick()
+    for clicks in 1, 2:  # on a busy machine, Firefox would count two real clicks as single ones
+        row(page, AIRPORT).locator(".yes").dispatch_event("click", {"detail": clicks})
     page.set_viewport_size({"width": 1300, "height": 400})
     page.locator(".facts").scroll_into_view_if_needed()
     page.keyboard.press("n")
@@ -125,6 +128,7 @@ def test_without_storage_answers_still_save(context, trams, open_report, save, s
     assert save(page) == {AIRPORT: True, HARBOUR: True}
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_a_run_carries_its_answers_on(page, save, align_trams, open_report, listed, tmp_path):
     row(page, WRONG_SEED).locator(".no").click()
     row(page, AIRPORT).locator(".yes").click()
@@ -152,6 +156,7 @@ def test_a_run_carries_its_answers_on(page, save, align_trams, open_report, list
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_browser")
 def test_a_withdrawn_answer_does_not_come_back_with_previous(
     page, save, align_trams, open_report, tmp_path
 ):

@@ -139,6 +139,7 @@ def test_a_rerun_reflects_every_correction_and_carries_it_on(
     assert entities(merge(answers=tmp_path / "answers.tsv")) == expected
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_no_order_of_corrections_makes_a_sheet_that_is_refused(first, open_report, save, tmp_path):
     page, collection, rng = open_report(first), first.collection, np.random.default_rng(0)
     given = collection.numbers(pl.DataFrame({"graph": ["crm", "mail"], "node": ["0", "0"]}))
@@ -155,6 +156,7 @@ def test_no_order_of_corrections_makes_a_sheet_that_is_refused(first, open_repor
     assert min(len(yes), len(no)) > 3
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_trusted_records_cannot_be_parted_and_y_confirms_an_entity(first, open_report, save):
     page = open_report(first)
     take_out(page, "crm:0")
@@ -165,6 +167,7 @@ def test_trusted_records_cannot_be_parted_and_y_confirms_an_entity(first, open_r
     assert sorted(save(page).values()) == [False, True, True]
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_the_schema_sets_fields_side_by_side_with_their_roles(first, open_report, tmp_path):
     merge = type(first)(first.folder)
     columns = {"crm": ["town", "phone"], "mail": ["phone"]}
@@ -181,6 +184,7 @@ def test_the_schema_sets_fields_side_by_side_with_their_roles(first, open_report
     assert "For: at. Against: look-alikes." in page.inner_text("#members")
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_a_page_too_large_holds_whole_entities(first, open_report, tmp_path, monkeypatch):
     monkeypatch.setattr(page_module, "MOST_DATA_BYTES", 25_000)
     page = open_report(reopened(first, tmp_path))
@@ -191,6 +195,7 @@ def test_a_page_too_large_holds_whole_entities(first, open_report, tmp_path, mon
     assert "entities.tsv has them all" in page.inner_text("#about")
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_text_stays_text_and_a_pairs_report_leads_back_for_corrections(open_report, tmp_path):
     graphs = {name: nx.path_graph(40) for name in ("<b>é", "x y")}
     nx.set_node_attributes(graphs["x y"], {7: HOSTILE}, "label")

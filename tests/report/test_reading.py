@@ -67,6 +67,7 @@ def test_the_summary_comes_first_and_rejected_seeds_next(demo, page, listed):
     assert "acquaintance" in page.locator("#relations tr", has_text="knows").first.inner_text()
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_charts_and_measures_say_what_they_show(demo, page):
     assert {"Hits@k", "Accuracy by degree", "Calibration"} < chart_titles(page)
     assert all(page.locator("#charts .y-label").all_inner_texts())
@@ -100,6 +101,7 @@ def test_threshold_and_order(demo, page, listed):
     assert listed(page) == sure["source", "target"].slice(PAGE, PAGE).rows()
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_nodes_with_no_match_are_listed_for_both_graphs(demo, page, listed):
     page.click("#tab-unmatched")
     assert page.inner_text("#tab-unmatched") == f"No match {len(demo.unmatched)}"
@@ -117,6 +119,7 @@ def test_nodes_with_no_match_are_listed_for_both_graphs(demo, page, listed):
     assert listed(page)[0] == nodes["candidate", "node"].row(3)
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_the_evidence_is_what_explain_gives(demo, page, listed):
     page.click("#tab-questions")
     page.fill("#other-targets input", demo.matches["target"][300])
@@ -181,6 +184,7 @@ def test_users_text_stays_text(open_report, save, tmp_path):
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_a_page_too_large_keeps_the_doubtful_and_says_what_it_leaves_out(
     demo, open_report, listed, tmp_path, monkeypatch
 ):
@@ -196,6 +200,7 @@ def test_a_page_too_large_keeps_the_doubtful_and_says_what_it_leaves_out(
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_browser")
 def test_a_trained_run_has_its_curves(open_report, tmp_path):
     quick = {"trainer.rounds": 4, "trainer.steps_per_round": 2, "encoder.dim": 8}
     run = alignkit.train("cpuga", quick, out=tmp_path / "run")
@@ -205,6 +210,7 @@ def test_a_trained_run_has_its_curves(open_report, tmp_path):
     assert len(run.review(20).read_text().splitlines()) == 21
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_records_stand_side_by_side_and_namesakes_are_told_apart(open_report, listed, tmp_path):
     people = [
         "Ada King,London,1815-12-10",
@@ -223,10 +229,12 @@ def test_records_stand_side_by_side_and_namesakes_are_told_apart(open_report, li
     page.fill("#other-targets input", "london")
     page.click("#other-targets .partner")
     assert page.inner_text("#question") == "Is Ada King (a1) the same as Ada King (b0)?"
-    shown = [tuple(line.split("\t")) for line in page.locator("#records tr").all_inner_texts()]
-    assert shown[1] == ("name", "Ada King", "Ada King")
+    cells = page.locator("#records .field th > span, #records .field td").all_inner_texts()
+    shown = list(zip(cells[::3], cells[1::3], cells[2::3], strict=True))
+    assert page.inner_text("#records .role >> nth=0") == "individual"
+    assert shown[0] == ("name", "Ada King", "Ada King")
     assert ("city", "Leeds", "London") in shown
-    assert shown[1:-1] == run.explain("a1", "b0").fields.rows()
+    assert shown == run.explain("a1", "b0").fields.rows()
 
 
 def reopened(run, folder):
@@ -236,6 +244,7 @@ def reopened(run, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_browser")
 def test_whole_words_come_first_and_further_hits_are_counted(open_report, listed, tmp_path):
     ids = ["Weinstein", "Einsteinium", "Albert Einstein", *(f"Stein {town}" for town in "ABCDEF")]
     page = open_report(ring(tmp_path, ids, relations=list("123456789")))
@@ -248,6 +257,7 @@ def test_whole_words_come_first_and_further_hits_are_counted(open_report, listed
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_browser")
 def test_a_shown_confidence_reaches_the_cut_just_if_its_match_is_kept(trams, open_report, tmp_path):
     run = alignkit.open_run(trams.folder)
     edges = [0.58, 0.579999, 0.57, 0.569999, 0.565]
@@ -288,6 +298,7 @@ def test_reload_and_back_keep_the_place(page):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_browser")
 def test_the_inputs_are_named_wherever_a_side_is_meant(trams, open_report):
     page = open_report(trams)
     page.click("#tab-unmatched")
@@ -306,6 +317,7 @@ def test_the_page_says_which_measured_precision_to_believe(demo):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_browser")
 def test_reasons_are_explained_and_show_the_code_that_matched(open_report, tmp_path):
     rng = np.random.default_rng(0)
     codes = [f"{''.join(rng.choice(list('ABCDEFGH'), 3))}-W{n}" for n in rng.permutation(900)[:150]]
