@@ -21,26 +21,27 @@ METRICS = {
 }
 #: Hits@1, MRR and seed F1, from the paper's Tables 2 and 3.
 PAPER = {
-    ("cpuga", ZH): ".306 / .397 / .844",
-    ("cpuga", JA): ".312 / .406 / .841",
-    ("cpuga", FR): ".321 / .424 / .847",
+    ("cpuga_paper", ZH): ".306 / .397 / .844",
+    ("cpuga_paper", JA): ".312 / .406 / .841",
+    ("cpuga_paper", FR): ".321 / .424 / .847",
     ("rea", ZH): ".289 / .380 / .812",
 }
 #: Each table's recipe, and what it varies from zh_en ranked by plain distance.
 TABLES = {
-    "languages": ("cpuga", {"data.dataset": [ZH, JA, FR]}),
-    "frozen": ("cpuga", {"noise_handler.steps": [0]}),
-    "prior": ("cpuga", {"noise_handler.prior": [0.2]}),
-    "curriculum": ("cpuga", {"noise_handler.curriculum": [False]}),
-    "simple": ("cpuga", {"noise_handler": ["threshold", "none", "trusted_only"]}),
+    "languages": ("cpuga_paper", {"data.dataset": [ZH, JA, FR]}),
+    "default": ("cpuga", {"data.dataset": [ZH]}),
+    "frozen": ("cpuga_paper", {"noise_handler.steps": [0]}),
+    "prior": ("cpuga_paper", {"noise_handler.prior": [0.2]}),
+    "curriculum": ("cpuga_paper", {"noise_handler.curriculum": [False]}),
+    "simple": ("cpuga_paper", {"noise_handler": ["threshold", "none", "trusted_only"]}),
     "rea": ("rea", {"noise_handler.alternations": [5, 0]}),
-    "matchers": ("cpuga", {"matcher": ["csls", "sinkhorn"]}),
+    "matchers": ("cpuga_paper", {"matcher": ["csls", "sinkhorn"]}),
     # The paper's Table 4, Figure 4 and Figure 3. The last makes 5% and 20% of all pairs trusted.
     "negatives": ("rea", {"noise_handler.negatives": ["random", "hardest"]}),
-    "noise": ("cpuga", {"benchmark.noise": [0.2, 0.6]}),
-    "trusted": ("cpuga", {"benchmark.train_fraction": [0.1667, 0.6667]}),
+    "noise": ("cpuga_paper", {"benchmark.noise": [0.2, 0.6]}),
+    "trusted": ("cpuga_paper", {"benchmark.train_fraction": [0.1667, 0.6667]}),
 }
-CONTROLS = ["frozen", "prior", "curriculum", "simple", "rea"]
+CONTROLS = ["default", "frozen", "prior", "curriculum", "simple", "rea"]
 
 
 def table(name: str, seeds: int, jobs: int, out: Path) -> None:

@@ -22,9 +22,9 @@ encoder:
 
 noise_handler:
   name: cpuga
-  least_confidence: 0.2 # a right seed that is lost costs more than a wrong one that is kept
+  unlabelled_pairs: seeds # the paper's are random pairs: see the recipe cpuga_paper
+  least_confidence: 0.4
   start_quantile: 0.3
-  weight_decay: 20
 
 sampler:
   name: hard

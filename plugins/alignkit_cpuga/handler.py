@@ -1,14 +1,16 @@
 """The steps of CPUGA's Algorithm 1 that follow each round of the encoder's training."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.special import expit
 from torch import nn
 
 from alignkit import InputError, Judgement, NoiseHandler, PairFeatures, Problem, SeedEvidence
 from alignkit.arrays import Floats, Mask
+from alignkit_cpuga.among_seeds import discriminate, unflattered
 from alignkit_cpuga.curriculum import pace, self_paced_scores
 from alignkit_cpuga.prior import ClassPrior
 from alignkit_cpuga.risk import non_negative_risk
@@ -24,6 +26,8 @@ class Cpuga(NoiseHandler):
     """Learns from trusted and unlabelled pairs, and admits seeds from easy to hard."""
 
     class Options(NoiseHandler.Options):
+        unlabelled_pairs: Literal["random", "seeds"] = "random"
+        """Random pairs, as in the paper; or the untrusted seeds, set against their rivals."""
         curriculum: bool = True
         """Lower the threshold from a + b to a over the rounds. If off, it is a throughout."""
         least_confidence: float = Field(0.5, gt=0, lt=1)
@@ -75,6 +79,8 @@ class Cpuga(NoiseHandler):
         self.state = dict(state)
 
     def judge(self, evidence: SeedEvidence) -> Judgement:
+        if self.options.unlabelled_pairs == "seeds":
+            return self._judge_among_seeds(evidence)
         features, trusted = (
             PairFeatures(evidence, self.problem, self.seed),
             self.problem.seeds.trusted,
@@ -93,6 +99,21 @@ class Cpuga(NoiseHandler):
             features.confidence(chances, self.state),
             {"threshold": threshold, "prior": used, "unclipped_prior": prior},
             warnings=(clipped,) if self.options.prior not in (None, used) else (),
+        )
+
+    def _judge_among_seeds(self, evidence: SeedEvidence) -> Judgement:
+        options, untrusted = self.options, ~self.problem.seeds.trusted
+        if not untrusted.any():
+            return self.start()
+        features = unflattered(evidence, self.problem, self.state)
+        masks = evidence.fair, untrusted, (evidence.weights > 0.5) & untrusted
+        logits, prior = discriminate(features, *masks, options.prior, options.steps)
+        scores, chances = self_paced_scores(logits), expit(logits)
+        threshold = self._threshold(scores, chances, evidence)
+        passed = scores > threshold
+        self.state["passed"] = torch.from_numpy(passed) | self.state.get("passed", False)
+        return Judgement(
+            passed.astype(np.float32), chances, {"threshold": threshold, "prior": prior}
         )
 
     def _estimate_prior(self, features: PairFeatures, fair: Mask) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from alignkit import Graph, Problem, SeedEvidence, Seeds
+from alignkit import Graph, Problem, SeedEvidence, Seeds, VectorScores
 
 
 class Planted(SeedEvidence):
@@ -28,6 +28,12 @@ class Planted(SeedEvidence):
     def pairs(self, sources, targets):
         features = (self.source[sources] - self.target[targets]).abs()
         return features, -features.sum(-1)
+
+    def scores(self):
+        yield (
+            np.arange(len(self.fair)),
+            VectorScores(self.source.numpy(), self.target.numpy(), "l2"),
+        )
 
     def judged(self, kind, rounds=2, **options):
         """Each round's judgement."""

@@ -45,6 +45,7 @@ VARIANTS = [
     ("encoder", "nextalign", {"model": "relgcn_c", "score": "l1", "columns": 8}),
     ("encoder", "relational", {"dim": 8, "proxies": 4, "pool": 100}),
     ("noise_handler", "rea", {"negatives": "hardest"}),
+    ("noise_handler", "cpuga", {"unlabelled_pairs": "seeds", "steps": 3}),
 ]
 
 
