@@ -1,11 +1,14 @@
-"""NeXtAlign (Zhang, Tong, Jin, Xia and Guo, KDD 2021), and FINAL, from which it is derived."""
+"""NeXtAlign (Zhang, Tong, Jin, Xia and Guo, KDD 2021), and FINAL and BRIGHT, on which it builds."""
 
 from alignkit import hookimpl
 
 
 @hookimpl
 def alignkit_encoders() -> dict[str, str]:
-    return {"nextalign": "alignkit_nextalign.encoder:NextAlign"}
+    return {
+        "nextalign": "alignkit_nextalign.encoder:NextAlign",
+        "bright": "alignkit_nextalign.bright:Bright",
+    }
 
 
 @hookimpl

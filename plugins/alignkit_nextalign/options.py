@@ -8,7 +8,7 @@ from alignkit import Options
 
 
 class NextAlignOptions(Options):
-    dim: int = Field(256, ge=2, multiple_of=2)
+    dim: int = Field(default=256, ge=2, multiple_of=2)
     """The width of a node's vector: two halves, one for each graph."""
     model: Literal["full", "rwr", "relgcn_u", "relgcn_c"] = "full"
     """What the linear layer reads: RWR scores, RelGCN-U, RelGCN-U under attention, or all."""
@@ -18,7 +18,7 @@ class NextAlignOptions(Options):
     """Their weight at the start, beside an RWR position of length 1."""
     columns: PositiveInt = 256
     """The most anchor columns that a node keeps: those of its nearest anchors."""
-    restart: float = Field(0.15, gt=0, lt=1)
+    restart: float = Field(default=0.15, gt=0, lt=1)
     """The restart probability of the random walks."""
     walk_length: PositiveInt = 5
     """The longest walk that counts towards an RWR score."""
@@ -26,7 +26,7 @@ class NextAlignOptions(Options):
     """RWR scores are raised to this power, so that far anchors count too. The slides: 1."""
     centre: bool = True
     """Subtract each graph's mean position, which says nothing about a node. The slides: false."""
-    alpha: float = Field(0.5, gt=0, lt=1)
+    alpha: float = Field(default=0.5, gt=0, lt=1)
     """A RelGCN layer's weight on the neighbours, against the node itself."""
     relgcn_weight: PositiveFloat = 0.1
     """The length of RelGCN-U's output, beside an RWR position of length 1."""
