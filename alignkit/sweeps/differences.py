@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +68,7 @@ def _by_pair(ranks: Floats, name: re.Match[str]) -> Floats:
     return np.mean(chosen <= int(cutoff) if cutoff else 1 / chosen, axis=0)
 
 
-def interval(gaps: list[Floats], items: list[Ints]) -> tuple[float, float]:
+def interval(gaps: Sequence[Floats], items: Sequence[Ints]) -> tuple[float, float]:
     """The percentile interval of the mean over seeds of each seed's mean gap.
 
     `items` numbers the test pair of each gap. Seeds and pairs are both resampled, and a pair has

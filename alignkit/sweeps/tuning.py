@@ -21,6 +21,7 @@ NUMBER = r"([-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
 RANGE = re.compile(rf"{NUMBER}\.\.{NUMBER}")
 #: A range whose ends differ by this factor is searched on a log scale.
 WIDE = 20
+RANDOM_TRIALS = 6  # before the scores guide the search
 
 log = logging.getLogger("alignkit")
 
@@ -47,7 +48,7 @@ def tune(
     verbosity, scored = optuna.logging.get_verbosity(), []
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:
-        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=min(10, max(2, count // 3)))
+        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=RANDOM_TRIALS)
         study = optuna.create_study(direction="maximize", sampler=sampler)
         for done in range(0, count, at_once):
             asked = [study.ask(space) for _ in range(min(at_once, count - done))]

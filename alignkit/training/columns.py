@@ -31,7 +31,7 @@ class Columns:
 
     def __init__(self, encoder: TrainableEncoder, split: Split) -> None:
         self.split, self.divided = split, False
-        self._widths = {weights: weights.shape[-1] for weights in encoder.parameters()}
+        self._widths: dict[Tensor, int] = {p: p.shape[-1] for p in encoder.parameters()}
 
     def divide(self) -> None:
         if self.split.ranks > 1:
