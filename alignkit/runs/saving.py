@@ -8,12 +8,12 @@ from pathlib import Path
 
 import psutil
 
-from alignkit.review.report import render
 from alignkit.results import store, tables
 from alignkit.results.folder import publishing
-from alignkit.results.result import Result
 from alignkit.results.opening import FORMAT_VERSION
+from alignkit.results.result import Result
 from alignkit.review.answers import answers_of
+from alignkit.review.report import render
 from alignkit.search import Scores
 
 PACKAGES = (
@@ -65,6 +65,8 @@ def _write_state(state: Path, result: Result, embeddings: Scores | None) -> None
     tables.write_json(result.history, state / "history.json")
     if embeddings is not None:
         store.save_scores(state / "embeddings.npz", embeddings)
+    if result.comparator_state is not None:
+        store.save_state(state / "comparators.npz", result.comparator_state)
     if result.contributions is not None:
         store.save_contributions(state / "contributions.npz", result.contributions)
 
