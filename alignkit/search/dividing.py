@@ -30,6 +30,6 @@ def dividing(divider: Divider | None) -> Iterator[None]:
 
 def divided(search: Search, rows: Ints, scores: Vectors) -> np.ndarray:
     """`search(rows)`. A GPU is done before another process would have the vectors."""
-    sources, targets, divider = len(scores.source), len(scores.target), _divider.get()
+    (sources, targets), divider = scores.shape, _divider.get()
     large = len(rows) * targets >= LEAST_WORK * (sources + targets)
     return divider(search, rows) if divider and large and scores.device == "cpu" else search(rows)
