@@ -58,7 +58,7 @@ def pair_folder(merge: Path, names: tuple[str, str]) -> Path:
 def plan(
     collection: Collection, known: Knowledge, recipe: Recipe
 ) -> tuple[list[Pairing], list[int], list[str]]:
-    """The runs to make, the graphs to search for duplicates, and warnings about what is left out."""
+    """The runs to make, the graphs to search for duplicates, and warnings of omissions."""
     names, graphs = collection.names, list(collection.graphs.values())
     described = [recipe.names != "none" and has_fields(graph) for graph in graphs]
     seeded = components(len(graphs), collection.owner[np.r_[known.seeds, known.trusted]])

@@ -12,7 +12,7 @@ from alignkit.fields.contract import Comparator, Field, State
 from alignkit.search import Similarity
 
 #: These are slow, and have nothing to add where the spelling is less alike than `UNLIKE`.
-REFINING, UNLIKE = ("words", "parts"), 0.05
+REFINING, UNLIKE = ("words", "parts"), 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ def compare(
 ) -> list[Comparison]:
     """What each comparator that accepts the field makes of it.
 
-    `states` are those of an earlier fit, by field and comparator. They then decide what is compared.
+    `states` are those of an earlier fit, by field and comparator. They decide what is compared.
     """
     made: list[Comparison] = []
     for name, comparator in comparators.items():

@@ -40,7 +40,7 @@ SPARE = 0.02
 
 # Conflicts
 CONFLICT = {"parts": 0.75, "numerals": 0.25, "codes": 0.5, "dates": 0.82, "places": 0.4}
-"""The similarity under which two values plainly differ. For other comparators they must be equal."""
+"""The similarity under which two values plainly differ. Other comparators ask for equality."""
 SLIP = 0.003
 """The rate of plain conflicts in the true pairs of clean data."""
 TWINS = 0.02

@@ -10,7 +10,7 @@ from alignkit.fields import constants, mixture
 from alignkit.fields.weights import Weights, regress
 
 BASE_RATE, LOOK_ALIKES, CONFLICTS = "base rate", "look-alikes", "conflicts"
-ANSWERED = 4.0  # a model that is surer than these log-odds is no more surprised by an answer
+ANSWERED = 10.0  # a model that is surer than these log-odds is no more surprised by an answer
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import among, distinct, rows_of
+from alignkit.core.seed_noise import HeldOut, SeedNoise, fit_noise
 from alignkit.fields import constants, mixture
 from alignkit.fields.agglomeration import Barriers, agglomerate, components, summed
 from alignkit.fields.comparisons import similarities
@@ -24,7 +25,6 @@ from alignkit.fields.mixture import Rivals
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
 from alignkit.fields.weights import Agreement, Training, agreement, rarities
-from alignkit.model.consensus.seed_noise import HeldOut, SeedNoise, fit_noise
 
 RANDOM_PAIRS = 20_000
 SAMPLED_LINKS = 5  # between two groups that a search brought together
@@ -59,7 +59,7 @@ class Entities:
 
 
 class Grouping:
-    """`settled` (N,) has the earlier entity of each node that is to stay in it, and otherwise -1."""
+    """`settled` (N,) has the earlier entity of each node that is to stay in it, or else -1."""
 
     def __init__(self, survey: Survey, known: Known, settled: Ints | None = None) -> None:
         self.survey, self.known, self.size = survey, known, len(survey.owner)
@@ -154,7 +154,7 @@ class Grouping:
         return agreement(self.similarity, self.rarity, *self.pairs.T)
 
     def _between_groups(self, rng: np.random.Generator) -> Ints:
-        """Links of large groups to their nearest others, which their own members had crowded out."""
+        """Links of large groups to their nearest others, which their own members crowded out."""
         nodes = rng.permutation(np.flatnonzero(self.counted))
         nodes = nodes[np.argsort(self.groups[nodes], kind="stable")]
         sizes = np.bincount(self.groups[nodes])
@@ -181,7 +181,7 @@ class Grouping:
         self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
 
     def _rivals(self, scores: Floats) -> tuple[Rivals, Ints, Floats]:
-        """Each node's scores for other entities; and (2 P,) the ends' scores for the other end's."""
+        """Each node's scores for other entities; and (2 P,) each end's for the other end's."""
         nodes, others = self.pairs.ravel(), self.groups[self.pairs[:, ::-1].ravel()]
         ends, sums, rows = summed(
             np.c_[nodes, others], np.repeat(np.c_[np.ones_like(scores), scores], 2, 0)
@@ -262,7 +262,7 @@ class Grouping:
         self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
 
     def _choices(self, fit: Fit, sums: Floats) -> tuple[Ints, Floats, Ints]:
-        """(U, 2) records and the entities that they could be in, their sums, and what they vie for."""
+        """(U, 2) records and entities that they could be in, their sums, and the places at stake."""
         both = np.c_[self.pairs.ravel(), self.groups[self.pairs[:, ::-1].ravel()]]
         ends, rows = summed(both, np.ones((len(both), 1), np.float32))[::2]
         hopeful = np.repeat(sums[:, SCORE] > sums[:, LEVEL] - 2 * fit.spacing, 2) | np.repeat(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.seed_noise import HeldOut, SeedNoise, fit_noise
 from alignkit.fields import constants, mixture
 from alignkit.fields.competition import marginals
 from alignkit.fields.copies import lesser_copies
@@ -18,10 +19,9 @@ from alignkit.fields.mixture import Rivals
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
 from alignkit.fields.weights import Training
-from alignkit.model.consensus.seed_noise import HeldOut, SeedNoise, fit_noise
 
 STEPS = 12  # of EM on the mixture, in each round
-FAINT = 1e-3  # a pair whose likelihood ratio is below this under every kind of match takes no part
+FAINT = 4e-3  # a pair whose likelihood ratio is below this under every kind of match takes no part
 CERTAIN = 100.0
 
 
@@ -29,7 +29,7 @@ class Candidates(NamedTuple):
     """P pairs by the survey's numbers, and what the user and the doubts say of each, (P,).
 
     Attributes:
-        hint: the log-odds of a seed's confidence less their mean, or NaN for a pair that is no seed.
+        hint: the log-odds of a seed's confidence less their mean, or NaN for no seed.
         barred: forbidden pairs. They are still rivals.
         log_limit: the log of a factor on the pair's probability.
     """
@@ -45,7 +45,7 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Linked:
-    """The fit, each node's rivals, and (P,) the candidates' probabilities and their seeds' votes."""
+    """The fit, each node's rivals, and (P,) the candidates' probabilities and seeds' votes."""
 
     fit: Fit
     rivals: Rivals

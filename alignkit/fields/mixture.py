@@ -64,7 +64,7 @@ class Rivals(NamedTuple):
 
 
 def densities(scores: Floats, full: Floats, level: Floats, spacing: float) -> Floats:
-    """(P, KINDS) the likelihood ratio under each kind of match. `full` is that of full agreement."""
+    """(P, KINDS) the likelihood ratio of each kind of match. `full` is full agreement's score."""
     z = ((scores - level) / spacing).clip(-20, 60).astype(np.float32)
     reach = np.maximum(np.maximum((full - level) / spacing, 1), z).astype(np.float32)
     distance, found = 1 - z / reach, np.empty((len(z), KINDS), np.float32, "F")

@@ -8,7 +8,7 @@ from alignkit.search import Similarity, SparseScores
 
 
 class Across(Similarity):
-    """A similarity of source and target, over one list of the source's nodes and then the target's."""
+    """A similarity of source and target, over one list of the nodes of both."""
 
     def __init__(self, similarity: Similarity, shape: tuple[int, int]) -> None:
         self.similarity, self.sources, self.size = similarity, shape[0], sum(shape)

@@ -66,12 +66,12 @@ class Rules:
                 (groups[ours] == groups[theirs]) & (values[ours] != values[theirs])
             ):
                 raise InputError(
-                    f"{rule} parts {ids[int(ours[at])]!r} and {ids[int(theirs[at])]!r}, which {cause} "
-                    "join. Correct their values or the known pairs, or drop the rule."
+                    f"{rule} parts {ids[int(ours[at])]!r} and {ids[int(theirs[at])]!r}, which "
+                    f"{cause} join. Correct their values or the known pairs, or drop the rule."
                 )
 
     def blocks(self, size: int) -> Iterator[tuple[Ints, Ints]]:
-        """Nodes, and those among which they search, so that a forbidden pair crowds out no other."""
+        """Nodes, and those among which they search, so that no forbidden pair takes a place."""
         everyone = np.arange(size)
         if not self.parting:
             yield everyone, everyone

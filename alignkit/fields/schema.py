@@ -191,7 +191,7 @@ def _describe(one: Attribute, graphs: list[Columns], options: FieldOptions) -> N
 
 
 def _name_by_values(schema: list[Attribute], graphs: list[Columns], options: FieldOptions) -> None:
-    """Where no header says which text names a record, the one with the most distinct values does."""
+    """Where no header says which text names a record, that with the most distinct values does."""
 
     def distinct(one: Attribute) -> int:
         return sum(one.values(graph, at)["text"].n_unique() for at, graph in enumerate(graphs))

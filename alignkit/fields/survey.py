@@ -136,7 +136,7 @@ class Survey:
         return Field(name, kind, (len(self.owner),) * 2, table, table, is_label, graphs=self.owner)
 
     def search(self, one: Comparison, count: int, among: Mask | None = None) -> SparseScores:
-        """The best `count` nodes that each node may match. Both are `among` some, if that is given."""
+        """The best `count` nodes that each node may match. Both may be limited to `among`."""
         size, found = len(self.owner), [np.empty((0, 2), np.int64)]
         values = [np.empty(0, np.float32)]
         among = self.distinct == np.arange(size) if among is None else among

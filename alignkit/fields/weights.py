@@ -177,7 +177,7 @@ def regress(
 ) -> Floats:
     """Logistic regression on rows that count `right` times as a match and `wrong` times as none.
 
-    Returns the constant and then the coefficients, which are at `least` so much. L2 `penalties` hold
+    Returns the constant and then the coefficients, each at `least` so much. L2 `penalties` hold
     them near their `prior`. Rows are sampled by how much they can change the result.
     """
     believed = expit(features @ start[1:].astype(np.float32) + start[0] + offsets)

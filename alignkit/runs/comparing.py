@@ -56,8 +56,8 @@ def _under_rules(problem: Problem, survey: "Survey") -> tuple[Problem, list[str]
         if not once.all():
             warnings.append(
                 f"{rule}: {(~once).sum():,} values stand twice in one input, as that of "
-                f"{ids[across[~once][0, 0]]!r} does, and were left to the model. Matches are one to "
-                "one; merge with --duplicates joins them all."
+                f"{ids[across[~once][0, 0]]!r} does, and were left to the model. Matches are "
+                "one to one; merge with --duplicates joins them all."
             )
         new = across[once] - survey.starts[:2]
         trusted = distinct(np.r_[trusted, new])

@@ -8,17 +8,16 @@ the figures, and writes the docs' tables from them.
 """
 
 import argparse
-import json
 import logging
 import os
 from collections import Counter
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from benchmarks.suite import tables
 from benchmarks.suite.cases import Counts, f1
 from benchmarks.suite.tasks import QUICK, groups
 
-RESULTS = Path(__file__).with_name("results.json")
 SHARES = {
     "precision": ("correct", "judged"),
     "estimated precision": ("expected", "judged"),
@@ -53,14 +52,14 @@ def line(name: str, row: dict[str, float], last: dict[str, float]) -> str:
         " ".join("     " if shown.get(key) is None else f"{shown[key]:.3f}" for key in block)
         for block in blocks
     )
-    return f"{name:36}{' | '.join(cells)} | {row['claimed']:7} {row['seconds']:8.1f}"
+    return f"{name:36}{' | '.join(cells)} | {row.get('claimed', 0):7} {row.get('seconds', 0):8.1f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", metavar="PATTERN | KEY=VALUE")
     parser.add_argument("--quick", action="store_true", help="a subset that takes a minute")
-    parser.add_argument("--baseline", action="store_true", help="run TF-IDF again")
+    parser.add_argument("--baseline", action="store_true", help="run TF-IDF in place of alignkit")
     parser.add_argument("--save", action="store_true")
     given = parser.parse_args()
     overrides = [word for word in given.words if "=" in word]
@@ -69,25 +68,27 @@ def main() -> None:
     patterns = [word for word in given.words if "=" not in word] or (QUICK if given.quick else "*")
     logging.getLogger("alignkit").setLevel(logging.ERROR)
 
-    saved, changes = json.loads(RESULTS.read_text()), {}
+    changes = {}
     print(f"{'':36}{HEADER}")
     for group, tasks in groups(Path(os.environ["ALIGNKIT_DATA"])).items():
         for name, task in tasks.items():
             if not any(fnmatchcase(name, pattern) or group == pattern for pattern in patterns):
                 continue
-            cases, last, counts, plain = task(), saved.get(name, {}), Counter(), Counter()
-            for case in cases:
-                counts.update(case.run(overrides))
-                plain.update(case.baseline() if given.baseline else {})
-            row = {"group": group} | figures(counts)
-            row["tfidf"] = round(f1(plain), 3) if plain["true"] else last.get("tfidf")
+            counts: Counts = Counter()
+            for case in task():
+                counts.update(case.baseline() if given.baseline else case.run(overrides))
+            last = tables.saved().get(name, {})
+            if given.baseline:
+                row = last | {"tfidf": round(f1(counts), 3) if counts["true"] else None}
+            else:
+                row = {"group": group, "tfidf": last.get("tfidf")} | figures(counts)
             print(line(name, row, last), flush=True)
             if "f1" in row and "f1" in last:
                 changes[name] = row["f1"] - last["f1"]
             if given.save:
-                saved[name] = row
-                rows = (f"{json.dumps(key)}: {json.dumps(own)}" for key, own in saved.items())
-                RESULTS.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+                tables.save(name, row)
+    if given.save:
+        tables.write_docs()
     if changes:
         worst, mean = min(changes, key=changes.__getitem__), sum(changes.values()) / len(changes)
         print(f"F1 against the last saved: mean {mean:+.3f}, worst {changes[worst]:+.3f} ({worst})")

@@ -8,8 +8,14 @@ import polars as pl
 from benchmarks.suite.cases import Link, read
 
 #: Rows that are looked up in the whole other table, and the number of such samples that is pooled.
-LOOKUPS = {1: 4, 30: 2, 300: 1}
+LOOKUPS = {1: 3, 30: 1, 300: 1}
 OVERLAPS = (0, 10, 20, 50)  # percent
+SAMPLES = (
+    *(f"{n} of one" for n in LOOKUPS),
+    *(f"{n}% overlap" for n in OVERLAPS),
+    "swapped",
+    "1% dropped",
+)
 MOST_ROWS = 500  # on each side of a sample that overlaps in part
 
 
@@ -42,7 +48,7 @@ def samples(whole: Link) -> dict[str, list[Link]]:
         shared = size * percent // 100
         return cut(ours[:size], theirs[:shared] + theirs[size : 2 * size - shared])
 
-    found = {f"{n} rows": [looked_up(n) for _ in range(times)] for n, times in LOOKUPS.items()}
+    found = {f"{n} of one": [looked_up(n) for _ in range(times)] for n, times in LOOKUPS.items()}
     found |= {f"{percent}% overlap": [overlapping(percent)] for percent in OVERLAPS}
     turned = [(b, a) for a, b in whole.truth]
     found["swapped"] = [replace(whole, source=whole.target, target=whole.source, truth=turned)]

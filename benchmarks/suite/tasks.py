@@ -9,7 +9,7 @@ import polars as pl
 
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from benchmarks.suite.cases import Drawn, Link, Merge, read, true_pairs
-from benchmarks.suite.samples import samples
+from benchmarks.suite.samples import SAMPLES, samples
 
 #: A task is read only when it is run.
 Tasks = dict[str, Callable[[], list[Link] | list[Merge] | list[Drawn]]]
@@ -58,7 +58,7 @@ INCOMPLETE = (
 )
 QUICK = (
     *("amazon-google", "agencies", "fodors-zagats", "historical-link", "dblp-acm-10"),
-    *("dblp-acm-0", "abt-buy", "abt-buy, 300 rows", "abt-buy, 20% overlap", "conference"),
+    *("dblp-acm-0", "abt-buy", "abt-buy, 300 of one", "abt-buy, 20% overlap", "conference"),
     *("cora", "rldata10000", "affiliations", "zh_en, 40% wrong seeds"),
 )
 
@@ -95,14 +95,7 @@ def groups(data: Path) -> dict[str, Tasks]:
 
     cut: Tasks = {}
     for name in SAMPLED:
-        for sample in (
-            "1 rows",
-            "30 rows",
-            "300 rows",
-            *(f"{n}% overlap" for n in (0, 10, 20, 50)),
-            "swapped",
-            "1% dropped",
-        ):
+        for sample in SAMPLES:
             cut[f"{name}, {sample}"] = partial(
                 lambda n, s: samples(tables[n]()[0])[s], name, sample
             )

@@ -8,9 +8,10 @@ import scipy.sparse as sp
 from scipy.special import expit
 
 from alignkit import Graph
-from alignkit.model.consensus import regression, seed_noise
+from alignkit.compute.competition import compete
+from alignkit.core import seed_noise
+from alignkit.model.consensus import regression
 from alignkit.model.consensus.calibration import Calibration, fit_curve, with_answers
-from alignkit.model.consensus.kernels.competition import compete
 from alignkit.model.consensus.kernels.search import Graphs, Messages, Proposals, Request, search
 from alignkit.model.consensus.propagation import Propagation
 from alignkit.model.consensus.slots import build_channels, build_slots, offsets

@@ -18,7 +18,7 @@ OLD_RUNS = Path(__file__).with_name("old_runs")
 TRAINED = {"rea": 4, "nextalign_cpuga": [4]}
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_an_old_run_opens_and_serves_every_command(version, tmp_path):
     run = alignkit.open_run(shutil.copytree(OLD_RUNS / f"format{version}", tmp_path / "run"))
     assert run.info["format_version"] == version
@@ -37,7 +37,7 @@ def test_an_old_run_opens_and_serves_every_command(version, tmp_path):
     assert (tmp_path / "sheet.tsv").read_text().startswith("source")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("name", TRAINED)
 def test_an_old_checkpoint_trains_on(version, name, tmp_path):
     folder = shutil.copytree(OLD_RUNS / f"format{version}-{name}", tmp_path / "run")
@@ -48,8 +48,11 @@ def test_an_old_checkpoint_trains_on(version, name, tmp_path):
     assert len(run.history) == 3
 
 
-def test_an_old_merge_opens_and_serves_every_command(tmp_path):
-    merge = alignkit.open_run(shutil.copytree(OLD_RUNS / "format2-merge", tmp_path / "run"))
+@pytest.mark.parametrize("version", [2, 3])
+def test_an_old_merge_opens_and_serves_every_command(version, tmp_path):
+    merge = alignkit.open_run(
+        shutil.copytree(OLD_RUNS / f"format{version}-merge", tmp_path / "run")
+    )
     assert len(merge.entities) == 60
     assert "b20" in str(merge.explain("a20"))
     assert merge.evaluate(entities(30))["matches"] == merge.metrics["matches"]
@@ -58,6 +61,26 @@ def test_an_old_merge_opens_and_serves_every_command(tmp_path):
     assert "answer" in merge.review(3, tmp_path / "sheet.tsv").read_text()
     again = alignkit.merge(graphs(), trusted=entities(12), previous=merge, out=tmp_path / "again")
     assert again.entities["entity"].equals(merge.entities["entity"])
+
+
+def test_an_old_merge_of_tables_looks_records_up_and_places_new_ones(tmp_path):
+    merge = alignkit.open_run(shutil.copytree(OLD_RUNS / "format3-tables", tmp_path / "run"))
+    entity = merge.entities.filter(node="r3")["entity"].item()
+    assert merge.lookup(records(60).drop("id")[3])["candidate"].cast(int)[0] == entity
+    again = alignkit.merge(
+        {"t": records(64)}, duplicates="t", previous=merge, out=tmp_path / "again"
+    )
+    assert set(again.entities.filter(entity=entity)["node"]) == {"r3", "r33", "r63"}
+
+
+def records(count):
+    """Every thirtieth row is of one entity."""
+    letters = np.random.default_rng(0).choice(list("abcdefghiklmnoprstu"), (2, 30, 8))
+    names, streets = (["".join(own[row % 30]) for row in range(count)] for own in letters)
+    table = pl.DataFrame(
+        {"id": [f"r{row}" for row in range(count)], "name": names, "street": streets}
+    )
+    return table.with_columns(pl.col("street").str.slice(pl.int_range(count) // 30))
 
 
 def graphs():
@@ -91,6 +114,8 @@ def add_folders():
         runs.append(align(OLD_RUNS / f"format{FORMAT_VERSION}-{name}", name, overrides))
     out = OLD_RUNS / f"format{FORMAT_VERSION}-merge"
     runs.append(alignkit.merge(graphs(), trusted=entities(12), test=entities(30), out=out))
+    out = OLD_RUNS / f"format{FORMAT_VERSION}-tables"
+    runs.append(alignkit.merge({"t": records(60)}, duplicates="t", out=out))
     for run in runs:
         for unread in [*run.folder.rglob("report.html"), *run.folder.rglob(".lock")]:
             unread.unlink()

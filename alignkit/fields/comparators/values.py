@@ -61,7 +61,7 @@ class Codes(OfValues):
         return pl.select(as_code(pl.lit(texts))).to_series()
 
     def measure(self, state: State, values: pl.Series) -> Measure:
-        """One typing error, or a suffix more, is nearly equal. Errors in half the places are not."""
+        """One typing error or a suffix more is nearly equal. Errors in half the places are not."""
         texts, lengths = values.to_numpy(), values.str.len_chars().to_numpy().astype(np.int32)
 
         def typing(ours: Ints, theirs: Ints) -> Floats:

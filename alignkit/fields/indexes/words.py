@@ -10,9 +10,11 @@ from alignkit.compute.kernels import compiled
 LONGEST_WORD = 30  # letters that are compared for typing errors
 MISTYPED, SHORTENED = 0.9, 0.85  # what such a word counts, beside 1 for an equal one
 NINE = ord("9")
+# These allocate nothing, so they need no reference counts, which would dominate their loops.
+kernel = compiled(_nrt=False, error_model="numpy")
 
 
-@compiled()
+@kernel
 def containment(names: Any, ours: Ints, theirs: Ints, scratch: Ints, out: Floats) -> None:
     """out[p] = the weighted share of one name's words that the other has, at the better end.
 
@@ -39,12 +41,14 @@ def containment(names: Any, ours: Ints, theirs: Ints, scratch: Ints, out: Floats
                 held += share * weights[word]
                 total += weights[word]
             best = max(best, held / total)
+            if best > 0.999:
+                break
         out[pair] = best
 
 
-@compiled()
+@kernel
 def _likeness(letters: Ints, ends: Any, scratch: Ints) -> float:
-    """Of two different words, letters[a:b] and letters[c:d], of which the second's name ends at e."""
+    """Of two different words, letters[a:b] and letters[c:d]. The second's name ends at e."""
     a, b, c, d, e = ends
     size, other = b - a, d - c
     # Run together: the word is several of the other name's, or the end of one.
@@ -72,7 +76,7 @@ def _likeness(letters: Ints, ends: Any, scratch: Ints) -> float:
     return SHORTENED if a == b else 0.0
 
 
-@compiled()
+@kernel
 def _edits(letters: Ints, a: int, size: int, c: int, other: int, rows: Ints) -> int:
     """The optimal string alignment distance, in three `rows` that take turns."""
     for j in range(other + 1):
@@ -92,7 +96,7 @@ def _edits(letters: Ints, a: int, size: int, c: int, other: int, rows: Ints) -> 
     return rows[size % 3, other]
 
 
-@compiled()
+@kernel
 def numerals(parts: Any, ours: Ints, theirs: Ints, out: Floats) -> None:
     """out[p] = 1 less a half for each of the two names that has a numeral which the other lacks.
 

@@ -40,8 +40,6 @@ class Hyperparameters:
     """How many such typical pairs one unfound seed can be worth."""
     unfound_exponent: float = 0.5
     """The power of its odds by which an unfound seed is compared with them."""
-    competition_sweeps: int = 8
-    """Run to convergence, belief propagation would turn a near tie into a certainty."""
 
     # Held-out seeds
     folds: int = 5

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from alignkit.arrays import Floats
+from alignkit.core.seed_noise import SeedNoise
 from alignkit.model.consensus.calibration import Calibration
 from alignkit.model.consensus.features import Feature
-from alignkit.model.consensus.seed_noise import SeedNoise
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.compute.competition import Marginals, compete
 from alignkit.model.consensus.evidence import Evidence
 from alignkit.model.consensus.holdout import Holdout
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
-from alignkit.model.consensus.kernels.competition import Marginals, compete
 from alignkit.model.consensus.kernels.features import logits_and_odds
 from alignkit.model.consensus.kernels.messages import Standing
 from alignkit.model.consensus.model import Model

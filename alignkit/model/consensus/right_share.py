@@ -7,10 +7,10 @@ hard, so the share of them that is found is the share of all seeds that is right
 import numpy as np
 
 from alignkit.arrays import Floats, Mask
-from alignkit.model.consensus import seed_noise
+from alignkit.core import seed_noise
+from alignkit.core.seed_noise import SeedNoise
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.rounds import Fold
-from alignkit.model.consensus.seed_noise import SeedNoise
 from alignkit.model.consensus.seed_probability import SeedChances
 
 LOG_SCALES = np.linspace(-4, 3, 15)

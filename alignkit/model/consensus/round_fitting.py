@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from alignkit.arrays import Floats
-from alignkit.model.consensus import overlap, regression, seed_noise, training_sample
+from alignkit.core import seed_noise
+from alignkit.model.consensus import overlap, regression, training_sample
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.model import Model
 from alignkit.model.consensus.regression import Choices

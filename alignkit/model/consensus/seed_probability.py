@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from alignkit.arrays import Floats
+from alignkit.core.seed_noise import HeldOut
 from alignkit.model.consensus.model import Model
 from alignkit.model.consensus.posterior import unfound_chance
 from alignkit.model.consensus.rounds import Fold
-from alignkit.model.consensus.seed_noise import HeldOut
 
 
 class SeedChances(NamedTuple):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from alignkit.arrays import Floats
+from alignkit.core.seed_noise import HeldOut
 from alignkit.model.consensus.regression import Choices
 from alignkit.model.consensus.rounds import Fold
-from alignkit.model.consensus.seed_noise import HeldOut
 from alignkit.model.consensus.slots import ranges
 
 

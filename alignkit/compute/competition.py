@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alignkit.arrays import Floats, Ints
+from alignkit.compute.kernels import compiled
 from alignkit.compute.threads import in_slices
-from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
-from alignkit.model.consensus.kernels.compiling import kernel
 
+SWEEPS = 8  # run to convergence, belief propagation would turn a near tie into a certainty
 PARTS, LEAST_PART = 8, 2**13  # not one for each core, so that sums are rounded alike everywhere
 
 
@@ -39,12 +39,12 @@ def compete(start: Ints, targets: Ints, odds: Floats, target_count: int) -> Marg
         return bids
 
     size = len(start) - 1
-    for _ in range(HYPER.competition_sweeps):
+    for _ in range(SWEEPS):
         demand = np.sum(in_slices(sweep, size, max(LEAST_PART, -(-size // PARTS))), axis=0)
     return marginals
 
 
-@kernel
+@compiled(fastmath=True, error_model="numpy", _nrt=False)
 def _sweep(start: Any, targets: Any, odds: Any, demand: Any, bids: Any, out: Marginals) -> None:
     for u in range(len(start) - 1):
         rows = range(np.uint64(start[u]), np.uint64(start[u + 1]))
