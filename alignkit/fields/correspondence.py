@@ -9,6 +9,7 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.fields.columns import same_key
 from alignkit.fields.names import folded
+from alignkit.fields.parsing import as_phone
 from alignkit.io.readers.dates import as_date
 
 Tables = dict[str, pl.DataFrame]
@@ -76,13 +77,17 @@ def _largest(columns: Tables) -> list[str]:
 
 
 def _words(column: pl.DataFrame, nodes: Ints) -> list[set[str]]:
-    """The words that each of the nodes has in a column. A date is one word, in any format."""
+    """The words that each of the nodes has in a column. A date or a phone number is one word."""
     rows = column.filter(pl.col("node").is_in(nodes.tolist()))
     rows = rows.with_columns(text=as_date(rows["text"]).fill_null(rows["text"]))
-    number = pl.col("text").str.replace(r"^(-?\d+)\.0+$", "$1")
+    text = pl.col("text")
+    dialled = text.str.contains(r"^[+(]*(\d[ ()./-]{0,2}){9,}$")
+    number = (
+        pl.when(dialled).then(as_phone(text)).otherwise(text.str.replace(r"^(-?\d+)\.0+$", "$1"))
+    )
     found: dict[int, set[str]] = {}
-    for node, text in rows.select("node", folded(number)).iter_rows():
-        found.setdefault(node, set()).update(text.split())
+    for node, words in rows.select("node", folded(number)).iter_rows():
+        found.setdefault(node, set()).update(words.split())
     return [found.get(node, set()) for node in nodes.tolist()]
 
 

@@ -104,7 +104,7 @@ class Grouping:
             scores = fit.weights.scores(self._agreement())
             if done < 2:
                 self._start_loosely(*scores)
-            for _ in range(2):
+            for _ in range(1 + (done == constants.ROUNDS - 1)):
                 fit, sums = self._refitted(fit, *scores)
                 self._join(fit, sums)
         fit = replace(
@@ -293,7 +293,8 @@ class Grouping:
             np.bincount(self.pairs.ravel(), np.repeat(expit(odds), 2))[self.pairs].mean(1), 1
         )
         fit = replace(fit, conflicts=self.conflicts.fit(self.similarity, would_be))
-        sums = self._sums(fit, scores, full, rivals)
+        costs = self.conflicts.costs(self.similarity, fit.conflicts)
+        sums[:, CONFLICT : CONFLICT + costs.shape[1]] = costs
         ends, own, slots = self._choices(fit, sums)
         ratios, nodes = self._ratios(fit, own), ends[:, 0].copy()
         copied = np.bincount(self.survey.distinct, minlength=self.size) > 1
