@@ -31,6 +31,8 @@ HEADER = "   F1  last tfidf | prec.  est. |  rec.  est. | alone  est. cubed | cl
 
 def figures(counts: Counts) -> dict[str, float]:
     found = {name: counts[a] / counts[b] for name, (a, b) in SHARES.items() if counts[b]}
+    if counts["withheld"]:
+        found.pop("estimated recall", None)
     if counts["true"]:
         found["f1"] = f1(counts)
     if counts["rows"]:

@@ -74,7 +74,7 @@ class Link:
         if summary["estimated_recall"]:
             counts["expected found"] = result.matches["confidence"].sum()
             counts["expected true"] = counts["expected found"] / summary["estimated_recall"]
-        counts["seconds"] = seconds
+        counts["withheld"], counts["seconds"] = not summary["estimated_recall"], seconds
         return counts
 
     def judged(self, matches: list[tuple[str, str, float]]) -> Counts:
