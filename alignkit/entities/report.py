@@ -116,6 +116,11 @@ def _subject(merge: MergeResult) -> Subject:
     asked = questions(merge, QUESTIONS).select("source", "target")
     asked = asked.select(pl.all().replace_strict(collection.ids, np.arange(collection.size)))
     seeds = known["seeds"]
+    # The fields that tell most come first: those that several graphs have, and the individual.
+    schema = sorted(
+        merge.info.get("schema", []),
+        key=lambda one: (len(one["columns"]) < 2, one["role"] != "individual"),
+    )
     doubtful = np.argsort(merge.confidence, kind="stable")
     is_alone = np.bincount(entity)[entity] == 1
     entities = doubtful[~is_alone[doubtful]]
@@ -131,7 +136,7 @@ def _subject(merge: MergeResult) -> Subject:
         adjacency=list(map(Adjacency, graphs)),
         schema=[
             Field([f["columns"].get(n, []) for n in names], f["kind"], f["role"], f["name"])
-            for f in merge.info.get("schema", [])
+            for f in schema
         ],
         entity=entity,
         lists={

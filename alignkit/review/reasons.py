@@ -23,7 +23,7 @@ MEANINGS = {
     "base rate": "where a pair starts, since few of all possible pairs are matches",
     r"all values( \(.*\))?": "the words of the two whole records, whichever field they stand in",
     r"codes in text( \(.*\))?": "model numbers and other codes inside the names",
-    r"numerals( \(.*\))?": "the numbers inside the names, such as 2, II or Jr",
+    r"numerals|.+ \(numerals\)": "the numbers inside the values, such as 2, II or Jr",
     "look-alikes": "how the pair stands against the nearest other records, and against relatives",
     "given as a seed": "the pair is a seed, which counts as far as the other seeds proved right",
     RIVALS: "other likely partners of either node, which compete with this pair",
@@ -38,6 +38,7 @@ MEANINGS = {
     r"names of neighbours( \(.*\))?": "how alike the names of the two nodes' neighbours are",
     r".+ \(names\)( \(.*\))?": "how alike the names of the neighbours along this relation are",
     r".+ \(words\)": "the same field, compared word by word",
+    r".+ \(parts\)": "the same field, compared part by part, such as a given name and a surname",
 }
 
 
