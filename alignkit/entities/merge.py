@@ -58,7 +58,7 @@ class Merge(MergeResult):
     @cached_property
     def scorer(self) -> Any:
         """What answers `lookup`, with its index."""
-        from alignkit.entities.lookup import Lookup  # Numba is slow to import
+        from alignkit.runs.lookup import Lookup  # Numba is slow to import
 
         if self.model is not None or len(self.info["graphs"]) != 2:
             return Lookup(self)

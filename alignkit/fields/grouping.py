@@ -262,7 +262,7 @@ class Grouping:
         self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
 
     def _choices(self, fit: Fit, sums: Floats) -> tuple[Ints, Floats, Ints]:
-        """(U, 2) records and entities that they could be in, their sums, and the places at stake."""
+        """(U, 2) records and entities that they could be in, the sums, and the places at stake."""
         both = np.c_[self.pairs.ravel(), self.groups[self.pairs[:, ::-1].ravel()]]
         ends, rows = summed(both, np.ones((len(both), 1), np.float32))[::2]
         hopeful = np.repeat(sums[:, SCORE] > sums[:, LEVEL] - 2 * fit.spacing, 2) | np.repeat(

@@ -60,7 +60,7 @@ class Rivals(NamedTuple):
 
     def place(self, nodes: Ints, scores: Floats) -> Ints:
         """(P,) how many of its node's scores are above each of these, up to RIVALS."""
-        return sum(column[nodes] > scores + 1e-4 for column in self.best.T[:RIVALS])
+        return np.sum([column[nodes] > scores + 1e-4 for column in self.best.T[:RIVALS]], axis=0)
 
 
 def densities(scores: Floats, full: Floats, level: Floats, spacing: float) -> Floats:

@@ -37,6 +37,9 @@ def decide(problem: Problem, judgement: Judgement, matching: Matching) -> Verdic
         judgement = Judgement(matching.seed_confidence)
     kept = kept_seeds(seeds, judgement.weights)
     allowed = problem.free(0)[pairs[:, 0]] & problem.free(1)[pairs[:, 1]]
+    if problem.fields is not None:  # the user's rules hold for any matcher and handler
+        kept &= seeds.trusted | problem.fields.allowed(*seeds.pairs.T)
+        allowed &= problem.fields.allowed(*pairs.T)
     allowed &= ~among(pairs, np.r_[problem.forbidden, seeds.pairs[~kept]])
     return Verdict(
         matches=np.r_[seeds.pairs[seeds.trusted], pairs[allowed]],

@@ -134,7 +134,7 @@ class Alignment(Result):
     @cached_property
     def scorer(self) -> Any:
         """What answers `lookup`, with its index."""
-        from alignkit.entities.lookup import Lookup
+        from alignkit.runs.lookup import Lookup
 
         return Lookup(self)
 

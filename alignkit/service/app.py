@@ -30,7 +30,7 @@ _ONE, _MANY = TypeAdapter(_RECORD), TypeAdapter(list[_RECORD])
 
 
 class Scorer(Protocol):
-    """What the service needs of `alignkit.entities.lookup.Lookup`."""
+    """What the service needs of `alignkit.runs.lookup.Lookup`."""
 
     def query(self, frame: pl.DataFrame, graph: str | None, top: int) -> pl.DataFrame: ...
 

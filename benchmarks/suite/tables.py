@@ -104,7 +104,7 @@ def _samples(_: str) -> list[list[str]]:
 
 
 def _overview(_: str) -> list[list[str]]:
-    """For each job, the rows whose lead over the strongest comparison is the median and the least."""
+    """For each job, the rows with the median and the least lead over the strongest other."""
     table = [["job", "row", "data", "F1", "strongest comparison"]]
     for group, job in JOBS.items():
         rows = [
