@@ -2,6 +2,7 @@
 
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,9 +10,28 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 MARKERS = "osD^vP*"
+STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 
 
-@rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
+@rc_context(STYLE)
+def draw_search(summary: pl.DataFrame, keys: list[str], metric: str, path: Path) -> None:
+    """A panel for each key, since a search's combinations lie on no grid."""
+    columns, rows = min(3, len(keys)), ceil(len(keys) / 3)
+    figure = Figure((max(5.5, 4 * columns), 3.1 * rows + 0.6), dpi=130, layout="constrained")
+    for number, key in enumerate(keys, start=1):
+        axes = figure.add_subplot(rows, columns, number, xlabel=key, ylabel=metric)
+        numbers = summary[key].cast(pl.Float64, strict=False).to_numpy()
+        across = summary[key].to_list() if np.isnan(numbers).any() else numbers
+        axes.scatter(across, summary[metric].to_numpy())
+        if 0 < 20 * numbers.min() <= numbers.max():
+            axes.set_xscale("log")
+            axes.xaxis.set_major_formatter("{x:g}")  # the usual one writes mathematics
+            axes.minorticks_off()
+        axes.grid(axis="y", alpha=0.3)
+    figure.savefig(path)
+
+
+@rc_context(STYLE)
 def draw(summary: pl.DataFrame, keys: list[str], metrics: list[str], path: Path) -> None:
     """The first key with numbers for values, or else the first key, runs along x."""
     if not keys:

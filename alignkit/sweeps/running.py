@@ -128,7 +128,7 @@ def _write(
     trials: dict[Path, Trial], asked: Sequence[str], out: Path, best: Trial | None
 ) -> pl.DataFrame:
     """`best` is what a search found, whose combinations are not compared on the test pairs."""
-    from alignkit.sweeps.plot import draw
+    from alignkit.sweeps.plot import draw, draw_search
 
     keys = list(next(iter(trials.values())).point)
     runs = table.collect(trials)
@@ -147,5 +147,8 @@ def _write(
     runs.write_csv(out / "runs.tsv", separator="\t")
     summary.write_csv(out / "summary.tsv", separator="\t")
     (out / "summary.md").write_text(table.markdown(summary, keys, metrics) + ending, "utf-8")
-    draw(summary, keys, metrics, out / "plot.png")
+    if best:
+        draw_search(summary, keys, MONITOR, out / "plot.png")
+    else:
+        draw(summary, keys, metrics, out / "plot.png")
     return summary
