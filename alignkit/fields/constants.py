@@ -24,7 +24,7 @@ RIVAL_WEIGHTS = (0.49, 0.17, 0.17, 0.17)
 """What a node's four best other candidates count in the level of its rivals."""
 THINNING = 0.75
 """The best look-alikes thin out faster than their runners-up, by this factor on the spacing."""
-LOOK_ALIKES = 1.4
+LOOK_ALIKES = 1.33
 """The expected number of look-alikes above the level of the rivals."""
 RELATIVES, RELATIVES_REACH = 0.11, 5.0
 """The expected number of a node's relatives, and how many spacings they stand out by."""
@@ -33,8 +33,11 @@ RELATIVES, RELATIVES_REACH = 0.11, 5.0
 NEAR, FAR = (0.02, 0.06, 0.15), ((0.25, 0.2), (0.5, 0.27), (0.7, 0.37))
 """How far a match may be from full agreement, where its rivals are at 1: the scales of three
 exponentials, and the means and deviations of three normals. Their shares are fitted."""
-UNSEEN = 0.3
-"""For each match of the far kinds, those that look no better than their rivals."""
+UNSEEN = 0.33
+"""For each match of the far kinds, those that look no better than their rivals, if there is one
+field. It falls with the root of the number of fields, which would all have to fail."""
+IMAGINED_ROWS = (8, 6)
+"""Rows that are added to the count, and those with a partner: a short list is mostly a look-up."""
 SPARE = 0.02
 """However well the rest match, this share of the nodes may have no partner."""
 

@@ -148,7 +148,9 @@ class _Contest:
             right = self.probabilities(fit, limit)
             shares = mixture.refitted(fit.shares, self.ratios, right)
             fit = replace(
-                fit, shares=shares, true_pairs=mixture.with_unseen(right.sum(), most, shares)
+                fit,
+                shares=shares,
+                true_pairs=mixture.with_unseen(right.sum(), most, shares, self.conflicts.fields),
             )
             if len(self.seeds):
                 own, vote = right[self.seeds], np.exp(self.votes(fit)[self.seeds])
@@ -205,7 +207,7 @@ class _Contest:
         return self.listed.log_limit + self.conflicts.costs(self.similarity, fit.conflicts).sum(1)
 
     def _with_pairs(self, fit: Fit, count: float) -> Fit:
-        unmatched = [max(size - count, 0) + constants.SPARE * size + 1 for size in self.shape]
+        unmatched = [max(size - count, 0) + constants.SPARE * size for size in self.shape]
         return replace(
             fit, true_pairs=count, base_rate=float(np.log((count + 1e-3) / np.prod(unmatched)))
         )

@@ -85,8 +85,9 @@ def refitted(shares: Floats, ratios: Floats, right: Floats) -> Floats:
     return counts / counts.sum()
 
 
-def with_unseen(found: float, most: float, shares: Floats) -> float:
+def with_unseen(found: float, most: float, shares: Floats, fields: int) -> float:
     """The number of true pairs, of `most` at most, if EM has `found` so many."""
-    found = most * (found + 0.25) / (most + 0.5)
-    unseen = constants.UNSEEN * shares[len(constants.NEAR) :].sum() * found
+    rows, partnered = constants.IMAGINED_ROWS
+    found = most * (found + partnered) / (most + rows)
+    unseen = constants.UNSEEN / np.sqrt(fields) * shares[len(constants.NEAR) :].sum() * found
     return float(most - (most - found) * np.exp(-unseen / max(most - found, 1e-9)))

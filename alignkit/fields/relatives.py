@@ -28,13 +28,14 @@ class Conflicts:
 
     def __init__(self, comparisons: list[Comparison]) -> None:
         about = [one.description for one in comparisons]
+        self.fields = max(len({d["field"] for d in about if d["source"] or d["target"]}), 1)
         self.columns = [
             at
             for at, d in enumerate(about)
             if d["role"] == INDIVIDUAL and d["comparator"] in JUDGING
         ]
         # Where a record is only a name, no other agreement could drown a replaced word out.
-        if len({d["field"] for d in about if d["source"] or d["target"]}) < 2:
+        if self.fields < 2:
             self.columns = [at for at in self.columns if about[at]["comparator"] != "parts"]
         self.comparators = np.array([about[at]["comparator"] for at in self.columns], str)
         self.kinds = np.array([about[at]["kind"] for at in self.columns], str)

@@ -22,7 +22,7 @@ CHECKPOINT = "checkpoint.ckpt"
 #: Recipe keys that a resumed run may change. Input files are compared by content, not by path.
 FREE_KEYS = {
     "logger",
-    *(f"trainer.{key}" for key in ("rounds", "checkpoint_every")),
+    *(f"trainer.{key}" for key in ("rounds", "checkpoint_every", "timeout_minutes", "divide")),
     *(f"trainer.{key}" for key in ("accelerator", "devices", "num_nodes")),
     *(f"trainer.{key}" for key in ("callbacks", "loggers")),
     *(f"data.{key}" for key in ROLES),

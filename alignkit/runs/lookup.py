@@ -11,7 +11,7 @@ from alignkit.core.errors import InputError, unknown
 from alignkit.core.graph import LITERALS, Graph
 from alignkit.core.pairs import distinct
 from alignkit.core.registry import Registry
-from alignkit.fields import derived, mixture
+from alignkit.fields import constants, derived, mixture
 from alignkit.fields.agglomeration import summed
 from alignkit.fields.columns import Columns, same_key
 from alignkit.fields.comparisons import Comparison, similarities, value_hashes
@@ -59,6 +59,13 @@ class Lookup:
             self.graphs = {"source": stored.problem.source, "target": stored.problem.target}
             self.ids = pl.Series(stored.problem.target.ids)
             self.entity = np.arange(len(self.ids))
+        # A new row's partner is likelier among the targets that have none yet.
+        free = np.zeros(len(self.ids))
+        if not is_merge:
+            free = 1 - np.bincount(
+                stored.pairs(stored.matches)[:, 1], stored.matches["confidence"], len(free)
+            )
+        self.vacancy = np.log(np.maximum(free / (free.mean() + constants.SPARE), 1))
         self.askers = list(self.graphs)[: None if is_merge else 1]
         share = np.clip(
             self.fit.true_pairs / (len(self.entity) if is_merge else stored.problem.source.size),
@@ -137,6 +144,7 @@ class Lookup:
         ]
         ends, sums, _ = summed(np.c_[pairs[:, 0], self.entity[pairs[:, 1]]], parts)
         means = sums / sums[:, :1]
+        means[:, 5] += self.vacancy[ends[:, 1]]
         confidence = self._confidence(ends[:, 0], size, *means.T[1:6])
         best = SparseScores(
             (size, len(self.ids)), ends[:, 0], np.arange(len(ends)), confidence

@@ -60,7 +60,7 @@ def test_every_node_is_matched_or_listed_with_a_reason(alignment):
     for side in ("source", "target"):
         listed = alignment.unmatched.filter(graph=side)["node"]
         assert sorted([*listed, *alignment.matches[side]]) == sorted(alignment.ids(side))
-    reasons = {"tie", "too weak", "candidate taken", "no candidate"}
+    reasons = {"tie", "too weak", "passed over", "candidate taken", "no candidate"}
     assert set() < set(alignment.unmatched["reason"]) <= reasons
 
 
