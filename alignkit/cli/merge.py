@@ -1,5 +1,6 @@
 """`alignkit merge`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,7 +46,8 @@ def command(
     """Find one set of entities in several graphs, or the duplicates in one."""
     from alignkit.entities.api import merge
 
-    overrides = [word for word in words if "=" in word and not Path(word).exists()]
+    # A database's URL may have an = too, but only after its ://.
+    overrides = [w for w in words if re.match(r"[^:=]*=", w) and not Path(w).exists()]
     found = merge(
         [word for word in words if word not in overrides],
         seeds,

@@ -11,6 +11,7 @@ from alignkit.core.errors import unknown
 from alignkit.core.pairs import first_rows
 from alignkit.core.problem import SIDES
 from alignkit.io import curies
+from alignkit.io.databases.address import database_at
 from alignkit.io.readers.columns import PAIRS, Vocabulary, chosen_columns, recognised
 from alignkit.io.readers.files import open_file, reader_for
 from alignkit.io.readers.load import Loader
@@ -84,7 +85,7 @@ def read_entities(loader: Loader, role: str, collection: Collection) -> Listed:
 def _entity_table(loader: Loader, role: str) -> Table | None:
     """None for a file of pairs, such as a merge's export."""
     given = loader.given(role)
-    if isinstance(given, str | PathLike):
+    if isinstance(given, str | PathLike) and not database_at(given):
         file = open_file(given, role, loader.data.reading(role))
         if not isinstance(reader_for(file, loader.registry), TableReader):
             return None

@@ -66,5 +66,5 @@ HALFWAY, STEEPNESS, CAUTION = 0.42, 16.0, 5.0
 """Large entities lie too close together for a lead alone to show them. So a share of full agreement
 above the first adds the second to the log-odds for each unit, times the share of the records that
 have a duplicate. Below it, each unit takes the third."""
-MOST_BASE_RATE = 2.5
+MOST_BASE_RATE = 2.0
 """The log-odds that a record has a duplicate count up to here, or any two entities would join."""

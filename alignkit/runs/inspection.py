@@ -11,6 +11,7 @@ from alignkit.core.errors import InputError
 from alignkit.core.forks import refuse_fork
 from alignkit.core.problem import Inputs, Problem
 from alignkit.core.registry import Registry
+from alignkit.io.readers.databases import table_files
 from alignkit.io.readers.files import open_file
 from alignkit.io.readers.load import Loader, graph_facts
 from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, Reading
@@ -61,7 +62,7 @@ def inspect(
     given = {role: value for role, value in roles.items() if value is not None}
     changes = parse_overrides(overrides)
     if list(given) == ["source"] and isinstance(source, str | PathLike):
-        if Path(source).is_dir() or Path(source).suffix == ".npz":
+        if (Path(source).is_dir() and not table_files(source)) or Path(source).suffix == ".npz":
             given, changes = {}, {"data.dataset": str(source), **changes}
         elif _holds_pairs(Path(source)):
             given = {"seeds": source}
