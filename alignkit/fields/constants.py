@@ -54,7 +54,9 @@ COINCIDENCE = 0.03
 """The chance that relatives agree in a second kind of individual field, or in a code."""
 
 # Answers and entities
-ANSWER_SPREAD = 0.7
+UNASKED = 100
+"""How many answers the pairs that were not asked are worth together."""
+ANSWER_SPREAD = 0.35
 """How far answers are expected to move the log-odds, overall and for each field."""
 COPY_GAP = 5.0
 """Candidates that together lead all others by this many spacings may be copies of one record."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from alignkit.arrays import Floats, Mask
 from alignkit.fields import constants, mixture
@@ -59,27 +60,37 @@ class Fit:
     def ratios(self, scores: Floats, full: Floats, level: Floats) -> Floats:
         return mixture.densities(scores, full, level, self.spacing)
 
-    def taught(self, similarity: Floats, log_odds: Floats, yes: Mask, conflict: Mask) -> "Fit":
-        """With the lessons of A answers, given what the model would have said of those pairs.
+    def taught(
+        self, similarity: Floats, log_odds: Floats, yes: Mask, no: Mask, conflict: Mask
+    ) -> "Fit":
+        """With the lessons of the answers among P pairs, given what the model would have said.
 
-        An answer about a pair with a `conflict` (A, I) teaches what that conflict means. The others
-        shift the log-odds, overall and by field.
+        Questions are no random sample, so an answer teaches only as far as it surprises. The pairs
+        that were not asked answer as the model expects, which keeps a lesson from spreading to
+        other kinds. Answers that are nearly all noes, or all yeses, were probably chosen
+        for that, and count less. An answer about a pair with a `conflict` (P, I) teaches what that
+        conflict means. The others shift the log-odds, overall and by field.
         """
-        chances = (2 * np.exp(self.conflicts) + yes.astype(float) @ conflict) / (
-            2 + conflict.sum(0)
-        )
-        plain, none = ~conflict.any(1) | yes, np.zeros(len(self.lesson))
+        rows = yes | no | (log_odds > -3)
+        yes, no, conflict, offsets = yes[rows], no[rows], conflict[rows], log_odds[rows]
+        asked, said = yes | no, expit(offsets)
+        weight = min(1, 3 * (1 + 2 * min(yes.sum(), no.sum())) / (asked.sum() + 1))
+        anchors = ~asked * constants.UNASKED / len(asked)
+        seen = 2 + (weight * yes + anchors * said) @ conflict
+        expected = 2 + ((weight * asked + anchors) * said) @ conflict
+        offsets, none = offsets.clip(-ANSWERED, ANSWERED), np.zeros(len(self.lesson))
         lesson = regress(
-            self._unusual(similarity),
-            1.0 * (yes & plain),
-            1.0 * (~yes & plain),
+            self._unusual(similarity[rows]),
+            weight * yes + anchors * expit(offsets),
+            weight * (no & ~conflict.any(1)) + anchors * expit(-offsets),
             none,
             none,
             none + constants.ANSWER_SPREAD**-2,
             none - np.inf,
-            log_odds.clip(-ANSWERED, ANSWERED),
+            offsets,
         )
-        return replace(self, conflicts=np.log(chances), lesson=lesson)
+        chances = np.minimum(self.conflicts + np.log(seen / expected), 0)
+        return replace(self, conflicts=chances, lesson=lesson)
 
     def to_json(self) -> dict[str, Any]:
         parts = vars(self) | vars(self.weights)

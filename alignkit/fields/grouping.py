@@ -110,14 +110,12 @@ class Grouping:
         fit = replace(
             fit, usual=usual_similarities(self.similarity, 1.0 * self._together(self.pairs))
         )
-        if len(rows := rows_of(self.known.answered, self.pairs)):
-            similarity, yes = (
-                self.similarity[rows],
-                ~among(self.known.answered, self.known.forbidden),
+        if (asked := among(self.pairs, self.known.answered)).any():
+            no, conflict = (
+                among(self.pairs, self.known.forbidden),
+                self.conflicts.found(self.similarity),
             )
-            fit = fit.taught(
-                similarity, self._log_odds(fit, sums[rows]), yes, self.conflicts.found(similarity)
-            )
+            fit = fit.taught(self.similarity, self._log_odds(fit, sums), asked & ~no, no, conflict)
         return self.applied(fit, started=True)
 
     def applied(self, fit: Fit, started: bool = False) -> Entities:

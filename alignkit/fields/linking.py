@@ -174,14 +174,9 @@ class _Contest:
             self.shape,
         )
         blind.seeds = self.seeds
-        said = blind.probabilities(fit)[rows].clip(1e-9, 1 - 1e-9)
-        similarity = self.similarity[rows]
-        return fit.taught(
-            similarity,
-            np.log(said / (1 - said)),
-            self.listed.trusted[rows],
-            self.conflicts.found(similarity),
-        )
+        said = blind.probabilities(fit).clip(1e-9, 1 - 1e-9)
+        yes, conflict = rows & self.listed.trusted, self.conflicts.found(self.similarity)
+        return fit.taught(self.similarity, np.log(said / (1 - said)), yes, rows & ~yes, conflict)
 
     def probabilities(self, fit: Fit, limit: Floats | None = None) -> Floats:
         limit = self._limit(fit) if limit is None else limit

@@ -186,11 +186,13 @@ def test_a_rule_without_effect_is_refused(people, overrides, cause):
 
 
 def test_a_few_noes_part_all_pairs_of_their_kind(people):
-    """The header does not say that `called` tells relatives apart."""
-    source = people.rename({"first_name": "called"}).drop("born")
-    target = with_look_alikes(source, called=pl.col("called").reverse())
+    """So many have another given name that the model takes those for aliases."""
+    source, spouse = people.drop("born"), pl.int_range(pl.len()) < 60
+    target = source.with_columns(
+        pl.when(spouse).then(pl.col("first_name").reverse()).otherwise("first_name"),
+        pl.when(spouse).then(pl.col("id") + "x").otherwise("id"),
+    )
     asked = pl.DataFrame({"source": source["id"][:6], "target": target["id"][:6], "answer": "no"})
-    roles = "fields.shared=called,street,last_name"
-    before, after = (solved(source, target, roles, **known) for known in ({}, {"answers": asked}))
+    before, after = (solved(source, target, **known) for known in ({}, {"answers": asked}))
     assert len(before.matches) > SIZE - 5
-    assert verdict(after)[0] == SIZE - PLANTED and len(after.matches) <= SIZE - PLANTED + 2
+    assert verdict(after)[0] == len(after.matches) == SIZE - 60

@@ -215,3 +215,12 @@ def test_hashes_follow_the_content(inputs):
     first, again, other = (inputs(seeds=seeds).hashes for seeds in ("a x", "a x", "a y"))
     assert first == again
     assert [role for role in first if first[role] != other[role]] == ["seeds"]
+
+
+def test_the_metadata_beside_an_sssom_file_is_hashed(inputs, tmp_path):
+    table = "m.sssom.tsv", "subject_id\tpredicate_id\tobject_id\na\tskos:exactMatch\tx\n"
+    hashes = set()
+    for iri in "http://one.example/", "http://two.example/":
+        (tmp_path / "m.sssom.yml").write_text(f"curie_map:\n  X: {iri}\n")
+        hashes.add(inputs(seeds=table).hashes["seeds_metadata"])
+    assert len(hashes) == 2

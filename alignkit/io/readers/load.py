@@ -222,6 +222,8 @@ class Loader:
     def _done(self, file: InputFile, result: Graph | pl.DataFrame) -> None:
         """Free the bytes. An object or database has none, and is known by what it gave."""
         file.content = b""
+        if file.metadata:
+            self._hashes[f"{file.role}_metadata"] = self._background.submit(_digest, file.metadata)
         if file.role not in self._hashes:
             parts = _hashed_parts(result) if isinstance(result, Graph) else [result]
             self._hashes[file.role] = self._background.submit(_digest, *parts)
