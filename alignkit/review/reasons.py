@@ -38,7 +38,7 @@ MEANINGS = {
     r"names of neighbours( \(.*\))?": "how alike the names of the two nodes' neighbours are",
     r".+ \(names\)( \(.*\))?": "how alike the names of the neighbours along this relation are",
     r".+ \(words\)": "the same field, compared word by word",
-    r".+ \(parts\)": "the same field, compared part by part, such as a given name and a surname",
+    r".+ \(parts\)": "the same field, by the share of its rarer words that both have",
 }
 
 

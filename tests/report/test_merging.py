@@ -98,7 +98,7 @@ def test_an_entity_shows_its_records_their_differences_and_why(first, people, op
     page = open_report(first)
     figures = page.locator(".figures b").all_inner_texts()
     tabs = [page.inner_text(f"#tab-{key} small") for key in ("entities", "alone")]
-    assert tabs == figures[:2] == [str(PEOPLE), "1"]
+    assert tabs == figures[:2] == [str(PEOPLE), str(sum(len(own) == 1 for own in entities(first)))]
     page.fill("#search", people["name"][3].lower())
     assert page.locator("#records th[scope=col]").count() == 3
     assert page.locator("#records mark").all_inner_texts() == ["Newtown"]
@@ -112,7 +112,7 @@ def test_a_rerun_reflects_every_correction_and_carries_it_on(
     first, merge, open_report, save, tmp_path
 ):
     page = open_report(first)
-    take_out(page, "crm:900")
+    take_out(page, "mail:4")
     join(page, "crm:2", "quentin")
     page.click("#join")
     join(page, "shop:5", "shop:6")
@@ -121,9 +121,9 @@ def test_a_rerun_reflects_every_correction_and_carries_it_on(
     take_out(page, "shop:5")
     page.reload()
     expected = sorted(page.evaluate(ENTITIES))
-    for members in ["crm:900"], ["crm:2", "mail:2", "shop:500"], ["crm:5", "mail:5"], ["shop:5"]:
+    for members in ["mail:4"], ["crm:2", "mail:2", "shop:500"], ["crm:5", "mail:5"], ["shop:5"]:
         assert members in expected
-    assert page.inner_text("#tab-alone") == "Alone 2"
+    assert page.inner_text("#tab-alone") == f"Alone {sum(len(own) == 1 for own in expected)}"
     said = save(page)
     second = merge(answers=tmp_path / "answers.tsv")
     assert entities(second) == expected
@@ -131,7 +131,7 @@ def test_a_rerun_reflects_every_correction_and_carries_it_on(
     # The newest sheet alone is enough, also where it overrules an earlier correction.
     later = open_report(second)
     take_out(later, "mail:2")
-    join(later, "crm:900", "mail:1")
+    join(later, "mail:4", "shop:4")
     later.click("#join")
     expected = sorted(later.evaluate(ENTITIES))
     assert ["crm:2", "shop:500"] in expected

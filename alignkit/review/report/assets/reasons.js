@@ -38,6 +38,7 @@ function calibrationText(total, confidence) {
   if (confidence < 0) return "";
   const plain = probability(Math.floor(1000 / (1 + Math.exp(-total)))), given = probability(confidence);
   if (plain === given) return `That gives a confidence of ${given}.`;
+  if (total > 0 !== confidence >= 500) return `By itself this total would be a confidence of ${plain}. The run gives ${given}, after a calibration and further checks that it does not break down.`;
   return `By itself this total would be a confidence of ${plain}. The run calibrates its totals, since they are not exact and large ones overstate, and gives ${given}.`;
 }
 
