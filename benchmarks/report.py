@@ -42,7 +42,7 @@ def invented(nodes: int) -> alignkit.Alignment:
     info = {"warnings": [], "input_hashes": {}, "seconds": 0, "score_kind": "probability"}
     return alignkit.Alignment(
         problem=problem,
-        recipe={"data": {"dataset": "generated"}, "matcher": {"name": "invented"}},
+        recipe={"data": {"dataset": "generated"}, "names": "none", "matcher": {"name": "invented"}},
         **build_tables(problem, scores, verdict),
         unmatched=unmatched_table(problem, verdict.matches, scores, scores),
         info=info | {"summary": summarise(problem, matching, verdict)},
