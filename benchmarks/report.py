@@ -47,6 +47,7 @@ def invented(nodes: int) -> alignkit.Alignment:
         unmatched=unmatched_table(problem, verdict.matches, scores, scores),
         info=info | {"summary": summarise(problem, matching, verdict)},
         history=[],
+        scores=scores,
         contributions=alignkit.Contributions([f"f{i}" for i in range(FEATURES)], pairs, shares),
         model=None,
     )
