@@ -42,11 +42,12 @@ def invented(nodes: int) -> alignkit.Alignment:
     info = {"warnings": [], "input_hashes": {}, "seconds": 0, "score_kind": "probability"}
     return alignkit.Alignment(
         problem=problem,
-        recipe={"data": {"dataset": "generated"}, "matcher": {"name": "invented"}},
+        recipe={"data": {"dataset": "generated"}, "names": "none", "matcher": {"name": "invented"}},
         **build_tables(problem, scores, verdict),
         unmatched=unmatched_table(problem, verdict.matches, scores, scores),
         info=info | {"summary": summarise(problem, matching, verdict)},
         history=[],
+        scores=scores,
         contributions=alignkit.Contributions([f"f{i}" for i in range(FEATURES)], pairs, shares),
         model=None,
     )
