@@ -12,13 +12,13 @@ from alignkit.core.problem import no_pairs
 from alignkit.core.registry import Registry
 from alignkit.entities.entity_files import Listed, read_entities
 from alignkit.entities.graphs import read_graphs
-from alignkit.entities.knowledge import Knowledge, answered_pairs, combine
+from alignkit.entities.knowledge import Knowledge, answered_pairs, combine, withdrawn_pairs
 from alignkit.entities.previous import PreviousMerge
 from alignkit.entities.result import MergeResult
 from alignkit.io.readers.load import Loader
 from alignkit.io.readers.options import DataOptions
 from alignkit.results.merged.collection import Collection
-from alignkit.review.answers import read_answers
+from alignkit.review.answers import read_sheets
 from alignkit.runs.updates.revision import graph_digest
 
 
@@ -60,14 +60,16 @@ def read_inputs(
     }
     warnings += [warning for file in loader.files.values() for warning in file.warnings]
 
-    yes = no = no_pairs()
+    yes = no = withdrawn = no_pairs()
     if (sheets := objects.get("answers", data.answers or None)) is not None:
-        yes, no, notes = answered_pairs(collection, read_answers(sheets, data, registry))
+        rows = read_sheets(sheets, data, registry)
+        yes, no, notes = answered_pairs(collection, rows)
+        withdrawn = withdrawn_pairs(collection, rows)
         warnings += notes
     single = np.array([name not in duplicates for name in graphs])
     known = combine(collection, single, listed["seeds"], listed["trusted"], yes, no)
     if previous:
-        old_yes, old_no, notes = previous.answers(known)
+        old_yes, old_no, notes = previous.answers(known, withdrawn)
         yes, no = np.r_[yes, old_yes], np.unique(np.r_[no, old_no], axis=0)
         known = combine(collection, single, listed["seeds"], listed["trusted"], yes, no)
         warnings += notes

@@ -119,7 +119,7 @@ def _run(pairing: Pairing, folder: Path, previous: Path | None) -> None:
             folder,
             True,
             previous,
-            carry_answers=False,
+            merge_graphs=pairing.names,
         )
 
 

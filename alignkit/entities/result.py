@@ -33,7 +33,8 @@ class MergeResult(StoredFolder):
         info: the content of run.json, with `summary` and `warnings`.
         metrics: scores against the test entities; empty without any.
         entity, confidence: (N,) the same as `entities`, by the node numbers of `collection`.
-        known: pairs by those numbers: `trusted`, `seeds`, `forbidden` and `answered`.
+        known: pairs by those numbers: `trusted`, `seeds`, `forbidden`, `answered`, and
+            `given`, which has the trusted ones without the answers.
     """
 
     def __init__(self, folder: Path, **parts: Any) -> None:
@@ -97,7 +98,7 @@ class MergeResult(StoredFolder):
         ):
             single = np.array([not graph["duplicates"] for graph in self.info["graphs"]])
             known, recipe = (
-                Knowledge(single, **self.known),
+                Knowledge(single, **{n: v for n, v in self.known.items() if n != "given"}),
                 load_recipe(self.recipe, (), Registry()),
             )
             run_on_demand(self.folder, names, self.collection, known, recipe)

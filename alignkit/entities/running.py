@@ -164,6 +164,7 @@ def _described(
         name: getattr(known, name)
         for name in ("seeds", "prior", "trusted", "forbidden", "answered")
     }
+    parts["given"] = inputs.listed["trusted"].pairs()[0]
     merge = Merge(
         folder,
         info=info,

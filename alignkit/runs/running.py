@@ -70,17 +70,17 @@ def run_inputs(
     previous: Path | None = None,
     started: float | None = None,
     *,
-    carry_answers: bool = True,
+    merge_graphs: tuple[str, str] | None = None,
     refit: bool = False,
 ) -> Run:
     """All that follows the loading, which began at the time `started`.
 
-    A merge turns `carry_answers` off, since it has settled which earlier answers still hold.
+    `merge_graphs` names the graphs of a run within a merge, which alone holds the answers.
     """
     started, record = started or time.monotonic(), recipe.recorded()
     if previous is not None:
         check_apart(previous, out)
-    inputs, earlier = _carried_on(inputs, recipe, previous, refit, carry_answers)
+    inputs, earlier = _carried_on(inputs, recipe, previous, refit, answers=not merge_graphs)
 
     def completed(stored: dict[str, Any]) -> dict[str, Any]:
         return load_recipe(stored, (), registry).recorded()
@@ -104,6 +104,8 @@ def run_inputs(
             alignment.changes = match_changes(earlier, alignment)
             origin = {"folder": str(Path(str(previous)).absolute())}
             alignment.info["previous"] = origin | counted(alignment.changes)
+        if merge_graphs:
+            alignment.info["merge_graphs"] = list(merge_graphs)
         alignment.truth = inputs.truth
         alignment.metrics, alignment.ranks = scored(alignment, inputs.truth)
         alignment.info |= {

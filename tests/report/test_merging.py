@@ -14,7 +14,6 @@ from alignkit.entities.knowledge import answered_pairs, combine
 from alignkit.entities.report import render
 from alignkit.review.answers import read_sheets
 from alignkit.review.report import page as page_module
-from alignkit.review.report import render as render_run
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
 HOSTILE = "</script><img src=x onerror=alert(1)> Besançon"
@@ -138,6 +137,11 @@ def test_a_rerun_reflects_every_correction_and_carries_it_on(
     assert save(later).keys() >= said.keys()
     assert entities(merge(answers=tmp_path / "answers.tsv")) == expected
 
+    # What is withdrawn does not come back with --previous.
+    later.evaluate("[...answers.byPair.values()].forEach(({ pair }) => answer(pair))")
+    assert set(save(later).values()) == {None}
+    assert entities(merge(answers=tmp_path / "answers.tsv", previous=second)) == entities(first)
+
 
 @pytest.mark.usefixtures("one_browser")
 def test_no_order_of_corrections_makes_a_sheet_that_is_refused(first, open_report, save, tmp_path):
@@ -212,8 +216,6 @@ def test_text_stays_text_and_a_pairs_report_leads_back_for_corrections(open_repo
     run = merge.pair(*graphs)
     target = page.locator("#overlaps a").first.evaluate("link => link.href")
     assert alignkit.open_run(url2pathname(urlsplit(target).path).removesuffix("report.html")).info
-    run.info["merge_graphs"] = list(graphs)
-    (run.folder / "report.html").write_text(render_run(run), encoding="utf-8")
     part = open_report(run)
     part.click("#tab-unmatched")
     part.keyboard.press("y")
