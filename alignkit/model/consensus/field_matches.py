@@ -51,18 +51,19 @@ def of_fields(problem: Problem, fields: FieldModel) -> Inference:
     return Inference(model, pairs, Contributions(names, np.c_[ends], values))
 
 
-def pooled(fields: FieldModel, found: Inference, recall: float) -> Inference:
+def pooled(fields: FieldModel, found: Inference, recall: float, support: float) -> Inference:
     """A weighted mean of the log-odds of consensus and of the fields' own.
 
     Consensus that started from the fields' matches cannot learn from them how often look-alikes
     with like neighbours are different things. The fields know, as far as their `recall` goes.
+    And it only echoes them, but for the share of their matches that has `support` from edges.
     """
     both = found.probabilities.union(replace(fields.pairs, values=0 * fields.pairs.values))
     own = np.maximum(log_odds(fields.pairs.at(both.sources, both.targets)), HYPER.no_veto)
     # Neither verdict is a veto, but below the floor the edges still rank the unlikely pairs.
     before = logit(both.values.astype(float).clip(1e-12, 1 - LIMIT))
     before = np.maximum(before, HYPER.no_veto + (before - HYPER.no_veto) / 4)
-    say = HYPER.fields_say * recall**2
+    say = recall**2 * (1 - HYPER.edges_say * support)
     mixed = expit((1 - say) * before + say * own)
     mixed = np.where(fields.describes(both.sources, both.targets), mixed, both.values)
     return found.revised(at_most_one(replace(both, values=mixed)))

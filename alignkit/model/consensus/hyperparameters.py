@@ -136,8 +136,8 @@ class Hyperparameters:
     """A guess from structure below this has only a small vote, and nothing is fitted to it."""
     guess_impostors: float = 0.4
     """Times the squared share of edges that are not conserved, the sure guesses that are wrong."""
-    fields_say: float = 0.75
-    """Their weight in the mean with consensus, if they miss no match. Edges decide namesakes."""
+    edges_say: float = 1 / 3
+    """Their weight beside fields that miss no match: enough to tell namesakes apart."""
     no_veto: float = -9.0
     """The log-odds below which neither the fields nor consensus speak any louder against a pair."""
     fields_error: float = 0.5
@@ -158,6 +158,8 @@ class Hyperparameters:
     """Pairs must share this many times the edges that stand-ins of like degree do."""
     plainly_right: float = 0.3
     """That test is for seeds of which this share looks right. Fewer could fail it by bad luck."""
+    outranked: float = 0.1
+    """Up to this share of right seeds lose to a look-alike, and would pass for near misses."""
     least_alike: float = 0.05
     """The Jaccard index of neighbours below which a node is hardly taken for another."""
 

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from alignkit.arrays import Floats, Mask
+from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 
 #: How a wrong seed may have come about, with imaginary seeds of each kind as the prior.
 MISTAKES = {
@@ -76,7 +77,9 @@ def fit_noise(noise: SeedNoise, seeds: HeldOut, steps: int = 3) -> SeedNoise:
         curvature = (design.T * prior * (1 - prior)) @ design + np.eye(2)
         step = np.linalg.solve(curvature, gradient).clip(-2, 2)
         wrong = (1 - right) / (seeds.chances @ noise.mistakes)
-        counts = wrong @ seeds.chances * noise.mistakes + list(MISTAKES.values())
+        counts = wrong @ seeds.chances * noise.mistakes
+        counts[1] = max(counts[1] - HYPER.outranked * right.sum(), 0)
+        counts += list(MISTAKES.values())
         shares = tuple((counts / counts.sum()).tolist())
         noise = SeedNoise(float(noise.log_odds + step[0]), float(noise.heed + step[1]), shares)
     return noise

@@ -90,7 +90,8 @@ class _Start:
         if guessed is None or not len(guessed.pairs):
             return self._from_seeds()
         pairs = guessed.pairs
-        anchors = self.anchors.joined(pairs, weak=pairs.values <= HYPER.sure_guess)
+        unrated = replace(pairs, values=np.full(len(pairs), np.nan))
+        anchors = self.anchors.joined(unrated, weak=pairs.values <= HYPER.sure_guess)
         if min(self.problem.shape) > CORE:
             reached = scouting.scout(self.problem, anchors, self.options, self.seed)
             if len(reached) > len(pairs):
@@ -116,7 +117,9 @@ class _Start:
         sample = scouting.thinned(sample, self.seed)
         # So many anchors leave the matches little way to spread.
         brief = self.options.divided(2, "rounds", "final_rounds", "effort")
-        found = field_matches.pooled(fields, self._from_guesses(own.joined(sample), brief), recall)
+        found = self._from_guesses(own.joined(sample), brief)
+        support = (reached.at(claimed.sources, claimed.targets) > 0.5).sum() / max(len(claimed), 1)
+        found = field_matches.pooled(fields, found, recall, support)
         if agreement <= HYPER.least_agreeing:
             return found.warned(SEEDS_DISAGREE)
         return found.warned(TOO_FEW) if len(seeds) + len(sample) < HYPER.few_seeds else found
