@@ -124,7 +124,9 @@ def _picks(
     agreeing = np.isfinite(sure.at(tested.sources, tested.targets)).sum()
     expected = sure.values[np.isin(sure.sources, tested.sources)].sum()
     trust = min((agreeing + 1) / (expected + 1), 1)
-    return at_most_one(replace(first.select(clear), values=trust * (1 - false[: len(clear)])))
+    return at_most_one(
+        replace(first.select(clear), values=trust * (1 - false[: len(clear)].astype(float)))
+    )
 
 
 def _leads(problem: Problem, near: SparseScores) -> tuple[SparseScores, Floats, Floats]:

@@ -74,8 +74,7 @@ def capped(problem: Problem, fields: FieldModel, found: Inference) -> Inference:
     pairs = found.probabilities
     rows = np.flatnonzero(pairs.values > 0.1)
     rows = rows[~among(np.c_[pairs.sources[rows], pairs.targets[rows]], problem.seeds.pairs)]
-    ceiling, limit = np.ones_like(pairs.values), fields.ceiling
-    if found.without_fields:
-        limit = fields.allowed
+    ceiling = np.ones_like(pairs.values)
+    limit = fields.allowed if found.without_fields else fields.ceiling
     ceiling[rows] = limit(pairs.sources[rows], pairs.targets[rows])
     return found.scaled(ceiling, "conflicts and doubts")

@@ -132,7 +132,8 @@ class _Start:
     def _from_seeds(self) -> Inference:
         problem, count = self.problem, len(self.seeds)
         if not count:
-            nothing = SparseScores(problem.shape, *self.seeds.pairs.T, self.seeds.prior)
+            none = self.seeds.pairs[:, 0]
+            nothing = SparseScores(problem.shape, none, none, self.seeds.prior)
             return Inference(Model(), nothing, warnings=(NO_GUESS,))
         setting = Setting(problem, self.anchors, self.options, self.seed)
         found = carried_on(setting, problem.warm_start) or infer(setting, *fit(setting))
