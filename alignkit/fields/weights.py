@@ -83,10 +83,11 @@ class Weights:
     def scores(self, pairs: Agreement) -> tuple[Floats, Floats]:
         """(P,) each pair's score, and the score that it would have if all its values were equal."""
         factors, known = self.factors.astype(np.float32), ~np.isnan(pairs.similarity)
-        rare = np.where(pairs.similarity > constants.RARE_FROM, pairs.rarity, 0)
-        return self.unscaled(pairs) @ factors, known @ (self.curves[:, -1] * factors).astype(
-            np.float32
-        ) + rare @ factors
+        full = known * self.curves[:, -1].astype(np.float32)
+        full += np.where(pairs.similarity > constants.RARE_FROM, pairs.rarity, 0)
+        return np.einsum("pf,f->p", self.unscaled(pairs), factors), np.einsum(
+            "pf,f->p", full, factors
+        )
 
 
 class Training:
