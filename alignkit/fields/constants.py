@@ -14,6 +14,9 @@ RARE_FROM = 0.7
 """The similarity from which a value's rarity begins to count."""
 REPETITION = 0.3
 """Before any fitting, F fields count as F^(1 - this), since they repeat each other."""
+TERM_NAME, TERM_CONTEXT = 3.0, 0.04
+"""An ontology's term is defined by its name, while two authors describe and place it differently.
+So before any fitting its name counts so many times, and fields that are derived so much."""
 FACTOR_PENALTY, LEAST_FACTOR = 10.0, 0.1
 """The precision of the prior on a comparison's factor, and the least share of it that stays."""
 ROUNDS = 4

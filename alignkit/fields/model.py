@@ -10,13 +10,13 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.field_model import FieldModel
 from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.core.problem import Problem
-from alignkit.fields import doubts, linking, mixture
+from alignkit.fields import constants, doubts, linking, mixture
 from alignkit.fields.comparisons import similarities
 from alignkit.fields.contract import VALUES
 from alignkit.fields.fit import CONFLICTS, LOOK_ALIKES, Fit
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
-from alignkit.fields.types import is_type, learn_types
+from alignkit.fields.types import is_term, is_type, learn_types
 from alignkit.fields.weights import Training, agreement, rarities
 from alignkit.search import SparseScores
 
@@ -66,6 +66,7 @@ class FittedFields(FieldModel):
                 ),
                 similarities(survey.comparisons, *random.T),
                 float(np.prod(shape, dtype=float)),
+                self._emphasis(nodes[self._side]),
             )
             true_pairs = None if overlap is None else overlap * min(shape)
             earlier = stored[group] if stored and len(stored) == count else None
@@ -158,6 +159,12 @@ class FittedFields(FieldModel):
             among(pairs, problem.answered),
             np.log(doubts.OPPOSITE_SIGNS) * self._signs.conflict(*pairs.T),
         )
+
+    def _emphasis(self, nodes: Ints) -> Floats | float:
+        if is_term(self.problem.graphs[self._side])[nodes].mean() <= 0.5:
+            return 1.0
+        own = {one.name: constants.TERM_NAME if one.is_label else 1 for one in self.survey.fields}
+        return np.array([own.get(c.field, constants.TERM_CONTEXT) for c in self.survey.comparisons])
 
     def _groups(self, one_group: bool) -> list[Ints]:
         """For each graph, the fit that each node belongs to, or -1. Small types share one."""

@@ -96,16 +96,24 @@ class Training:
     Args:
         fields: each comparison's field.
         random: pairs that stand for the others, which make `total` with the candidates.
+        emphasis: (F,) what each comparison counts before any fitting, if not the same.
     """
 
-    def __init__(self, fields: list[str], pairs: Agreement, random: Floats, total: float) -> None:
+    def __init__(
+        self,
+        fields: list[str],
+        pairs: Agreement,
+        random: Floats,
+        total: float,
+        emphasis: Floats | float = 1.0,
+    ) -> None:
         self.pairs, self.random, self.total = pairs, Agreement(random, np.zeros_like(random)), total
         self.each_random = max(total - len(pairs.similarity), 0) / max(len(random), 1)
         self.levels = _Levels(pairs.similarity)
         self.counts = self.levels.counts(np.ones(len(pairs.similarity)))
         self.counts += _Levels(random).counts(np.full(len(random), self.each_random))
         shares = np.array([1 / fields.count(field) for field in fields])
-        self.usual = shares * len(set(fields)) ** -constants.REPETITION
+        self.usual = emphasis * shares * len(set(fields)) ** -constants.REPETITION
         self.line = np.r_[-np.log(total) / 2, self.usual]
 
     def weights(
