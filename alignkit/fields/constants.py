@@ -25,8 +25,9 @@ ROUNDS = 4
 # Rivals
 RIVAL_WEIGHTS = (0.49, 0.17, 0.17, 0.17)
 """What a node's four best other candidates count in the level of its rivals."""
-THINNING = 0.75
-"""The best look-alikes thin out faster than their runners-up, by this factor on the spacing."""
+THINNING, TERM_THINNING = 0.75, 0.55
+"""The best look-alikes thin out faster than their runners-up, by this factor on the spacing. Those
+of an ontology's term do so faster still, since its authors have named them to be told apart."""
 LOOK_ALIKES = 1.33
 """The expected number of look-alikes above the level of the rivals."""
 RELATIVES, RELATIVES_REACH = 0.11, 5.0

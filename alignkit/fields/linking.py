@@ -74,6 +74,7 @@ def link(
     shape: tuple[int, int],
     true_pairs: float | None = None,
     stored: Fit | None = None,
+    thinning: float = constants.THINNING,
 ) -> Linked:
     """`true_pairs` is their number if the user knows it. A `stored` fit is applied as it is."""
     pairs, similarity, size = listed.pairs, training.pairs.similarity, len(survey.owner)
@@ -92,7 +93,7 @@ def link(
             copies = lesser_copies(survey, fit, pairs, scores, seeded) & ~listed.trusted
         counted = listed.proposed & ~copies
         rivals = Rivals.of(size, pairs[counted].ravel(), np.repeat(scores[counted], 2))
-        fit = stored or replace(fit, spacing=rivals.spacing(nodes))
+        fit = stored or replace(fit, spacing=rivals.spacing(nodes, thinning))
         ratios = fit.ratios(scores, full, levels_at(rivals, fit.spacing, ends, pairs, scores))
         rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
         contest = _Contest(

@@ -39,10 +39,10 @@ class Rivals(NamedTuple):
         best[nodes[kept], place[place < KEPT]] = scores[kept]
         return cls(best)
 
-    def spacing(self, nodes: Ints) -> float:
+    def spacing(self, nodes: Ints, thinning: float = constants.THINNING) -> float:
         """From the i-th best score to the next is spacing / i. The first two may be no rivals."""
         gaps = -np.diff(self.best[nodes, 2:7]) * np.arange(3, 7)
-        return float(constants.THINNING * (np.nansum(gaps) + 10) / (np.isfinite(gaps).sum() + 5))
+        return float(thinning * (np.nansum(gaps) + 10) / (np.isfinite(gaps).sum() + 5))
 
     def levels(self, spacing: float) -> Floats:
         """(N, RIVALS + 1) the level of each node's rivals, without its best, second best and so on.

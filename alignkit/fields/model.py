@@ -59,6 +59,7 @@ class FittedFields(FieldModel):
             own = linking.Candidates(*(part[rows] for part in listed))  # type: ignore[arg-type]
             random = distinct(np.c_[*(rng.choice(n, RANDOM_PAIRS) for n in nodes)] + self._shift)
             random, shape = random[~among(random, own.pairs)], (len(nodes[0]), len(nodes[1]))
+            terms = is_term(problem.graphs[self._side])[nodes[self._side]].mean() > 0.5
             training = Training(
                 [one.field for one in survey.comparisons],
                 agreement(
@@ -66,11 +67,12 @@ class FittedFields(FieldModel):
                 ),
                 similarities(survey.comparisons, *random.T),
                 float(np.prod(shape, dtype=float)),
-                self._emphasis(nodes[self._side]),
+                self._emphasis_of_terms() if terms else 1.0,
             )
             true_pairs = None if overlap is None else overlap * min(shape)
             earlier = stored[group] if stored and len(stored) == count else None
-            found = linking.link(survey, own, training, shape, true_pairs, earlier)
+            thinning = constants.TERM_THINNING if terms else constants.THINNING
+            found = linking.link(survey, own, training, shape, true_pairs, earlier, thinning)
             right[rows], self.votes[rows] = found.right, found.votes
             self._fits.append((found.fit, found.rivals, linking.end_weights(survey, shape)))
         sources, targets = (listed.pairs - self._shift)[~listed.barred].T.copy()
@@ -160,9 +162,7 @@ class FittedFields(FieldModel):
             np.log(doubts.OPPOSITE_SIGNS) * self._signs.conflict(*pairs.T),
         )
 
-    def _emphasis(self, nodes: Ints) -> Floats | float:
-        if is_term(self.problem.graphs[self._side])[nodes].mean() <= 0.5:
-            return 1.0
+    def _emphasis_of_terms(self) -> Floats:
         own = {one.name: constants.TERM_NAME if one.is_label else 1 for one in self.survey.fields}
         return np.array([own.get(c.field, constants.TERM_CONTEXT) for c in self.survey.comparisons])
 

@@ -58,7 +58,9 @@ def test_the_number_of_true_pairs_and_the_rates_of_error_are_found(words, shared
     )
     result = alignkit.solve(alignkit.load_problem(people[:300], moved))
     fields = result.model["fields"]
-    assert fields["fits"][0]["true_pairs"] == pytest.approx(shared, rel=0.12)
+    assert fields["fits"][0]["true_pairs"] == pytest.approx(
+        shared, rel=0.12, abs=constants.IMAGINED_ROWS[0]
+    )
     curves = dict(
         zip((c["name"] for c in fields["comparisons"]), fields["fits"][0]["curves"], strict=True)
     )

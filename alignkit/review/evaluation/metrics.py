@@ -67,7 +67,7 @@ def calibration_error(confidence: Floats, right: Mask, bins: int = 10) -> float:
 
 
 def match_metrics(
-    matches: Ints, confidence: Floats, truth: Truth, denied: Mask | bool
+    matches: Ints, confidence: Floats, truth: Truth, denied: Mask | bool = False
 ) -> dict[str, Any]:
     """`matches` judges the test pairs' sources alone, since most references are incomplete.
 
