@@ -16,11 +16,12 @@ from alignkit.testing.guards import seeded_globals
 
 #: Three values of each kind that have little in common.
 TEXTS = {
-    "name": ["Ada Lovelace", "Zürich", "北京大学"],
+    "name": ["Ada Lovelace", "Zürich 2", "北京大学 1898"],
     "text": ["A quiet room with a view.", "Steel frame, folds flat", "née à Besançon"],
     "code": ["KTC-D320", "0099812", "x7/yy"],
     "number": ["1.5", "-20", "3e6"],
     "date": ["1815-12-10", "23/06/1912", "2001-01-31"],
+    "place": ["51.5072, -0.1276", "47.3769, 8.5417", "-33.8688, 151.2093"],
     "category": ["red", "A+", "green"],
     "set": ["oak; elm", "Lee, Wu, Diaz", "jazz"],
     "record": ["Ada Lovelace", "1912-06-23", "KTC-D320"],
