@@ -14,8 +14,9 @@ import numpy as np
 from scipy.special import expit
 
 from alignkit.arrays import Floats, Mask
-from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 
+#: Up to this share of right seeds lose to a look-alike, and would pass for near misses.
+OUTRANKED = 0.1
 #: How a wrong seed may have come about, with imaginary seeds of each kind as the prior.
 MISTAKES = {
     "a random node": 20,
@@ -78,7 +79,7 @@ def fit_noise(noise: SeedNoise, seeds: HeldOut, steps: int = 3) -> SeedNoise:
         step = np.linalg.solve(curvature, gradient).clip(-2, 2)
         wrong = (1 - right) / (seeds.chances @ noise.mistakes)
         counts = wrong @ seeds.chances * noise.mistakes
-        counts[1] = max(counts[1] - HYPER.outranked * right.sum(), 0)
+        counts[1] = max(counts[1] - OUTRANKED * right.sum(), 0)
         counts += list(MISTAKES.values())
         shares = tuple((counts / counts.sum()).tolist())
         noise = SeedNoise(float(noise.log_odds + step[0]), float(noise.heed + step[1]), shares)

@@ -97,8 +97,9 @@ class MergeResult(StoredFolder):
             and self.info["format_version"] > 2
         ):
             single = np.array([not graph["duplicates"] for graph in self.info["graphs"]])
+            stored: dict[str, Any] = {n: v for n, v in self.known.items() if n != "given"}
             known, recipe = (
-                Knowledge(single, **{n: v for n, v in self.known.items() if n != "given"}),
+                Knowledge(single, **stored),
                 load_recipe(self.recipe, (), Registry()),
             )
             run_on_demand(self.folder, names, self.collection, known, recipe)

@@ -98,7 +98,9 @@ class Fit:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Fit":
-        parts = {k: np.array(v) if isinstance(v, list) else v for k, v in stored.items()}
+        parts: dict[str, Any] = {
+            k: np.array(v) if isinstance(v, list) else v for k, v in stored.items()
+        }
         return cls(Weights(parts.pop("curves"), parts.pop("factors")), **parts)
 
     def _unusual(self, similarity: Floats) -> Floats:

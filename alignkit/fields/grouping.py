@@ -248,7 +248,7 @@ class Grouping:
         odds += beyond * np.where(beyond > 0, constants.STEEPNESS * repeated, constants.CAUTION)
         if with_conflicts:
             costs, counts = np.split(sums[:, CONFLICT:], 2, axis=1)
-            odds = limited(odds, (costs / np.maximum(counts, 1)).sum(1))
+            odds[:] = limited(odds, (costs / np.maximum(counts, 1)).sum(1))
         return odds + sums[:, VOTE] / np.maximum(sums[:, SEEDS], 1)
 
     def _join(self, fit: Fit, sums: Floats) -> None:

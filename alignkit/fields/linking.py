@@ -42,6 +42,9 @@ class Candidates(NamedTuple):
     answered: Mask
     log_limit: Floats
 
+    def select(self, rows: Ints | Mask) -> "Candidates":
+        return self._make(part[rows] for part in self)
+
 
 @dataclass(frozen=True, eq=False)
 class Linked:
@@ -61,10 +64,8 @@ def end_weights(survey: Survey, shape: tuple[int, int]) -> Floats:
 
 def levels_at(rivals: Rivals, spacing: float, ends: Floats, pairs: Ints, scores: Floats) -> Floats:
     levels = rivals.levels(spacing)
-    return sum(
-        w * levels[nodes, rivals.place(nodes, scores)]
-        for w, nodes in zip(ends, pairs.T, strict=True)
-    )
+    ours, theirs = (levels[nodes, rivals.place(nodes, scores)] for nodes in pairs.T)
+    return ends[0] * ours + ends[1] * theirs
 
 
 def link(
@@ -96,13 +97,7 @@ def link(
         fit = stored or replace(fit, spacing=rivals.spacing(nodes, thinning))
         ratios = fit.ratios(scores, full, levels_at(rivals, fit.spacing, ends, pairs, scores))
         rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
-        contest = _Contest(
-            Candidates(*(part[rows] for part in listed)),
-            ratios[rows],
-            similarity[rows],
-            conflicts,
-            shape,
-        )  # type: ignore[arg-type]
+        contest = _Contest(listed.select(rows), ratios[rows], similarity[rows], conflicts, shape)
         if not stored:
             fit = contest.fitted(fit, true_pairs)
         if not left and listed.answered.any():

@@ -56,7 +56,7 @@ class FittedFields(FieldModel):
         for group in range(count):
             nodes = [np.flatnonzero((own == group) | (group not in own)) for own in groups]
             rows = self._group[(listed.pairs - self._shift)[:, self._side]] == group
-            own = linking.Candidates(*(part[rows] for part in listed))  # type: ignore[arg-type]
+            own = listed.select(rows)
             random = distinct(np.c_[*(rng.choice(n, RANDOM_PAIRS) for n in nodes)] + self._shift)
             random, shape = random[~among(random, own.pairs)], (len(nodes[0]), len(nodes[1]))
             terms = is_term(problem.graphs[self._side])[nodes[self._side]].mean() > 0.5

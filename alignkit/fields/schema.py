@@ -154,7 +154,9 @@ def _join_coordinates(schema: list[Attribute]) -> None:
             for at in range(len(schema[0].columns) if schema else 0)
         ]
 
-    place = [a + b if a and b else [] for a, b in zip(*map(columns_of, COORDINATES), strict=True)]
+    place: list[list[str]] = [
+        a + b if a and b else [] for a, b in zip(*map(columns_of, COORDINATES), strict=True)
+    ]
     parts = [
         one
         for one in schema
@@ -176,7 +178,7 @@ def _describe(one: Attribute, graphs: list[Columns], options: FieldOptions) -> N
     )
     one.is_label = _holds_labels(one, graphs)
     names = [short(key) for keys in one.columns for key in keys]
-    tables = [t for at, graph in enumerate(graphs) if (t := one.values(graph, at)).height]
+    tables = [rows for at, graph in enumerate(graphs) if (rows := one.values(graph, at)).height]
     given = next((kind for name, kind in options.kinds.items() if one.is_called(name)), None)
     if not one.is_label and given in (None, "code"):
         one.form = form_of(names, pl.concat(table["text"] for table in tables))

@@ -137,7 +137,8 @@ class Survey:
 
     def search(self, one: Comparison, count: int, among: Mask | None = None) -> SparseScores:
         """The best `count` nodes that each node may match. Both may be limited to `among`."""
-        size, found = len(self.owner), [np.empty((0, 2), np.int64)]
+        size = len(self.owner)
+        found: list[Ints] = [np.empty((0, 2), np.int64)]
         values = [np.empty(0, np.float32)]
         among = self.distinct == np.arange(size) if among is None else among
         for ours, theirs in self.rules.blocks(size):
@@ -171,7 +172,7 @@ class Survey:
     @property
     def left_out(self) -> dict[str, str]:
         """Why each column that is not compared by itself is not."""
-        reasons = {}
+        reasons: dict[str, str] = {}
         for at, columns in enumerate(self.columns):
             used = {key for one in self.schema for key in one.columns[at]}
             alone = sorted(key for key in columns.tables.keys() - used if not is_type(key))

@@ -33,7 +33,7 @@ def with_similarities(problem: Problem, recipe: Recipe, registry: Registry) -> P
     problem, warnings = _under_rules(problem, survey)
     overlap, fields = problem.overlap if recipe.overlap is None else recipe.overlap, None
     if survey.comparisons:
-        earlier = StoredModel.of(problem.warm_start and problem.warm_start.model, {})
+        earlier = StoredModel.of(problem.warm_start.model if problem.warm_start else None, {})
         names = [one.description for one in survey.comparisons]
         fits = earlier.fits if earlier and earlier.comparisons == names else None
         fields = FittedFields(problem, survey, recipe.fields.types, overlap, fits)

@@ -62,7 +62,7 @@ class Lookup:
         # A new row's partner is likelier among the targets that have none yet.
         free = np.zeros(len(self.ids))
         if not is_merge:
-            free = 1 - np.bincount(
+            free[:] = 1 - np.bincount(
                 stored.pairs(stored.matches)[:, 1], stored.matches["confidence"], len(free)
             )
         self.vacancy = np.log(np.maximum(free / (free.mean() + constants.SPARE), 1))

@@ -100,12 +100,13 @@ def test_the_summary_knows_the_overlap_and_the_recall():
 
 
 @pytest.mark.slow
-def test_few_seeds_still_give_matches_with_a_fair_confidence(data_folder):
+def test_a_run_too_unsure_to_claim_a_match_says_what_would_help(data_folder):
     protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
     inputs = load_dataset("networks/phone-email_0.2", protocol, 0)
-    confidence, right = claims(solve(inputs.problem), inputs.truth.known)
-    assert right.sum() > 20
-    assert holds(confidence, right, 0.1)
+    unsure, told = solve(inputs.problem), solve(inputs.problem, "overlap=1")
+    assert not len(claims(unsure, inputs.truth.known)[0])
+    assert "state it, as in overlap=" in unsure.info["warnings"][0]
+    assert claims(told, inputs.truth.known)[1].sum() > 30
 
 
 def test_look_alikes_among_the_seeds_are_rejected():

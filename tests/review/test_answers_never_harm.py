@@ -58,7 +58,7 @@ def made_up(kind, rng, folder):
     return Merge([folder / "table.csv"], pl.concat([a, b]).select("entity", node="id"))
 
 
-def check(case, rng, folder):
+def check(case, rng, folder, tolerance=0.01):
     first, truth = run(case, folder / "first"), truth_of(case)
     before, answers = f1(claimed(first), truth), true_answers(case, sheet_of(first, 200))
     assert before > 0.2 and 0 < answers["answer"].sum() < len(answers)
@@ -72,14 +72,15 @@ def check(case, rng, folder):
     after = {
         name: f1(claimed(run(case, folder / name, rows)), truth) for name, rows in some.items()
     }
-    assert min(after.values()) >= before - 0.01, (before, after)
+    assert min(after.values()) >= before - tolerance, (before, after)
 
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("kind", ["two tables", "one table"])
 def test_on_households(tmp_path, kind, seed):
     rng = np.random.default_rng(seed)
-    check(made_up(kind, rng, tmp_path), rng, tmp_path)
+    # Among so few people, one entity that is split differently moves the F1 by 0.01.
+    check(made_up(kind, rng, tmp_path), rng, tmp_path, tolerance=0.02)
 
 
 @pytest.mark.skipif("ALIGNKIT_DATA" not in os.environ, reason="needs the data folder")

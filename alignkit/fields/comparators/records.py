@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Floats, Mask
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.fields.comparators.texts import OfTokens, pooled
 from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes import tokens
@@ -70,7 +70,7 @@ class Features(Comparator):
         assert field.vectors is not None
         used = state["spread"] > 0
         values = (field.vectors[1] - state["mean"])[:, used] / state["spread"][used]
-        known = np.isfinite(values).any(1)
+        known = np.isfinite(values).sum(1) > 0
         return known, np.nan_to_num(values[known], posinf=0, neginf=0) / np.sqrt(
             2 * used.sum() or 1
         )
@@ -78,8 +78,6 @@ class Features(Comparator):
     def query(self, rows: tuple[Mask, Floats], index: tuple[Mask, Floats]) -> Similarity | None:
         if not index[1].size:
             return None
-        owners, shape = (
-            [np.flatnonzero(rows[0]), np.flatnonzero(index[0])],
-            (len(rows[0]), len(index[0])),
-        )
+        owners: list[Ints] = [np.flatnonzero(rows[0]), np.flatnonzero(index[0])]
+        shape = len(rows[0]), len(index[0])
         return Dense(shape, owners, [rows[1], index[1]], lambda gap: np.exp(-2 * np.sqrt(gap)))

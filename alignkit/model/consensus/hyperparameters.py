@@ -156,8 +156,6 @@ class Hyperparameters:
     """Pairs must share this many times the edges that stand-ins of like degree do."""
     plainly_right: float = 0.3
     """That test is for seeds of which this share looks right. Fewer could fail it by bad luck."""
-    outranked: float = 0.1
-    """Up to this share of right seeds lose to a look-alike, and would pass for near misses."""
     least_alike: float = 0.05
     """The Jaccard index of neighbours below which a node is hardly taken for another."""
 
