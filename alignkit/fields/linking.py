@@ -43,7 +43,7 @@ class Candidates(NamedTuple):
     log_limit: Floats
 
     def select(self, rows: Ints | Mask) -> "Candidates":
-        return self._make(part[rows] for part in self)
+        return Candidates(*(part[rows] for part in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
