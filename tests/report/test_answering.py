@@ -3,7 +3,7 @@
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
-pytestmark = pytest.mark.xdist_group("report")
+pytestmark = [pytest.mark.xdist_group("report"), pytest.mark.slow]
 WRONG_SEED, AIRPORT = ("Kingsbridge_Market", "Elmbrook_Mkt"), ("Kingsbridge_Market", "Airport")
 HARBOUR = "Birchmere_Market", "Harbour"
 FULL = "Storage.prototype.setItem = () => { throw new Error('full'); }"

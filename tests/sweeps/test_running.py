@@ -105,6 +105,7 @@ def test_a_search_ranks_by_validation_and_writes_the_best_recipe(tmp_path):
     assert str(best["encoder"]["dim"]) == summary["encoder.dim"][0]
 
 
+@pytest.mark.slow
 def test_a_run_is_repeated_once_its_plugin_has_changed(tmp_path, caplog):
     before = alignkit.sweep("quick.yaml")["all_nodes.hits@10"][0]
     assert alignkit.sweep("quick.yaml")["all_nodes.hits@10"][0] == before
