@@ -1,6 +1,7 @@
 """The contract of a comparator, and the field that it is handed."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -48,6 +49,11 @@ class Field:
         both = None if vectors is None else (vectors, vectors)
         shape = len(graphs), len(graphs)
         return replace(self, shape=shape, source=table, target=table, vectors=both, graphs=graphs)
+
+    @cached_property
+    def prepared(self) -> dict["Comparator", Any]:
+        """What a comparator's `fit` leaves for its `index`, which would work it out again."""
+        return {}
 
     @property
     def value_graphs(self) -> Ints:

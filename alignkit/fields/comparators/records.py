@@ -32,11 +32,13 @@ class Literals(OfTokens):
         return {"keys": np.array(shared["key"].unique().sort().to_list(), str)}
 
     def bags(self, field: Field, state: State) -> Tokenised:
+        common = tokens.hashed(pl.Series(state["keys"].tolist(), dtype=pl.String))
+
         def cut(rows: pl.DataFrame) -> list[tokens.Tokens]:
             texts, each = rows["text"], np.arange(rows.height)
             values, lengths = tokens.hashed(texts), texts.str.len_chars().to_numpy()
-            keyed = values * tokens.MIX + tokens.hashed(rows["key"])
-            shared = rows["key"].is_in(state["keys"].tolist()).to_numpy()
+            keys = tokens.hashed(rows["key"])
+            keyed, shared = values * tokens.MIX + keys, np.isin(keys, common)
             spelled = np.flatnonzero(texts.str.contains(r"\pL").to_numpy())
             grams = tokens.Texts(texts[spelled].str.head(2 * BRIEF)).trigrams()
             kinds = (

@@ -31,10 +31,11 @@ class OfTokens(Comparator):
 
     def fit(self, field: Field) -> State:
         state = self.conventions(field)
-        return state | frequencies(self.bags(field, state))
+        field.prepared[self] = self.bags(field, state)
+        return state | frequencies(field.prepared[self])
 
     def index(self, field: Field, state: State) -> BagIndex:
-        return BagIndex(self.bags(field, state), state)
+        return BagIndex(field.prepared.pop(self, None) or self.bags(field, state), state)
 
     def query(self, rows: BagIndex, index: BagIndex) -> Similarity | None:
         return Bags(rows, index) if len(rows.owners) and len(index.owners) else None
@@ -74,7 +75,9 @@ def pooled(
 ) -> Tokenised:
     """One bag for each node, of the tokens that `cut` finds in its rows of `node` and `text`."""
     table = table.filter(pl.col("text") != "")
-    owners, bag_of_row = np.unique(table["node"].to_numpy(), return_inverse=True)
+    nodes = table["node"].to_numpy()
+    new = np.diff(nodes, prepend=-1) > 0
+    owners, bag_of_row = nodes[new], np.cumsum(new) - 1
 
     def of_bags(part: slice) -> list[tokens.Tokens]:
         first, last = np.searchsorted(bag_of_row, [part.start, part.stop]).tolist()

@@ -43,7 +43,9 @@ class OfValues(Comparator):
         return lambda ours, _: np.zeros(len(ours), np.float32)
 
     def index(self, field: Field, state: State) -> Parsed:
-        table = field.target.select("node", "weight", value=self.parse(field.target["text"]))
+        values = field.prepared.pop(self, None)
+        values = self.parse(field.target["text"]) if values is None else values
+        table = pl.DataFrame([field.target["node"], field.target["weight"], values.alias("value")])
         return Parsed(field.shape[1], table, state)
 
     def query(self, rows: Parsed, index: Parsed) -> Similarity | None:
@@ -83,7 +85,8 @@ class Numbers(OfValues):
         return as_number(texts)
 
     def fit(self, field: Field) -> State:
-        values = self.parse(field.target["text"]).drop_nulls().unique().cast(pl.Float64).to_numpy()
+        field.prepared[self] = self.parse(field.target["text"])
+        values = field.prepared[self].drop_nulls().unique().cast(pl.Float64).to_numpy()
         return {"quantiles": np.quantile(values if len(values) else [0.0], QUANTILES)}
 
     def measure(self, state: State, values: pl.Series) -> Measure:
@@ -101,16 +104,17 @@ class Dates(Numbers):
 
     def fit(self, field: Field) -> State:
         """Among the days of one season, a digit off is as common as any other difference."""
-        days = self.parse(field.target["text"]).drop_nulls()
+        state = super().fit(field)
+        days = field.prepared[self].drop_nulls()
         days = days.sample(min(len(days), len(QUANTILES)), shuffle=True, seed=0)
         rows = np.arange(len(days))
-        chance = _is_slip(days, rows, np.roll(rows, 1)).sum() / (len(days) + 1)
-        return super().fit(field) | {"slip": NEARLY * _nearness(np.array(chance / 10))}
+        chance = _slips(days)(rows, np.roll(rows, 1)).sum() / (len(days) + 1)
+        return state | {"slip": NEARLY * _nearness(np.array(chance / 10))}
 
     def measure(self, state: State, values: pl.Series) -> Measure:
-        near = super().measure(state, values)
+        near, is_slip = super().measure(state, values), _slips(values)
         return lambda ours, theirs: np.maximum(
-            state["slip"] * _is_slip(values, ours, theirs), NEARLY * near(ours, theirs)
+            state["slip"] * is_slip(ours, theirs), NEARLY * near(ours, theirs)
         )
 
 
@@ -151,8 +155,18 @@ def _nearness(share_between: Floats) -> Floats:
     return np.log(share_between.clip(FINEST, 1)) / np.log(FINEST)
 
 
-def _is_slip(days: pl.Series, ours: Ints, theirs: Ints) -> Floats:
-    texts = days.to_numpy()
-    swapped = (days.str.head(4) + days.str.tail(2) + days.str.slice(4, 2)).to_numpy()
-    edits = cpdist(texts[ours], texts[theirs], scorer=OSA.distance, dtype=np.int32)
-    return (edits <= 1) | (swapped[ours] == texts[theirs])
+def _slips(days: pl.Series) -> Measure:
+    """Whether two of the days, which have eight digits, are one typing error or a swap apart."""
+    numbers = days.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
+    swapped = numbers // 10**4 * 10**4 + numbers % 100 * 100 + numbers // 100 % 100
+    digits = sum(numbers // 10**at % 10 << 8 * at for at in range(8))  # one in each byte
+
+    def is_slip(ours: Ints, theirs: Ints) -> Floats:
+        one, other = digits[ours], digits[theirs]
+        differ = one ^ other
+        shift = np.frexp(differ & -differ)[1] - 1 & 56  # to the first digit that differs
+        one, other, rest = one >> shift, other >> shift, differ >> shift
+        turned = (one & 255 == other >> 8 & 255) & (one >> 8 & 255 == other & 255)
+        return (rest < 2**8) | (rest < 2**16) & turned | (swapped[ours] == numbers[theirs])
+
+    return is_slip

@@ -1,10 +1,7 @@
 """The TF-IDF cosine of bags of tokens, with an inverted index for search."""
 
-from functools import cached_property
-
 import numpy as np
 import polars as pl
-import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.threads import in_slices, workers
@@ -15,6 +12,7 @@ from alignkit.fields.indexes.tfidf import Tokenised, vectors
 from alignkit.search import Similarity, SparseScores
 
 POSTINGS = 1500  # index entries that a search reads for one bag
+SLOTS = 2**13  # the fewest in the hash table of one bag
 SPARE = 10  # candidates beyond twice those asked for, whose cosine is then completed
 
 
@@ -23,20 +21,36 @@ class BagIndex:
 
     def __init__(self, bags: Tokenised, state: State) -> None:
         self.size, self.owners = bags.size, bags.owners.astype(np.int32)
-        self.vectors = vectors(bags, state)
-        self.rows = np.searchsorted(self.owners, np.arange(bags.size + 1)), *_parts(self.vectors)
+        self.width = len(state["levels"])
+        self.rows = np.searchsorted(self.owners, np.arange(bags.size + 1)), *vectors(bags, state)
+        self.longest = int(np.diff(self.rows[1]).max(initial=0))
         self.later = None
-        if bags.keys is not None:
+        if bags.keys is not None and np.diff(self.rows[0]).max() > kernels.LEADING:
             table = pl.DataFrame({"node": bags.owners, "value": bags.keys, "weight": bags.weights})
             self.later = table.filter(pl.int_range(pl.len()).over("node") >= kernels.LEADING)
 
-    @cached_property
-    def postings(self) -> kernels.Rows:
-        return self.owners, *_parts(self.vectors.tocsc())
+    def postings(self, nodes: Mask | None = None) -> kernels.Rows:
+        """For each token, the bags of those nodes that have it, as far as a search reads them."""
+        bags = np.arange(len(self.owners)) if nodes is None else np.flatnonzero(nodes[self.owners])
+        starts, count = np.zeros(self.width + 1, np.int64), 0
+        for _ in "count", "fill":
+            lists = self.owners[bags], starts, np.empty(count, np.uint32), np.empty(count, "f")
+            counts = np.zeros(self.width, np.uint16)
+            kernels.invert(self.rows, bags, POSTINGS + 1, counts, lists)
+            count = np.cumsum(counts, out=starts[1:], dtype=np.int64)[-1]
+        return lists
 
-    def postings_of(self, nodes: Mask) -> kernels.Rows:
-        kept = np.flatnonzero(nodes[self.owners])
-        return self.owners[kept], *_parts(self.vectors[kept].tocsc())
+    def shortlist(self, rows: Ints, postings: kernels.Rows, count: int) -> Ints:
+        """(len(rows), count) the nodes in the postings that share most with each, or -1."""
+        found = np.full((len(rows), count), -1, np.int32)
+
+        def search(part: slice) -> None:
+            sums, seen = np.zeros(len(postings[0]), np.float32), np.empty(POSTINGS + 1, np.int32)
+            heap = np.empty(count, np.float32)
+            kernels.shortlist(self.rows, postings, rows[part], sums, seen, heap, found[part])
+
+        in_slices(search, len(rows), _step(len(rows)))
+        return found
 
 
 class Bags(Similarity):
@@ -58,8 +72,9 @@ class Bags(Similarity):
         source, target = self.source.rows, self.target.rows
 
         def look_up(part: slice) -> None:
-            scratch = np.zeros(self.source.vectors.shape[1], np.float32)
-            kernels.cosines(source, target, rows[part], columns[part], scratch, values[part])
+            size = max(SLOTS, 4 << self.source.longest.bit_length())
+            table = np.zeros(size, np.uint32), np.zeros(size, np.float32), np.empty(size, np.uint32)
+            kernels.cosines(source, target, rows[part], columns[part], *table, values[part])
 
         in_slices(look_up, len(values), _step(len(values)))
         if self.later:
@@ -69,16 +84,7 @@ class Bags(Similarity):
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
         """Candidates share a rare token with the source, so a weak similarity may be missed."""
         rows = np.arange(self.shape[0]) if sources is None else np.flatnonzero(sources)
-        postings = self.target.postings if targets is None else self.target.postings_of(targets)
-        found = np.full((len(rows), 2 * k + SPARE), -1, np.int32)
-        source = self.source.rows
-
-        def search(part: slice) -> None:
-            sums, seen = np.zeros(len(postings[0]), np.float32), np.empty(POSTINGS + 1, np.int32)
-            heap = np.empty(found.shape[1], np.float32)
-            kernels.shortlist(source, postings, rows[part], sums, seen, heap, found[part])
-
-        in_slices(search, len(rows), _step(len(rows)))
+        found = self.source.shortlist(rows, self.target.postings(targets), 2 * k + SPARE)
         filled = found >= 0
         values = np.zeros(found.shape, np.float32)
         values[filled] = self.at(np.repeat(rows, filled.sum(1)), found[filled])
@@ -87,11 +93,6 @@ class Bags(Similarity):
         alike = ranked > 0
         pairs = np.repeat(rows, alike.sum(1)), best[alike].astype(np.int64)
         return SparseScores(self.shape, *pairs, ranked[alike])
-
-
-def _parts(matrix: sp.csr_array | sp.csc_array) -> tuple[Ints, Ints, Floats]:
-    indices = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
-    return matrix.indptr.astype(np.int64, copy=False), indices, matrix.data
 
 
 def _step(size: int) -> int:

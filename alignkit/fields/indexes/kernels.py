@@ -13,18 +13,34 @@ Rows = tuple[Ints, Ints, Ints, Floats]
 LEADING = 4
 
 
-@compiled()  # vector gathers are slower here than a plain loop
+#: A token in a batch is one number of 64 bits: its bag, its level, its hash and its weight.
+BAG, LEVEL, HASH = 52, 45, 22  # the lowest bit of each
+UNIT = 2**20  # a weight of 1
+MIX = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses nothing
+FNV_START, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+END, SPACE = 0xFF, ord(" ")  # UTF-8 never has the first
+
+
+@compiled(_nrt=False)  # vector gathers are slower here than a plain loop
 def cosines(
-    source: Rows, target: Rows, rows: Ints, columns: Ints, scratch: Floats, out: Floats
+    source: Rows,
+    target: Rows,
+    rows: Ints,
+    columns: Ints,
+    keys: Ints,
+    held: Floats,
+    slots: Ints,
+    out: Floats,
 ) -> None:
     """out[p] = the greatest product of a bag of rows[p] and a bag of columns[p].
 
-    The bags of node u are first[u] to first[u + 1]. `scratch` holds one zero for each token. A bag
-    is spread into it once for all consecutive pairs with its node.
+    The bags of node u are first[u] to first[u + 1]. A bag goes into a hash table once for all
+    consecutive pairs with its node. That has zeros at first, `keys` one above the tokens, and the
+    weights in `held`. It stays in the cache, which an array of all tokens would not.
     """
     first, pointers, tokens, weights = source
     other_first, other_pointers, other_tokens, other_weights = target
-    start = 0
+    start, one, mask = 0, np.uint64(1), np.uint64(len(keys) - 1)
     while start < len(rows):
         node, stop = rows[start], start
         while stop < len(rows) and rows[stop] == node:
@@ -32,7 +48,11 @@ def cosines(
             stop += 1
         for bag in range(first[node], first[node + 1]):
             for entry in range(pointers[bag], pointers[bag + 1]):
-                scratch[tokens[entry]] = weights[entry]
+                slot = tokens[entry] & mask
+                while keys[slot]:
+                    slot = (slot + one) & mask
+                keys[slot], held[slot] = tokens[entry] + one, weights[entry]
+                slots[entry - pointers[bag]] = slot
             for pair in range(start, stop):
                 low, high = other_first[columns[pair]], other_first[columns[pair] + 1]
                 if bag - first[node] >= LEADING:
@@ -41,11 +61,14 @@ def cosines(
                     total = np.float32(0)
                     for entry in range(other_pointers[other], other_pointers[other + 1]):
                         at = np.uint64(entry)  # unsigned, which spares the check for negatives
-                        total += scratch[other_tokens[at]] * other_weights[at]
+                        slot, key = other_tokens[at] & mask, other_tokens[at] + one
+                        while keys[slot] * (keys[slot] ^ key):  # one branch, and rarely taken
+                            slot = (slot + one) & mask
+                        total += held[slot] * other_weights[at]
                     if total > out[pair]:
                         out[pair] = total
-            for entry in range(pointers[bag], pointers[bag + 1]):
-                scratch[tokens[entry]] = 0
+            for entry in range(pointers[bag + 1] - pointers[bag]):
+                keys[slots[entry]], held[slots[entry]] = 0, 0
         start = stop
 
 
@@ -90,12 +113,69 @@ def shortlist(
                 sums[other] = 0
 
 
-@compiled()
-def fnv(content: Ints, ends: Ints, out: Ints) -> None:
-    """out[i] = the hash of the bytes from ends[i - 1] up to ends[i]."""
-    start = 0
-    for text in range(len(ends)):
-        value = np.uint64(0xCBF29CE484222325)
-        for at in range(start, ends[text]):
-            value = (value ^ np.uint64(content[at])) * np.uint64(0x100000001B3)
-        out[text], start = value, ends[text]
+@compiled(_nrt=False)
+def fnv(content: Ints, by_word: bool, rows: Ints, hashes: Ints) -> int:
+    """Hash each text in `content`, or each of its words, note its number, and count them."""
+    count, row, empty, value = 0, 0, True, FNV_START
+    for byte in content:
+        if byte == END or (by_word and byte == SPACE):
+            if not (by_word and empty):
+                rows[count], hashes[count] = row, value
+                count += 1
+            row, empty, value = row + (byte == END), True, FNV_START
+        else:
+            empty, value = False, (value ^ np.uint64(byte)) * FNV_PRIME
+    return count
+
+
+@compiled(_nrt=False)
+def pack(rows: Ints, hashes: Ints, weights: Floats, levels: Ints, bits: int, out: Ints) -> None:
+    """Tokens as numbers that sort by bag, and then the rarest first. One weight may serve all."""
+    for at in range(len(out)):
+        token = np.int64(hashes[at] * MIX >> np.uint64(64 - bits))
+        level = np.int64(levels[token]) if len(levels) else 0
+        weight = min(np.int64(weights[at if len(weights) > 1 else 0] * UNIT + 0.5), 2**HASH - 1)
+        out[at] = np.int64(rows[at]) << BAG | level << LEVEL | token << HASH | weight
+
+
+@compiled(_nrt=False, error_model="numpy")
+def unpack(
+    packed: Ints, rarity: Floats, lengths: Floats, ends: Ints, tokens: Ints, values: Floats
+) -> int:
+    """Sorted tokens as vectors of those `lengths`, with the end of each. Returns the last end.
+
+    A token that a bag has several times counts the root of its summed squared weights.
+    """
+    at = count = 0
+    for bag in range(len(ends)):
+        start, total = count, 0.0
+        while at < len(packed) and np.int64(packed[at] >> np.uint64(BAG)) == bag:
+            key, squares = np.int64(packed[at] >> np.uint64(HASH)), 0.0
+            while at < len(packed) and np.int64(packed[at] >> np.uint64(HASH)) == key:
+                squares += ((np.int64(packed[at]) & 2**HASH - 1) / UNIT) ** 2
+                at += 1
+            value = np.sqrt(squares) * rarity[key >> LEVEL - HASH & 2 ** (BAG - LEVEL) - 1]
+            tokens[count], values[count] = key & 2 ** (LEVEL - HASH) - 1, value
+            count, total = count + 1, total + value**2
+        ends[bag], scale = count, lengths[bag] / max(np.sqrt(total), 1e-9)
+        for entry in range(start, count):
+            values[entry] *= scale
+    return count
+
+
+@compiled(_nrt=False)
+def invert(rows: Rows, bags: Ints, limit: int, counts: Ints, lists: Rows) -> None:
+    """For each token, the first `limit` of the `bags` that have it, by their place among those.
+
+    `counts` starts with zeros. While `lists` has no room, they are only counted.
+    """
+    _, pointers, tokens, weights = rows
+    _, starts, members, member_weights = lists
+    for place in range(len(bags)):
+        for entry in range(pointers[bags[place]], pointers[bags[place] + 1]):
+            token = tokens[entry]
+            if counts[token] < limit:
+                if len(members):
+                    at = starts[token] + counts[token]
+                    members[at], member_weights[at] = place, weights[entry]
+                counts[token] += 1

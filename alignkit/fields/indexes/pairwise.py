@@ -33,15 +33,19 @@ class Pairwise(Similarity):
         measure: Callable[[pl.Series], Measure] | None = None,
     ) -> None:
         same = tables[0] is tables[1]
-        tables = [table.drop_nulls("value") for table in tables]
-        values = pl.concat([table["value"] for table in tables[same:]])
-        self.shape, self.measure = shape, measure(values.unique().sort()) if measure else None
+        tables = [t.drop_nulls("value") if t["value"].has_nulls() else t for t in tables[same:]]
+        values = tables[0]["value"] if same else pl.concat([table["value"] for table in tables])
+        tables *= 1 + same
         codes = values.rank("dense").to_numpy().astype(np.int32) - 1
+        rows = np.empty(codes.max(initial=-1) + 1, np.uint32)
+        rows[codes] = np.arange(len(codes))
+        self.shape, self.measure = shape, measure(values.gather(rows)) if measure else None
         self.codes = codes[: tables[0].height], codes[len(codes) - tables[1].height :]
         self.owners = [table["node"].to_numpy() for table in tables]
         self.counts = [np.bincount(o, minlength=n) for o, n in zip(self.owners, shape, strict=True)]
         self.starts = [np.cumsum(counts) - counts for counts in self.counts]
         self.weights = [table["weight"].to_numpy() for table in tables]
+        self.single = all(counts.max(initial=0) < 2 for counts in self.counts)
 
     @cached_property
     def _held(self) -> tuple[Ints, Ints]:
@@ -57,16 +61,14 @@ class Pairwise(Similarity):
         return values
 
     def _best(self, sources: Ints, targets: Ints) -> Floats:
+        if self.single:
+            return self._each(self.starts[0][sources], self.starts[1][targets])
         down, across = self.counts[0][sources], self.counts[1][targets]
         first, pair, place = spread(down.clip(max=LEADING) * across.clip(max=LEADING))
         row, column = np.divmod(place, across.clip(max=LEADING)[pair])
         row += self.starts[0][sources][pair]
         column += self.starts[1][targets][pair]
-        ours, theirs = self.codes[0][row], self.codes[1][column]
-        each = (ours == theirs).astype(np.float32)
-        if self.measure and (differ := ours != theirs).any():
-            each[differ] = self.measure(ours[differ], theirs[differ])
-        best = np.maximum.reduceat(each * self.weights[0][row] * self.weights[1][column], first)
+        best = np.maximum.reduceat(self._each(row, column), first)
         if len(long := np.flatnonzero(np.maximum(down, across) > LEADING)):
             _, pair, place = spread(down[long])
             row = self.starts[0][sources[long]][pair] + place
@@ -76,6 +78,13 @@ class Pairwise(Similarity):
             weights = self.weights[0][row] * self.weights[1][held_rows[found]]
             np.maximum.at(best, long[pair], weights * (held[found] == wanted))
         return best
+
+    def _each(self, rows: Ints, columns: Ints) -> Floats:
+        ours, theirs = self.codes[0][rows], self.codes[1][columns]
+        each = (ours == theirs).astype(np.float32)
+        if self.measure and (differ := ours != theirs).any():
+            each[differ] = self.measure(ours[differ], theirs[differ])
+        return each * self.weights[0][rows] * self.weights[1][columns]
 
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
         """Only pairs that share a rare value."""

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.threads import in_slices
 from alignkit.fields.contract import State
-from alignkit.fields.indexes.tokens import MIX, Tokens
+from alignkit.fields.indexes import kernels
+from alignkit.fields.indexes.tokens import Tokens
 
-BATCH = 4096
+BATCH = 2 ** (64 - kernels.BAG)
 FITTED_BATCHES = 50
 STEPS = 8  # levels of frequency in each factor of e, so that a level fits in 7 bits
 BITS = (16, 23)  # the fewest and the most of a token's hash that are kept
@@ -43,40 +43,46 @@ def frequencies(bags: Tokenised) -> State:
     bits, count = int(np.clip(bags.characters.bit_length() + 1, *BITS)), len(bags.owners)
     starts = range(0, count, BATCH)[:: 1 + count // (BATCH * FITTED_BATCHES)]
     parts = [slice(start, min(start + BATCH, count)) for start in starts]
-    held = in_slices(lambda at: _counts(bags, parts[at.start], bits).indices, len(parts), 1)
-    counts = np.bincount(np.concatenate([np.empty(0, np.int32), *held]), minlength=2**bits)
-    levels, seen = np.zeros(len(counts), np.uint8), np.flatnonzero(counts)
-    levels[seen] = np.rint(STEPS * np.log1p(counts[seen]))
+    held = in_slices(lambda at: _batch(bags, parts[at.start], bits)[1], len(parts), 1)
+    seen, counts = np.unique(np.concatenate([np.empty(0, np.uint32), *held]), return_counts=True)
+    levels = np.zeros(2**bits, np.uint8)
+    levels[seen] = np.rint(STEPS * np.log1p(counts))
     return {"levels": levels, "bags": np.array(sum(part.stop - part.start for part in parts))}
 
 
-def vectors(bags: Tokenised, state: State) -> sp.csr_array:
-    """(B, hashed tokens) each bag's unit vector times its weight, with the rarest tokens first."""
-    levels, width = state["levels"], len(state["levels"])
-    bits = width.bit_length() - 1
-    rarity = (1 + np.log1p(state["bags"]) - np.arange(256) / STEPS).astype(np.float32)
+def vectors(bags: Tokenised, state: State) -> tuple[Ints, Ints, Floats]:
+    """Each bag's unit vector times its weight, as the pointers, tokens and values of sparse rows.
 
-    def weigh(part: slice) -> sp.csr_array:
-        batch = _counts(bags, part, bits)
-        level, size = levels[batch.indices], batch.shape[0]
-        values = batch.data * rarity[level]
-        squares = sp.csr_array((values**2, batch.indices, batch.indptr), batch.shape)
-        scale = bags.weights[part] / np.maximum(np.sqrt(squares.sum(1)), 1e-9)
-        values *= np.repeat(scale, np.diff(batch.indptr))
-        keys = level.astype(np.int32) << bits | batch.indices
-        ranked = sp.csr_array((values, keys, batch.indptr), (size, 2**31 - 1))
-        ranked.sort_indices()
-        return sp.csr_array((ranked.data, ranked.indices & (width - 1), batch.indptr), batch.shape)
-
-    batches = in_slices(weigh, len(bags.owners), BATCH)
-    return sp.vstack(batches, "csr") if batches else sp.csr_array((0, width), dtype=np.float32)
+    A bag's rarest tokens come first.
+    """
+    bits = len(state["levels"]).bit_length() - 1
+    batches = in_slices(lambda part: _batch(bags, part, bits, state), len(bags.owners), BATCH)
+    pointers = [np.zeros(1, np.int64)]
+    for ends, *_ in batches:
+        pointers.append(ends + pointers[-1][-1])
+    tokens, values = (np.empty(pointers[-1][-1], kind) for kind in (np.uint32, np.float32))
+    for before in pointers[-2::-1]:  # each batch is freed once it is copied
+        ends, *own = batches.pop()
+        part = slice(before[-1], before[-1] + ends[-1])
+        tokens[part], values[part] = own
+    return np.concatenate(pointers), tokens, values
 
 
-def _counts(bags: Tokenised, part: slice, bits: int) -> sp.csr_array:
-    """(bags of the part, 2^bits) the root of the summed squares of each token's weights."""
-    kinds, shift = bags.tokens(part), np.uint64(64 - bits)
-    rows = np.concatenate([kind.rows for kind in kinds], dtype=np.int32)
-    columns = np.concatenate([(kind.hashes * MIX >> shift).astype(np.int32) for kind in kinds])
-    weights = [np.broadcast_to(kind.weight, kind.rows.shape) for kind in kinds]
-    squares = np.concatenate(weights, dtype=np.float32) ** 2
-    return sp.csr_array((squares, (rows, columns)), (part.stop - part.start, 2**bits)).sqrt()
+def _batch(
+    bags: Tokenised, part: slice, bits: int, state: State | None = None
+) -> tuple[Ints, Ints, Floats]:
+    """Where each bag of the part ends, and the tokens and values. No `state` makes all as rare."""
+    levels = state["levels"] if state else np.empty(0, np.uint8)
+    rarity = 1 + np.log1p(state["bags"] if state else 0) - np.arange(128) / STEPS
+    kinds, start = bags.tokens(part), 0
+    packed = np.empty(sum(len(kind.rows) for kind in kinds), np.uint64)
+    for kind in kinds:
+        rows, weights = kind.rows.astype(np.int32), np.array(kind.weight, np.float32, ndmin=1)
+        own = packed[start : (start := start + len(rows))]
+        kernels.pack(rows, np.require(kind.hashes, np.uint64, "CW"), weights, levels, bits, own)
+    packed.sort()
+    ends = np.empty(part.stop - part.start, np.int64)
+    tokens, values = np.empty(len(packed), np.uint32), np.empty(len(packed), np.float32)
+    lengths = bags.weights[part].astype(np.float32)
+    count = kernels.unpack(packed, rarity, lengths, ends, tokens, values)
+    return ends, tokens[:count], values[:count]

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from alignkit.arrays import Floats, Ints
 from alignkit.fields.indexes import kernels
 
-MIX = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses nothing
-SPACE = ord(" ")
+MIX, SPACE = kernels.MIX, kernels.SPACE
 FIRST_IDEOGRAPH = 0x2E80
 
 
@@ -27,10 +26,11 @@ class Texts:
     """Folded texts as one array of code points, with a space around each."""
 
     def __init__(self, texts: pl.Series) -> None:
-        joined = f" {texts.str.join(' ').item()} "
+        items = texts.to_list()
+        joined = f" {' '.join(items)} "
         self.codes = np.frombuffer(joined.encode("utf-32-le"), np.uint32).astype(np.uint64)
-        lengths = texts.str.len_chars().to_numpy() + 1
-        self.rows = np.repeat(np.arange(len(texts), dtype=np.int32), lengths)
+        lengths = np.fromiter(map(len, items), np.int64, len(items)) + 1
+        self.rows = np.repeat(np.arange(len(items), dtype=np.int32), lengths)
 
     def trigrams(self) -> Tokens:
         """Each character with its two neighbours, never across words."""
@@ -50,9 +50,7 @@ class Texts:
 
 
 def words(texts: pl.Series, weight: float) -> Tokens:
-    table = texts.str.split(" ").alias("word").to_frame().with_row_index().explode("word")
-    table = table.filter(pl.col("word") != "")
-    return Tokens(table["index"].to_numpy().astype(np.int32), hashed(table["word"]), weight)
+    return Tokens(*_hashes(texts, by_word=True), weight)
 
 
 def word_pairs(single: Tokens, weight: float) -> Tokens:
@@ -63,7 +61,13 @@ def word_pairs(single: Tokens, weight: float) -> Tokens:
 
 def hashed(texts: pl.Series) -> NDArray[np.uint64]:
     """FNV-1a. Polars' own hash may change with its version, and runs store what this gives."""
-    content = np.frombuffer(texts.str.join("").item().encode(), np.uint8)
-    hashes = np.empty(len(texts), np.uint64)
-    kernels.fnv(content, texts.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy().copy(), hashes)
-    return hashes
+    return _hashes(texts, by_word=False)[1]
+
+
+def _hashes(texts: pl.Series, by_word: bool) -> tuple[Ints, NDArray[np.uint64]]:
+    items = (texts.fill_null("") if texts.has_nulls() else texts).cast(pl.Binary).to_list()
+    content = bytes([kernels.END]).join([*items, b""])
+    most = len(items) + by_word * content.count(b" ")
+    rows, hashes = np.empty(most, np.int32), np.empty(most, np.uint64)
+    count = kernels.fnv(np.frombuffer(content, np.uint8), by_word, rows, hashes)
+    return rows[:count], hashes[:count]

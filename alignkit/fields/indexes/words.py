@@ -12,6 +12,7 @@ MISTYPED, SHORTENED = 0.9, 0.85  # what such a word counts, beside 1 for an equa
 NINE = ord("9")
 # These allocate nothing, so they need no reference counts, which would dominate their loops.
 kernel = compiled(_nrt=False, error_model="numpy")
+inlined = compiled(_nrt=False, error_model="numpy", forceinline=True)
 
 
 @kernel
@@ -26,8 +27,12 @@ def containment(names: Any, ours: Ints, theirs: Ints, scratch: Ints, out: Floats
         best = 0.0
         for end in range(2):
             one, other = (ours[pair], theirs[pair]) if end else (theirs[pair], ours[pair])
-            held, total = 0.0, 1e-9
+            held, lost, total = 0.0, 0.0, 1e-9
             for word in range(firsts[one], firsts[one + 1]):
+                total += weights[word]
+            for word in range(firsts[one], firsts[one + 1]):
+                if total - lost < best * total:  # the other end is better
+                    break
                 share = 0.0
                 for rival in range(firsts[other], firsts[other + 1]):
                     if hashes[word] == hashes[rival]:
@@ -39,14 +44,14 @@ def containment(names: Any, ours: Ints, theirs: Ints, scratch: Ints, out: Floats
                         ends = low, high, starts[rival], starts[rival + 1], last
                         share = max(share, _likeness(letters, ends, scratch))
                 held += share * weights[word]
-                total += weights[word]
+                lost += (1 - share) * weights[word]
             best = max(best, held / total)
             if best > 0.999:
                 break
         out[pair] = best
 
 
-@kernel
+@inlined
 def _likeness(letters: Ints, ends: Any, scratch: Ints) -> float:
     """Of two different words, letters[a:b] and letters[c:d]. The second's name ends at e."""
     a, b, c, d, e = ends
@@ -62,7 +67,7 @@ def _likeness(letters: Ints, ends: Any, scratch: Ints) -> float:
     if letters[a] <= NINE and letters[c] <= NINE and min(size, other) < 5:
         return 0.0
     allowed = min(2, (max(size, other) + 1) // 4)
-    if abs(size - other) <= allowed and min(size, other) > 2:
+    if abs(size - other) <= allowed and min(size, other) > 2 and _near(letters, ends, allowed):
         edits = _edits(letters, a, min(size, LONGEST_WORD), c, min(other, LONGEST_WORD), scratch)
         if edits <= allowed:
             return MISTYPED**edits
@@ -74,6 +79,21 @@ def _likeness(letters: Ints, ends: Any, scratch: Ints) -> float:
         if a < b and letters[a] == letters[at]:
             a += 1
     return SHORTENED if a == b else 0.0
+
+
+@inlined
+def _near(letters: Ints, ends: Any, allowed: int) -> bool:
+    """False for most words that are further apart: a letter that the other lacks takes an edit."""
+    a, b, c, d, _ = ends
+    ours = theirs = 0
+    for at in range(a, min(b, a + LONGEST_WORD)):
+        ours |= 1 << (letters[at] & 31)
+    for at in range(c, min(d, c + LONGEST_WORD)):
+        theirs |= 1 << (letters[at] & 31)
+    ours, theirs = ours & ~theirs, theirs & ~ours
+    for _ in range(allowed):
+        ours, theirs = ours & ours - 1, theirs & theirs - 1
+    return ours | theirs == 0
 
 
 @kernel
