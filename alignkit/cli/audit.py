@@ -35,7 +35,6 @@ def command(
 ) -> None:
     """Draw a random sample of the pairs found, or measure the precision from a filled one."""
     from alignkit.api import open_run
-    from alignkit.entities.result import MergeResult
     from alignkit.entities.review import claims_of_merge
     from alignkit.io.readers.options import DataOptions
     from alignkit.review.audit import audit, claims_of_run, write_sample
@@ -47,7 +46,7 @@ def command(
             "filled sheet as --answers, with --json or reading options if you like."
         )
     result = open_run(run)
-    claims = claims_of_merge(result) if isinstance(result, MergeResult) else claims_of_run(result)
+    claims = claims_of_merge(result) if result.is_merge else claims_of_run(result)
     if answers is None:
         size = 100 if sample is None else sample
         path = write_sample(claims, size, out, seed)

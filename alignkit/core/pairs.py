@@ -42,5 +42,14 @@ def rows_of(pairs: Ints, table: Ints) -> Ints:
     return np.where(keys[found] == wanted, order[found], -1)
 
 
+def pairs_within(groups: Ints) -> Ints:
+    """(P, 2) all pairs of positions that share a group, in order and the lower first."""
+    order = np.argsort(groups, kind="stable")
+    later = np.searchsorted(groups[order], groups[order], "right") - np.arange(len(order)) - 1
+    first = np.repeat(np.arange(len(order)), later)
+    second = first + 1 + np.arange(len(first)) - (later.cumsum() - later)[first]
+    return distinct(np.c_[order[first], order[second]])
+
+
 def _keys(pairs: Ints) -> Ints:
     return pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]

@@ -1,12 +1,9 @@
 """The verb `merge`, for Python and for the command line alike."""
 
-import logging
-import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from alignkit.core.errors import InputError
 from alignkit.core.forks import refuse_fork
 from alignkit.core.registry import Registry
 from alignkit.core.signals import stoppable
@@ -15,12 +12,10 @@ from alignkit.entities.graphs import PREFIX, Graphs, named
 from alignkit.entities.inputs import read_inputs
 from alignkit.entities.merge import Merge
 from alignkit.jobs.executor import Executor
-from alignkit.results.folder import check_usable
-from alignkit.results.opening import check_version, is_merge
-from alignkit.runs.alignment import open_run
 from alignkit.runs.recipe import Overrides, load_recipe
 from alignkit.runs.recipe.resolve import parse_overrides
-from alignkit.runs.updates.previous import check_apart, folder_of
+from alignkit.runs.saving import Request
+from alignkit.runs.updates.previous import folder_of
 
 
 @stoppable()
@@ -53,18 +48,14 @@ def merge(
         cluster: the address of a Dask scheduler, whose workers then do those runs.
     """
     refuse_fork()
-    started, registry, executor = time.monotonic(), Registry(), Executor(jobs, cluster, False)
-    for failure in registry.failures:
-        logging.getLogger("alignkit").warning("%s", failure)
-    folder = None if out is None else Path(out)
-    earlier = open_merge(stored) if (stored := folder_of(previous)) else None
-    if earlier:
-        check_apart(earlier.folder, folder)
-    check_usable(folder, resume)
-
+    registry, executor = Registry(), Executor(jobs, cluster, False)
     changes = parse_overrides(overrides)
     own_keys = {key: changes.pop(key) for key in list(changes) if key.startswith(PREFIX)}
     resolved = load_recipe(recipe, {"data.source": None, "data.target": None} | changes, registry)
+    folder, stored = None if out is None else Path(out), folder_of(previous)
+    request = Request(resolved, registry, "merge", folder, resume, stored, refit)
+    earlier = Merge.open(stored) if stored else None
+    request.check()
     given = {"seeds": seeds, "trusted": trusted, "test": test, "answers": answers}
     inputs = read_inputs(
         named(graphs),
@@ -75,13 +66,4 @@ def merge(
         earlier,
         registry,
     )
-    return running.run(inputs, resolved, registry, executor, folder, resume, started, refit)
-
-
-def open_merge(folder: str | Path) -> Merge:
-    """Open the folder of a finished merge."""
-    if not is_merge(Path(folder)):
-        open_run(folder)  # which says so if it is unfinished, or no run at all
-        raise InputError(f"{folder} is a run of two graphs, not a merge.")
-    check_version(opened := Merge(Path(folder)))
-    return opened
+    return running.run(request, inputs, executor)

@@ -4,9 +4,9 @@ import numpy as np
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import grouped
-from alignkit.entities.links import Links
 from alignkit.fields.agglomeration import Barriers, components
 from alignkit.model.verdict import rounded
+from alignkit.results.links import Links
 
 
 def cluster(links: Links, trusted: Ints, barriers: Barriers) -> tuple[Ints, Floats]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import unknown
-from alignkit.core.pairs import first_rows
+from alignkit.core.pairs import first_rows, pairs_within
 from alignkit.core.problem import SIDES
 from alignkit.io import curies
 from alignkit.io.databases.address import database_at
@@ -20,7 +20,6 @@ from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.table import Table
 from alignkit.io.readers.tabular import TableReader
 from alignkit.results.merged.collection import Collection
-from alignkit.review.evaluation.entities import pairs_within
 
 ENTITIES: Vocabulary = {
     "entity": "(entity|cluster|group)(id)?",

@@ -14,10 +14,10 @@ from alignkit.entities.entity_files import Listed, read_entities
 from alignkit.entities.graphs import read_graphs
 from alignkit.entities.knowledge import Knowledge, answered_pairs, combine, withdrawn_pairs
 from alignkit.entities.previous import PreviousMerge
-from alignkit.entities.result import MergeResult
 from alignkit.io.readers.load import Loader
 from alignkit.io.readers.options import DataOptions
 from alignkit.results.merged.collection import Collection
+from alignkit.results.result import Result
 from alignkit.review.answers import read_sheets
 from alignkit.runs.updates.revision import graph_digest
 
@@ -44,7 +44,7 @@ def read_inputs(
     data: DataOptions,
     own_keys: Mapping[str, Any],
     objects: Mapping[str, Any],
-    earlier: MergeResult | None,
+    earlier: Result | None,
     registry: Registry,
 ) -> MergeInputs:
     """`objects` holds the entities and the answers that `data` does not name, by role."""

@@ -1,27 +1,27 @@
 """A merge as users hold it."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import polars as pl
+import numpy as np
 
+from alignkit.core.registry import Registry
 from alignkit.entities.explain import explain
-from alignkit.entities.export import MergeSelection
-from alignkit.entities.result import MergeResult
+from alignkit.entities.knowledge import Knowledge
+from alignkit.entities.pairwise import run_on_demand
 from alignkit.entities.review import write_sheet
 from alignkit.entities.scoring import evaluate
-from alignkit.io.readers.queries import read_queries
-from alignkit.results.export import Cut, Options, write
-from alignkit.results.merged.writers import to_networkx
+from alignkit.results.result import Result
+from alignkit.runs.alignment import Run
+from alignkit.runs.recipe import load_recipe
 
 
-class Merge(MergeResult):
+class Merge(Result):
     """What `merge` returns. Its table `entities` has a row for every node of every graph."""
 
-    def __repr__(self) -> str:
-        return f"Merge({str(self.folder)!r})"
+    is_merge = True
+    folder: Path
 
     def explain(self, node: str, other: str | None = None) -> Any:
         """A node's entity and links, and the evidence for one link. GRAPH:ID also names a node."""
@@ -35,25 +35,19 @@ class Merge(MergeResult):
         """Score the entities against a file or frame of right ones."""
         return evaluate(self, test, reading)
 
-    def export(
-        self,
-        format: str,
-        path: str | Path | None = None,
-        min_confidence: float = 0.0,
-        *,
-        precision: float | None = None,
-        prefixes: Mapping[str, str] | None = None,
-        rules: Mapping[str, str] | None = None,
-        iris_of: str | None = None,
-        replace: bool = False,
-    ) -> Path:
-        """As `Run.export`. The matches are the pairs of nodes that share an entity."""
-        selection = MergeSelection(self, Cut(min_confidence, precision), prefixes)
-        return write(selection, format, path, Options(rules, iris_of, replace))
+    def pair(self, source: str, target: str) -> Run:
+        """The run of two graphs, whose source is the one that comes first in the alphabet.
 
-    def lookup(self, queries: Any, *, graph: str | None = None, top: int = 5) -> pl.DataFrame:
-        """As `Run.lookup`, for records with the columns of `graph`. A candidate is an entity."""
-        return self.scorer.query(read_queries(queries), graph, top)
+        Tables are merged without such runs, so theirs is made now, and kept in the merge's folder.
+        """
+        folder = self._pair_folder(source, target)
+        if not (folder / "run.json").is_file() and self.info["format_version"] > 2:
+            single = np.array([not graph["duplicates"] for graph in self.info["graphs"]])
+            stored: dict[str, Any] = {n: v for n, v in self.known.items() if n != "given"}
+            names = min(source, target), max(source, target)
+            recipe = load_recipe(self.recipe, (), Registry())
+            run_on_demand(folder, names, self.collection, Knowledge(single, **stored), recipe)
+        return Run.open(folder)
 
     @cached_property
     def scorer(self) -> Any:
@@ -65,7 +59,3 @@ class Merge(MergeResult):
         run = self.pair(*self.collection.names)  # whose model is all that two graphs need
         lent = {"model": run.model, "comparator_state": run.comparator_state}
         return Lookup(Merge(**vars(self) | lent))
-
-    def to_networkx(self, min_confidence: float = 0.0, *, precision: float | None = None) -> Any:
-        """The merged graph as a multigraph with a node for each entity."""
-        return to_networkx(MergeSelection(self, Cut(min_confidence, precision)).merged())

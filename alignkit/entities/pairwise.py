@@ -1,11 +1,9 @@
 """The pairwise runs of a merge: their problems, their jobs, and the links that they find."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations_with_replacement
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 
@@ -16,17 +14,17 @@ from alignkit.core.pairs import among
 from alignkit.core.problem import Inputs, Problem, Seeds, Truth
 from alignkit.core.registry import Registry
 from alignkit.entities.knowledge import Knowledge
-from alignkit.entities.links import FAINT, Links
 from alignkit.fields.agglomeration import components
 from alignkit.fields.names import names_of
 from alignkit.jobs.job import Job
+from alignkit.results.folder import pair_folder
+from alignkit.results.links import FAINT, Links
 from alignkit.results.merged.collection import Collection
-from alignkit.runs.alignment import open_run
+from alignkit.results.result import Result
 from alignkit.runs.recipe import Recipe, load_recipe
 from alignkit.runs.recipe.model import COMPONENTS
 from alignkit.runs.running import run_inputs
-
-LONGEST_NAME = 250  # of a folder, which with a suffix for its log is what file systems allow
+from alignkit.runs.saving import Request
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +44,6 @@ class Pairing:
         earlier = previous and pair_folder(previous, self.names)
         call = partial(_run, self, folder, earlier if earlier and earlier.is_dir() else None)
         return Job(self.label, call, merge / "logs" / f"{folder.name}.log")
-
-
-def pair_folder(merge: Path, names: tuple[str, str]) -> Path:
-    name = "+".join(quote(name, safe="") for name in names)
-    if len(name) > LONGEST_NAME:
-        name = f"{name[:100]}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
-    return merge / "pairs" / name
 
 
 def plan(
@@ -84,14 +75,14 @@ def plan(
 
 
 def run_on_demand(
-    merge: Path, names: tuple[str, str], collection: Collection, known: Knowledge, recipe: Recipe
+    folder: Path, names: tuple[str, str], collection: Collection, known: Knowledge, recipe: Recipe
 ) -> None:
     """The run of two tables that were merged without one. A table may also meet itself."""
     one, other = map(collection.names.index, names)
     problem = problem_of(collection, known, one, other)
     if one == other:
         problem, recipe = _against_itself(problem), _untrained(recipe, Registry())
-    _run(Pairing(names, problem, recipe), pair_folder(merge, names), None)
+    _run(Pairing(names, problem, recipe), folder, None)
 
 
 def read_links(
@@ -100,7 +91,7 @@ def read_links(
     """Those of the pairwise runs, and those `within` graphs that may hold duplicates."""
     ends, values = [one.pairs for one in within], [one.probability for one in within]
     for names in pairs:
-        local, probability = open_run(pair_folder(merge, names)).likely_pairs(FAINT)
+        local, probability = Result.open(pair_folder(merge, names)).likely_pairs(FAINT)
         starts = collection.starts[[collection.names.index(name) for name in names]]
         ends.append(np.sort(local + starts, axis=1))
         values.append(probability)
@@ -110,17 +101,8 @@ def read_links(
 
 def _run(pairing: Pairing, folder: Path, previous: Path | None) -> None:
     if not (folder / "run.json").is_file():
-        inputs = Inputs(pairing.problem, Truth())
-        run_inputs(
-            inputs,
-            pairing.recipe,
-            Registry(),
-            folder.name,
-            folder,
-            True,
-            previous,
-            merge_graphs=pairing.names,
-        )
+        request = Request(pairing.recipe, Registry(), folder.name, folder, True, previous)
+        run_inputs(request, Inputs(pairing.problem, Truth()), pairing.names)
 
 
 def problem_of(collection: Collection, known: Knowledge, one: int, other: int) -> Problem:

@@ -7,9 +7,9 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among, distinct, unshared
 from alignkit.entities.knowledge import Knowledge
-from alignkit.entities.result import MergeResult
 from alignkit.fields.agglomeration import components
 from alignkit.results.merged.collection import Collection
+from alignkit.results.result import Result
 from alignkit.runs.updates.changes import first_reason, kind_of_change
 from alignkit.runs.updates.revision import Revision
 
@@ -22,7 +22,7 @@ class PreviousMerge:
         entity: (N,) each node's earlier entity, or -1.
     """
 
-    def __init__(self, merge: MergeResult, collection: Collection) -> None:
+    def __init__(self, merge: Result, collection: Collection) -> None:
         self.merge, self.collection, old = merge, collection, merge.collection
         self.revisions = {
             name: Revision(old.graphs[name], graph)

@@ -1,8 +1,6 @@
 """One merge into a folder: the pairwise runs, the clustering, and the results."""
 
 import shutil
-import time
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,6 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.core.atomic import writing
 from alignkit.core.errors import InputError
-from alignkit.core.registry import Registry
 from alignkit.entities.finding import Merged, is_one_problem, merge_runs, merge_tables
 from alignkit.entities.inputs import MergeInputs
 from alignkit.entities.knowledge import answer_sheet, seed_verdicts
@@ -22,65 +19,41 @@ from alignkit.entities.previous import PreviousMerge
 from alignkit.entities.report import render
 from alignkit.entities.scoring import scored
 from alignkit.jobs.executor import Executor
-from alignkit.results import store
-from alignkit.results.folder import claimed, publishing
+from alignkit.results.layout import FORMAT_VERSION
 from alignkit.results.merged.graph import numbered
-from alignkit.results.opening import FORMAT_VERSION
-from alignkit.results.tables import write_json, write_table
-from alignkit.runs.recipe import Recipe
-from alignkit.runs.updates.changes import counted
+from alignkit.runs.saving import Request, write_results
 
 
-def run(
-    inputs: MergeInputs,
-    recipe: Recipe,
-    registry: Registry,
-    executor: Executor,
-    out: Path | None,
-    resume: bool,
-    started: float,
-    refit: bool = False,
-) -> Merge:
-    collection, record = inputs.collection, recipe.recorded()
+def run(request: Request, inputs: MergeInputs, executor: Executor) -> Merge:
+    collection, recipe, registry = inputs.collection, request.recipe, request.registry
     as_one = is_one_problem(collection, inputs.known, recipe)
     pairings, repeating, warnings = (
         ([], [], []) if as_one else plan(collection, inputs.known, recipe)
     )
-    with claimed(out, "merge", resume, record, inputs.hashes) as folder:
+    with request.claim(inputs.hashes) as folder:
         if as_one:
-            found = merge_tables(inputs, recipe, registry, refit)
-            idle = (
-                ["--jobs"] * (executor.jobs > 1)
-                + ["--cluster"] * bool(executor.cluster)
-                + ["overlap"] * (recipe.overlap is not None)
-            )
-            warnings += [
-                f"Not used, since tables are merged as one problem: {', '.join(idle)}."
-            ] * bool(idle)
+            found = merge_tables(inputs, recipe, registry, request.refit)
+            given = {"--jobs": executor.jobs > 1, "--cluster": executor.cluster}
+            given["overlap"] = recipe.overlap is not None
+            if idle := ", ".join(name for name, is_set in given.items() if is_set):
+                warnings.append(f"Not used, since tables are merged as one problem: {idle}.")
         else:
-            _run_pairs(pairings, inputs, executor, folder, refit)
-            found = merge_runs(
-                inputs, recipe, registry, folder, [p.names for p in pairings], repeating
-            )
-        merge, written = _described(inputs, found, folder)
-        merge.recipe = record
-        merge.info["warnings"] = [
-            *inputs.warnings,
-            *warnings,
-            *found.warnings,
-            *_warnings(merge, pairings),
-        ]
-        merge.metrics = scored(merge, inputs.listed["test"])
-        merge.info["seconds"] = round(time.monotonic() - started, 2)
-        _write(merge, written)
-    return Merge(folder)
+            earlier = None if request.refit else request.previous
+            _run_pairs(pairings, executor, folder, earlier)
+            pairs = [pairing.names for pairing in pairings]
+            found = merge_runs(inputs, recipe, registry, folder, pairs, repeating)
+        merge, beside = _described(inputs, found, folder)
+        merge.recipe, merge.metrics = recipe.recorded(), scored(merge, inputs.listed["test"])
+        merge.info["warnings"] = [*warnings, *found.warnings, *_warnings(merge, pairings)]
+        request.record(merge, inputs.hashes, inputs.warnings)
+        write_results(folder, merge, render, beside)
+    return Merge.open(folder)
 
 
 def _run_pairs(
-    pairings: list[Pairing], inputs: MergeInputs, executor: Executor, folder: Path, refit: bool
+    pairings: list[Pairing], executor: Executor, folder: Path, earlier: Path | None
 ) -> None:
     fresh = not (folder / "pairs").exists()
-    earlier = inputs.previous.merge.folder if inputs.previous and not refit else None
     with writing(folder):
         (folder / "logs").mkdir(exist_ok=True)
     try:
@@ -101,17 +74,12 @@ def _described(
     clusters, confidence = found.clusters, found.confidence
     entity = numbered(collection, clusters)
     entity = previous.kept_ids(entity) if previous else entity
-    entities = collection.nodes.select(
-        entity=entity, graph="graph", node="node", confidence=confidence
-    ).sort("entity", "graph", "node")
     given = {role: inputs.listed[role] for role in ("seeds", "trusted")}
-    tables = {"entities": entities, "seeds": seed_verdicts(collection, entity, **given)}
-
-    if len(known.answered):
-        tables["answers"] = answer_sheet(collection, known)
+    seeds = seed_verdicts(collection, entity, **given)
+    tables = {"answers": answer_sheet(collection, known)} if len(known.answered) else {}
     shared = np.bincount(entity)[entity] > 1
     judged = confidence[shared & (confidence < 1)]
-    verdicts = tables["seeds"]["verdict"]
+    verdicts = seeds["verdict"]
     info: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "kind": "merge",
@@ -138,8 +106,6 @@ def _described(
         "next_entity": max(
             int(entity.max()) + 1, previous.merge.info["next_entity"] if previous else 0
         ),
-        "input_hashes": inputs.hashes,
-        "versions": {"alignkit": version("alignkit")},
     }
     if found.model is not None:
         schema = found.model["fields"]["schema"]
@@ -156,10 +122,6 @@ def _described(
         ]
     if previous:
         tables["retired"] = _retired(previous, entity)
-        tables["changes"] = previous.changes(entity, confidence, known)
-        info["previous"] = {"folder": str(previous.merge.folder.absolute())} | counted(
-            tables["changes"]
-        )
     parts = {
         name: getattr(known, name)
         for name in ("seeds", "prior", "trusted", "forbidden", "answered")
@@ -169,7 +131,9 @@ def _described(
         folder,
         info=info,
         collection=collection,
-        entities=entities,
+        entities=collection.members(entity, confidence),
+        seeds=seeds,
+        changes=previous and previous.changes(entity, confidence, known),
         links=found.links,
         known=parts,
         model=found.model,
@@ -195,25 +159,3 @@ def _warnings(merge: Merge, pairings: list[Pairing]) -> list[str]:
         for warning in merge.pair(*pairing.names).info["warnings"]:
             runs.setdefault(warning, []).append(pairing.label)
     return [f"{'; '.join(labels)}: {warning}" for warning, labels in runs.items()]
-
-
-def _write(merge: Merge, tables: dict[str, pl.DataFrame]) -> None:
-    with publishing(merge.folder, merge.recipe) as staging:
-        for name, table in tables.items():
-            write_table(table, staging / f"{name}.tsv")
-        (state := staging / "state").mkdir()
-        for at, graph in enumerate(merge.collection.graphs.values()):
-            store.save_graph(state, str(at), graph)
-        links = merge.links
-        store.save_arrays(state / "links.npz", pairs=links.pairs, probability=links.probability)
-        store.save_arrays(state / "known.npz", **merge.known)
-        if merge.model is not None:
-            write_json(merge.model, staging / "model.json")
-            store.save_state(state / "comparators.npz", merge.comparator_state)
-            store.save_contributions(state / "contributions.npz", merge.contributions)
-        merge.info["files"] = sorted(
-            p.relative_to(staging).as_posix() for p in staging.rglob("*.*")
-        )
-        (staging / "report.html").write_text(render(merge), "utf-8")
-        write_json(merge.metrics, staging / "metrics.json")
-        write_json(merge.info, staging / "run.json")

@@ -11,17 +11,17 @@ from alignkit.core.pairs import among, distinct
 from alignkit.core.problem import no_pairs
 from alignkit.core.registry import Registry
 from alignkit.entities.entity_files import Listed, located, read_entities
-from alignkit.entities.result import MergeResult
 from alignkit.entities.review import claims_of_merge
 from alignkit.fields.agglomeration import components
 from alignkit.io.readers.load import Loader
 from alignkit.io.readers.options import DataOptions
+from alignkit.results.result import Result
 from alignkit.review.evaluation.entities import entity_metrics
 from alignkit.review.evaluation.sample import as_sample
 from alignkit.runs.recipe.model import validated
 
 
-def evaluate(merge: MergeResult, test: Any, reading: Mapping[str, Any]) -> dict[str, Any]:
+def evaluate(merge: Result, test: Any, reading: Mapping[str, Any]) -> dict[str, Any]:
     loader = Loader(validated(DataOptions, dict(reading), "data"), {"test": test}, Registry())
     listed = read_entities(loader, "test", merge.collection)
     file, wrong = loader.files["test"], no_pairs()
@@ -37,7 +37,7 @@ def evaluate(merge: MergeResult, test: Any, reading: Mapping[str, Any]) -> dict[
     return metrics
 
 
-def scored(merge: MergeResult, test: Listed, wrong: Ints | None = None) -> dict[str, Any]:
+def scored(merge: Result, test: Listed, wrong: Ints | None = None) -> dict[str, Any]:
     """The content of metrics.json. `wrong` (W, 2) are pairs known to be no match."""
     if not len(pairs := test.pairs()[0]):
         return {}

@@ -1,5 +1,6 @@
 """A run's folder while it is being written: one run at a time, and results whole or absent."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import yaml
 from filelock import FileLock, Timeout
@@ -19,6 +21,7 @@ from alignkit.io.readers.options import ROLES
 
 LOCK, STARTED, STAGING = ".lock", "started.json", ".results.partial"
 CHECKPOINT = "checkpoint.ckpt"
+LONGEST_NAME = 250  # of a folder, which with a suffix for its log is what file systems allow
 #: Recipe keys that a resumed run may change. Input files are compared by content, not by path.
 FREE_KEYS = {
     "logger",
@@ -124,6 +127,14 @@ def publishing(folder: Path, recipe: dict[str, Any]) -> Iterator[Path]:
                 (staging / name).replace(folder / name)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def pair_folder(merge: Path, names: tuple[str, str]) -> Path:
+    """Where a merge keeps the run of two of its graphs."""
+    name = "+".join(quote(name, safe="") for name in names)
+    if len(name) > LONGEST_NAME:
+        name = f"{name[:100]}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+    return merge / "pairs" / name
 
 
 def _new_folder(name: str) -> Path:

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from alignkit.arrays import Floats, Ints
 from alignkit.core.graph import NODE_TABLES, Document, Graph
 from alignkit.core.problem import SIDES, Problem, Seeds, Truth
 from alignkit.model.matching import Contributions
+from alignkit.results.links import Links
+from alignkit.results.merged.collection import Collection
 from alignkit.search import Scores, SparseScores, VectorScores
 
 _TEXTS = ("ids", "relations", "feature_names")
@@ -19,7 +22,7 @@ _PAIRS = ("forbidden", "answered", "validation")
 _ARRAYS = ("heads", "tails", "kinds", "weights", "directed", "features", "input_order")
 
 
-def save_arrays(path: Path, **arrays: Any) -> None:
+def save_arrays(path: Path, arrays: dict[str, Any]) -> None:
     np.savez(path, **{name: value for name, value in arrays.items() if value is not None})
 
 
@@ -38,7 +41,7 @@ def load_state(path: Path) -> dict[str, Any]:
 
 
 def save_graph(state: Path, side: str, graph: Graph) -> None:
-    save_arrays(state / f"{side}.npz", **{name: getattr(graph, name) for name in _ARRAYS})
+    save_arrays(state / f"{side}.npz", {name: getattr(graph, name) for name in _ARRAYS})
     tables = {n: pl.DataFrame({"text": getattr(graph, n)}, {"text": pl.String}) for n in _TEXTS}
     for name, table in (tables | {name: getattr(graph, name) for name in NODE_TABLES}).items():
         table.write_parquet(state / f"{side}_{name}.parquet")
@@ -52,7 +55,7 @@ def save_problem(state: Path, problem: Problem) -> None:
     for side, graph in zip(SIDES, problem.graphs, strict=True):
         save_graph(state, side, graph)
     pairs = {name: getattr(problem, name) for name in _PAIRS}
-    save_arrays(state / "seeds.npz", **pairs, **vars(problem.seeds))
+    save_arrays(state / "seeds.npz", pairs | vars(problem.seeds))
     if problem.outside is not None:
         save_scores(state / "outside.npz", problem.outside)
 
@@ -81,16 +84,37 @@ def load_problem(state: Path) -> Problem:
     return Problem(graphs[0], graphs[1], Seeds(**seeds), outside=outside, **pairs)
 
 
-def save_truth(state: Path, truth: Truth) -> None:
-    save_arrays(state / "truth.npz", **vars(truth))
+def save_collection(state: Path, collection: Collection) -> None:
+    for at, graph in enumerate(collection.graphs.values()):
+        save_graph(state, str(at), graph)
 
 
-def load_truth(state: Path) -> Truth:
-    return Truth(**load_arrays(state / "truth.npz"))
+def load_collection(state: Path, names: list[str]) -> Collection:
+    return Collection({name: load_graph(state, str(at)) for at, name in enumerate(names)})
 
 
-def save_contributions(path: Path, contributions: Contributions) -> None:
-    save_arrays(path, **vars(contributions))
+def save_links(path: Path, links: Links) -> None:
+    save_arrays(path, {"pairs": links.pairs, "probability": links.probability})
+
+
+def load_links(path: Path, owner: Ints) -> Links:
+    return Links(**load_arrays(path), owner=owner)
+
+
+def save_ranks(path: Path, ranks: Floats) -> None:
+    save_arrays(path, {"ranks": ranks})
+
+
+def load_ranks(path: Path) -> Floats:
+    return load_arrays(path)["ranks"]
+
+
+def save_fields(path: Path, holder: Truth | Contributions) -> None:
+    save_arrays(path, vars(holder))
+
+
+def load_truth(path: Path) -> Truth:
+    return Truth(**load_arrays(path))
 
 
 def load_contributions(path: Path) -> Contributions:
@@ -101,7 +125,7 @@ def load_contributions(path: Path) -> Contributions:
 def save_scores(path: Path, scores: Scores) -> None:
     assert isinstance(scores, SparseScores | VectorScores)
     names = [field.name for field in fields(scores) if field.name != "device"]
-    save_arrays(path, **{name: getattr(scores, name) for name in names})
+    save_arrays(path, {name: getattr(scores, name) for name in names})
 
 
 def load_scores(path: Path) -> Scores:

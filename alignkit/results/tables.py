@@ -15,6 +15,7 @@ from alignkit.search import Scores, SparseScores
 from alignkit.search.scores import places
 
 CANDIDATES = 10
+_NUMBERS = {"confidence": pl.Float64, "score": pl.Float64, "rank": pl.Int64, "entity": pl.Int64}
 _PAIR = {"source": pl.String(), "target": pl.String()}
 SCHEMAS = {
     "matches": pl.Schema(_PAIR | {"confidence": pl.Float64()}),
@@ -78,20 +79,20 @@ def _suggestions(problem: Problem, best: SparseScores, verdict: Verdict) -> Ints
     return np.where(verdict.kept, -1, partner[problem.seeds.pairs[:, 0]])
 
 
-def write_table(table: pl.DataFrame, path: Path) -> None:
+def write_table(path: Path, table: pl.DataFrame) -> None:
     table.write_csv(path, separator="\t", quote_style="never")
 
 
-def write_json(content: Any, path: Path) -> None:
+def write_json(path: Path, content: Any) -> None:
     path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def read_table(path: Path, rows: int | None, schema: pl.Schema | None = None) -> pl.DataFrame:
+def read_table(path: Path, rows: int | None) -> pl.DataFrame:
     """A table that must be whole, and have `rows` rows if that is known."""
     content = path.read_bytes()
-    table = pl.read_csv(
-        content, separator="\t", quote_char=None, schema_overrides=schema or SCHEMAS[path.stem]
-    )
+    names = content[: content.find(b"\n")].decode("utf-8-sig").split()
+    types = {name: _NUMBERS.get(name.removeprefix("previous_"), pl.String) for name in names}
+    table = pl.read_csv(content, separator="\t", quote_char=None, schema_overrides=types)
     if rows not in (None, len(table)):
         raise ValueError(f"it has {len(table):,} rows, and run.json says {rows:,}")
     if not content.endswith(b"\n"):

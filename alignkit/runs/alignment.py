@@ -1,6 +1,6 @@
 """A result as users hold it: an `Alignment` in memory, or a `Run` that is read from its folder."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -11,10 +11,9 @@ import polars as pl
 from alignkit.arrays import Floats
 from alignkit.core.errors import InputError, unknown
 from alignkit.core.pairs import among
-from alignkit.core.problem import SIDES, Truth
+from alignkit.core.problem import SIDES
 from alignkit.core.registry import Registry
 from alignkit.results.folder import check_usable, claimed
-from alignkit.results.opening import StoredResult, check_finished
 from alignkit.results.result import Result
 from alignkit.runs.recipe.resolve import STANDBY
 from alignkit.search import VectorScores
@@ -23,20 +22,7 @@ Side = Literal["source", "target"]
 
 
 class Alignment(Result):
-    """What `solve` returns: the tables `matches`, `seeds`, `candidates` and `unmatched`, and more.
-
-    Attributes:
-        encoded: the encoder's vectors; None if the recipe has no encoder.
-    """
-
-    encoded: VectorScores | None
-
-    def __init__(self, **parts: Any) -> None:
-        unscored = {"truth": Truth(), "metrics": {}, "ranks": np.empty((2, 2, 0))}
-        vars(self).update(unscored | parts)
-
-    def __repr__(self) -> str:
-        return f"Alignment({len(self.matches):,} matches)"
+    """What `solve` returns: the tables `matches`, `seeds`, `candidates`, `unmatched` and more."""
 
     @cached_property
     def embeddings(self) -> VectorScores:
@@ -78,58 +64,11 @@ class Alignment(Result):
 
         return write_sheet(self, budget, path)
 
-    def evaluate(self, test: Any) -> dict[str, Any]:
+    def evaluate(self, test: Any, **reading: Any) -> dict[str, Any]:
         """Score the result against a file or frame of right pairs."""
         from alignkit.review.evaluation.evaluate import evaluate
 
-        return evaluate(self, test)
-
-    def export(
-        self,
-        format: str,
-        path: str | Path | None = None,
-        min_confidence: float = 0.0,
-        *,
-        precision: float | None = None,
-        prefixes: Mapping[str, str] | None = None,
-        rules: Mapping[str, str] | None = None,
-        iris_of: str | None = None,
-        replace: bool = False,
-    ) -> Path:
-        """Write the matches, the merged graph or golden records into a file or a database.
-
-        Args:
-            precision: write as many matches as keep this estimated precision.
-            prefixes: the IRIs of compact ids, over what the inputs declared.
-            rules: for golden records, a rule by field, as in `{"email": "newest:updated"}`.
-            iris_of: for `rdf`, the graph whose IRIs the entities take.
-            replace: whether a database's tables of the same names may go.
-
-        Returns:
-            The file, or the name of a database on a server.
-        """
-        from alignkit.results.export import Options, export
-
-        options = Options(rules, iris_of, replace)
-        return export(self, format, path, min_confidence, precision, prefixes, options)
-
-    def to_networkx(self, min_confidence: float = 0.0, *, precision: float | None = None) -> Any:
-        """The merged graph as a multigraph with a node for each entity."""
-        from alignkit.results.export import Cut, RunSelection
-        from alignkit.results.merged.writers import to_networkx
-
-        return to_networkx(RunSelection(self, Cut(min_confidence, precision)).merged())
-
-    def lookup(self, queries: Any, *, graph: str | None = None, top: int = 5) -> pl.DataFrame:
-        """The `top` targets for each new record: `query`, `candidate`, `confidence`, and fields.
-
-        Args:
-            queries: a mapping, a list of them, a frame or a file, with the source's columns.
-            graph: on a merge, the graph whose columns they have.
-        """
-        from alignkit.io.readers.queries import read_queries
-
-        return self.scorer.query(read_queries(queries), graph, top)
+        return evaluate(self, test, **reading)
 
     @cached_property
     def scorer(self) -> Any:
@@ -140,25 +79,21 @@ class Alignment(Result):
 
     def save(self, folder: str | Path) -> "Run":
         """Write a run folder, with its report. It must be new or empty."""
-        from alignkit.runs.saving import write_results
+        from alignkit.runs.saving import write_run
 
         check_usable(out := Path(folder), resume=False)
         with claimed(out, out.name, False, self.recipe, self.info["input_hashes"]):
-            write_results(out, self, self.encoded)
-        return open_run(out)
+            write_run(out, self)
+        return Run.open(out)
 
 
-class Run(StoredResult, Alignment):
+class Run(Alignment):
     """The result of `train` or `align`. Each part is read from `folder` when first used."""
 
-    def __repr__(self) -> str:
-        return f"Run({str(self.folder)!r})"
+    folder: Path
 
 
-def open_run(folder: str | Path) -> Run:
-    """Open the folder of a finished run."""
-    check_finished(run := Run(Path(folder)))
-    return run
+open_run = Run.open
 
 
 def _number(side: str) -> int:

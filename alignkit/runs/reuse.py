@@ -9,7 +9,7 @@ from alignkit.core.errors import InputError
 from alignkit.core.problem import Problem
 from alignkit.core.registry import Registry
 from alignkit.results.folder import CHECKPOINT, FREE_KEYS, flattened
-from alignkit.results.opening import StoredResult, check_finished
+from alignkit.results.result import Result
 from alignkit.runs.comparing import with_similarities
 from alignkit.runs.factory import ComponentFactory
 from alignkit.runs.recipe import load_recipe
@@ -22,7 +22,7 @@ def checkpoint_to_start_from(parts: ComponentFactory) -> Path | None:
     """That of `trainer.from_run`, once it is clear that this run would have trained the same."""
     if not parts.recipe.trainer.from_run:
         return None
-    run = _trained(Path(parts.recipe.trainer.from_run).expanduser())
+    run = _trained(folder := Path(parts.recipe.trainer.from_run).expanduser())
     old = flattened(load_recipe(run.recipe, (), Registry()).recorded())
     new = flattened(parts.recipe.recorded())
     free = FREE_KEYS | {"trainer.from_run"}
@@ -35,10 +35,10 @@ def checkpoint_to_start_from(parts: ComponentFactory) -> Path | None:
         changes.insert(0, "the graphs or the seeds differ")
     if changes:
         raise InputError(
-            f"Cannot start from the run in {run.folder}: {'; '.join(changes[:5])}. "
-            f"Use {run.folder / 'recipe.yaml'} as the recipe, or leave out trainer.from_run."
+            f"Cannot start from the run in {folder}: {'; '.join(changes[:5])}. "
+            f"Use {folder / 'recipe.yaml'} as the recipe, or leave out trainer.from_run."
         )
-    return run.folder / CHECKPOINT
+    return folder / CHECKPOINT
 
 
 def load_encoder(run: Any) -> Any:
@@ -50,11 +50,11 @@ def load_encoder(run: Any) -> Any:
 
     from alignkit.training import checkpoint
 
-    stored, registry = _trained(Path(getattr(run, "folder", run))), Registry()
+    stored, registry = _trained(folder := Path(getattr(run, "folder", run))), Registry()
     recipe = load_recipe(stored.recipe, (), registry)
     problem = with_similarities(stored.problem, recipe, registry)
     encoder = ComponentFactory(recipe, problem, registry).build("encoder")
-    state = checkpoint.load(stored.folder / CHECKPOINT) or {}
+    state = checkpoint.load(folder / CHECKPOINT) or {}
     state = state.get("best") or state
     encoder.load_state_dict(state["encoder"])
     with torch.no_grad():
@@ -62,8 +62,8 @@ def load_encoder(run: Any) -> Any:
     return encoder.eval()
 
 
-def _trained(folder: Path) -> StoredResult:
-    check_finished(run := StoredResult(folder))
+def _trained(folder: Path) -> Result:
+    run = Result.open(folder)
     if not (folder / CHECKPOINT).is_file():
         raise InputError(f"{folder} has no {CHECKPOINT}. Only a recipe that trains writes one.")
     return run

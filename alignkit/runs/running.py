@@ -1,96 +1,50 @@
 """One run into a folder: load, solve, score, save."""
 
-import logging
-import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from alignkit.core.problem import Inputs
-from alignkit.core.registry import Registry
-from alignkit.results.folder import CHECKPOINT, check_usable, claimed
+from alignkit.results.folder import CHECKPOINT
 from alignkit.results.logs import Logs
 from alignkit.results.result import Result
 from alignkit.results.tables import SCHEMAS
 from alignkit.review.evaluation.evaluate import scored
 from alignkit.review.evaluation.metrics import seed_metrics
-from alignkit.runs.alignment import Alignment, Run, open_run
+from alignkit.runs.alignment import Alignment, Run
 from alignkit.runs.loading import load
-from alignkit.runs.recipe import Recipe, load_recipe
-from alignkit.runs.saving import write_results
+from alignkit.runs.saving import Request, write_run
 from alignkit.runs.solve import solve
-from alignkit.runs.updates.changes import counted, match_changes
-from alignkit.runs.updates.previous import Previous, check_apart
+from alignkit.runs.updates.changes import match_changes
+from alignkit.runs.updates.previous import Previous
 from alignkit.training.launch import detect
 from alignkit.training.seed_filtering import Row, TrainingRecord
 
-log = logging.getLogger("alignkit")
 
-
-def run(
-    recipe: Recipe,
-    objects: Mapping[str, Any],
-    registry: Registry,
-    name: str,
-    out: Path | None,
-    resume: bool,
-    previous: Path | None = None,
-    refit: bool = False,
-) -> Run:
-    """`objects` holds what Python passed in place of files, and `name` starts a new folder's."""
-    started = time.monotonic()
+def run(request: Request, objects: Mapping[str, Any]) -> Run:
+    """`objects` holds what Python passed in place of files."""
+    recipe, registry = request.recipe, request.registry
     if detect(recipe.trainer).rank > 0:  # it trains and exits, and never touches the folder
-        inputs, earlier = _carried_on(load(recipe, objects, registry), recipe, previous, refit)
-        if earlier and not refit and earlier.stands(inputs.problem, recipe.recorded()):
+        inputs, _, stands = _carried_on(load(recipe, objects, registry), request)
+        if stands:
             raise SystemExit(0)  # rank 0 repeats that result, and will not train
         solve(inputs.problem, recipe, registry)
-    for failure in registry.failures:
-        log.warning("%s", failure)
-    check_usable(out, resume)
+    request.check()
     inputs = load(recipe, objects, registry)
     if (devices := detect(recipe.trainer).devices) == 1:
-        return run_inputs(
-            inputs, recipe, registry, name, out, resume, previous, started, refit=refit
-        )
+        return run_inputs(request, inputs)
     from alignkit.compute.threads import standing_in_for  # which imports Numba
 
     with standing_in_for(devices):  # the other ranks' cores are idle outside training
-        return run_inputs(
-            inputs, recipe, registry, name, out, resume, previous, started, refit=refit
-        )
+        return run_inputs(request, inputs)
 
 
-def run_inputs(
-    inputs: Inputs,
-    recipe: Recipe,
-    registry: Registry,
-    name: str,
-    out: Path | None,
-    resume: bool,
-    previous: Path | None = None,
-    started: float | None = None,
-    *,
-    merge_graphs: tuple[str, str] | None = None,
-    refit: bool = False,
-) -> Run:
-    """All that follows the loading, which began at the time `started`.
-
-    `merge_graphs` names the graphs of a run within a merge, which alone holds the answers.
-    """
-    started, record = started or time.monotonic(), recipe.recorded()
-    if previous is not None:
-        check_apart(previous, out)
-    inputs, earlier = _carried_on(inputs, recipe, previous, refit, answers=not merge_graphs)
-
-    def completed(stored: dict[str, Any]) -> dict[str, Any]:
-        return load_recipe(stored, (), registry).recorded()
-
-    with (
-        claimed(out, name, resume, record, inputs.hashes, completed) as folder,
-        Logs(folder, record) as logs,
-    ):
-        if earlier and not refit and earlier.stands(inputs.problem, record):
-            alignment = _repeated(earlier.run, inputs, record)
+def run_inputs(request: Request, inputs: Inputs, within: tuple[str, str] | None = None) -> Run:
+    """`within` names the graphs of a run within a merge, which alone holds the answers."""
+    recipe, record = request.recipe, request.recipe.recorded()
+    inputs, earlier, stands = _carried_on(inputs, request, answers=not within)
+    with request.claim(inputs.hashes) as folder, Logs(folder, record) as logs:
+        if earlier and stands:
+            found = _repeated(earlier.run, inputs, record)
         else:
             history: list[Row] = []
 
@@ -98,37 +52,32 @@ def run_inputs(
                 history[:] = _scored_rounds(training, inputs)
                 logs.rounds(history)
 
-            alignment = solve(inputs.problem, recipe, registry, folder / CHECKPOINT, report)
-            alignment.history = history
-        if earlier:
-            alignment.changes = match_changes(earlier, alignment)
-            origin = {"folder": str(Path(str(previous)).absolute())}
-            alignment.info["previous"] = origin | counted(alignment.changes)
-        if merge_graphs:
-            alignment.info["merge_graphs"] = list(merge_graphs)
-        alignment.truth = inputs.truth
-        alignment.metrics, alignment.ranks = scored(alignment, inputs.truth)
-        alignment.info |= {
-            "warnings": [*inputs.warnings, *alignment.info["warnings"]],
-            "input_warnings": len(inputs.warnings),
-            "input_hashes": inputs.hashes,
-            "dropped": inputs.dropped,
-            "seconds": time.monotonic() - started,
-        }
-        write_results(folder, alignment, alignment.encoded)
-        logs.results(alignment)
-    return open_run(folder)
+            found = solve(inputs.problem, recipe, request.registry, folder / CHECKPOINT, report)
+            found.history = history
+        found.changes, found.truth = earlier and match_changes(earlier, found), inputs.truth
+        found.metrics, found.ranks = scored(found, inputs.truth)
+        found.info |= {"dropped": inputs.dropped} | ({"merge_graphs": [*within]} if within else {})
+        request.record(found, inputs.hashes, inputs.warnings)
+        write_run(folder, found)
+        logs.results(found)
+    return Run.open(folder)
 
 
 def _carried_on(
-    inputs: Inputs, recipe: Recipe, previous: Path | None, refit: bool, answers: bool = True
-) -> tuple[Inputs, Previous | None]:
-    """The inputs with what the run in `previous` adds to them, and that run."""
-    if previous is None:
-        return inputs, None
-    earlier = Previous(open_run(previous), inputs.problem)
+    inputs: Inputs, request: Request, answers: bool = True
+) -> tuple[Inputs, Previous | None, bool]:
+    """The inputs with what the previous run adds, that run, and whether its result stands."""
+    if request.previous is None:
+        return inputs, None, False
+    earlier, record = (
+        Previous(Result.open(request.previous), inputs.problem),
+        request.recipe.recorded(),
+    )
     inputs = earlier.with_answers(inputs) if answers else inputs
-    return inputs if refit else earlier.with_warm_start(inputs, recipe.recorded()), earlier
+    if request.refit:
+        return inputs, earlier, False
+    inputs = earlier.with_warm_start(inputs, record)
+    return inputs, earlier, earlier.stands(inputs.problem, record)
 
 
 def _scored_rounds(record: TrainingRecord, inputs: Inputs) -> list[Row]:

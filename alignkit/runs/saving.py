@@ -1,20 +1,28 @@
-"""Writes a result into its run folder."""
+"""The steps that every run and merge takes into its folder: check, claim, and write."""
 
 import logging
 import sys
 import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
+import polars as pl
 import psutil
 
-from alignkit.results import store, tables
-from alignkit.results.folder import publishing
-from alignkit.results.opening import FORMAT_VERSION
+from alignkit.core.errors import InputError
+from alignkit.core.registry import Registry
+from alignkit.results.folder import check_usable, claimed, publishing
+from alignkit.results.layout import FORMAT_VERSION, PLACES
 from alignkit.results.result import Result
+from alignkit.results.tables import write_json, write_table
+from alignkit.review import report
 from alignkit.review.answers import answers_of
-from alignkit.review.report import render
-from alignkit.search import Scores
+from alignkit.runs.recipe import Recipe, load_recipe
+from alignkit.runs.updates.changes import counted
 
 PACKAGES = (
     "alignkit",
@@ -29,46 +37,85 @@ PACKAGES = (
 )
 
 
-def write_results(folder: Path, result: Result, embeddings: Scores | None) -> None:
-    """Put all results into a folder that has been claimed."""
+@dataclass(frozen=True)
+class Request:
+    """What a run or a merge was asked for, apart from its inputs.
+
+    Attributes:
+        name: how the name of a new folder starts, if there is no `out`.
+        previous: the folder of the result to carry on from.
+    """
+
+    recipe: Recipe
+    registry: Registry
+    name: str
+    out: Path | None
+    resume: bool = False
+    previous: Path | None = None
+    refit: bool = False
+    started: float = field(default_factory=time.monotonic)
+
+    def check(self) -> None:
+        """Refuse a folder that cannot be written, before anything is read."""
+        for failure in self.registry.failures:
+            logging.getLogger("alignkit").warning("%s", failure)
+        if (
+            self.out
+            and self.previous
+            and self.out.resolve().is_relative_to(self.previous.resolve())
+        ):
+            raise InputError(
+                f"--out lies in {self.previous}, which is never altered. Name a new folder."
+            )
+        check_usable(self.out, self.resume)
+
+    def claim(self, hashes: dict[str, str]) -> AbstractContextManager[Path]:
+        def completed(stored: dict[str, Any]) -> dict[str, Any]:
+            return load_recipe(stored, (), self.registry).recorded()
+
+        return claimed(self.out, self.name, self.resume, self.recipe.recorded(), hashes, completed)
+
+    def record(self, result: Result, hashes: dict[str, str], warnings: Sequence[str]) -> None:
+        """Tell a result what it was made from. The `warnings` are those about the inputs."""
+        if self.previous and result.changes is not None:
+            origin = {"folder": str(self.previous.absolute())}
+            result.info["previous"] = origin | counted(result.changes)
+        result.info |= {
+            "warnings": [*warnings, *result.info["warnings"]],
+            "input_warnings": len(warnings),
+            "input_hashes": hashes,
+            "seconds": time.monotonic() - self.started,
+        }
+
+
+def write_run(folder: Path, run: Result) -> None:
+    beside = {"answers": answers_of(run.problem)} if len(run.problem.answered) else {}
+    write_results(folder, run, report.render, beside)
+
+
+def write_results(
+    folder: Path, result: Result, render: Callable[[Any], str], beside: Mapping[str, pl.DataFrame]
+) -> None:
+    """Put a result, its report and the tables `beside` it into a folder that has been claimed."""
     logging.getLogger("alignkit.progress").debug("Writing the results.")
-    started = time.monotonic() - result.info["seconds"]
+    started, rows = time.monotonic() - result.info["seconds"], {}
     with publishing(folder, result.recipe) as staging:
-        for name in tables.SCHEMAS:
-            tables.write_table(getattr(result, name), staging / f"{name}.tsv")
-        if len(result.problem.answered):
-            tables.write_table(answers_of(result.problem), staging / "answers.tsv")
-        if result.changes is not None:
-            tables.write_table(result.changes, staging / "changes.tsv")
-        tables.write_json(result.metrics, staging / "metrics.json")
-        if result.model is not None:
-            tables.write_json(result.model, staging / "model.json")
-        _write_state(staging / "state", result, embeddings)
+        (staging / "state").mkdir()
+        for name, place in PLACES.items():
+            if place.save and result.has(name) and (part := getattr(result, name)) is not None:
+                place.save(staging / place.file, part)
+                rows |= {name: len(part)} if isinstance(part, pl.DataFrame) else {}
+        for name, table in beside.items():
+            write_table(staging / f"{name}.tsv", table)
         (staging / "report.html").write_text(render(result), encoding="utf-8")
         written = {
-            "rows": {name: len(getattr(result, name)) for name in tables.SCHEMAS},
+            "rows": rows,
             "files": sorted(p.relative_to(staging).as_posix() for p in staging.rglob("*.*")),
             "versions": {package: _version(package) for package in PACKAGES},
             "seconds": round(time.monotonic() - started, 2),
             "peak_memory_bytes": _peak_memory(),
         }
-        info = {"format_version": FORMAT_VERSION} | result.info | written
-        tables.write_json(info, staging / "run.json")
-
-
-def _write_state(state: Path, result: Result, embeddings: Scores | None) -> None:
-    state.mkdir()
-    store.save_problem(state, result.problem)
-    store.save_truth(state, result.truth)
-    store.save_scores(state / "scores.npz", result.scores)
-    store.save_arrays(state / "ranks.npz", ranks=result.ranks)
-    tables.write_json(result.history, state / "history.json")
-    if embeddings is not None:
-        store.save_scores(state / "embeddings.npz", embeddings)
-    if result.comparator_state is not None:
-        store.save_state(state / "comparators.npz", result.comparator_state)
-    if result.contributions is not None:
-        store.save_contributions(state / "contributions.npz", result.contributions)
+        write_json(staging / "run.json", {"format_version": FORMAT_VERSION} | result.info | written)
 
 
 def _version(package: str) -> str | None:

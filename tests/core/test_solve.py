@@ -82,7 +82,10 @@ def test_a_table_that_was_cut_short_is_refused(run, name, tmp_path):
     lines = (folder / name).read_text().splitlines(keepends=True)
     (folder / name).write_text("".join(lines[: len(lines) // 2]))
     with pytest.raises(alignkit.InputError, match=name):
-        alignkit.open_run(folder).export("csv")
+        alignkit.open_run(folder).evaluate(TEST)
+    if name == "matches.tsv":
+        with pytest.raises(alignkit.InputError, match=name):
+            alignkit.open_run(folder).export("csv")
 
 
 def test_no_estimate_is_rounded_up_to_certainty():

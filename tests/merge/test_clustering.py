@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alignkit.entities.clustering import cluster
-from alignkit.entities.links import Links
 from alignkit.fields.agglomeration import Barriers
+from alignkit.results.links import Links
 
 NONE = np.empty((0, 2), np.int64)
 

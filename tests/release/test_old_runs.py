@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import alignkit
-from alignkit.results.opening import FORMAT_VERSION
+from alignkit.results.layout import FORMAT_VERSION
 
 OLD_RUNS = Path(__file__).with_name("old_runs")
 # Between them, both encoders and both learning handlers, each with a tiny hidden layer.

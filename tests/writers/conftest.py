@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from alignkit import Graph, Merge
+from alignkit import Graph, Merge, Run
 from alignkit.core.graph import LABELS
 from alignkit.core.registry import Registry
 from alignkit.entities.graphs import read_graphs
@@ -21,10 +21,10 @@ def run_of(tmp_path):
         graph = Graph(ids, none, none, none, labels=labels, prefixes=dict(prefixes))
         confidence = np.linspace(0.999999, 0.000001, len(ids)).round(6)
         table = {"source": ids, "target": ids[1:] + ids[:1], "confidence": confidence}
-        return SimpleNamespace(
-            folder=tmp_path,
+        return Run(
+            tmp_path,
+            recipe={"data": {}},
             matches=pl.DataFrame(table),
-            seeds=pl.DataFrame(schema={"source": pl.String, "verdict": pl.String}),
             problem=SimpleNamespace(graphs=(graph, graph)),
         )
 

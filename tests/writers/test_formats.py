@@ -8,7 +8,6 @@ from alignkit import InputError
 from alignkit.core.registry import Registry
 from alignkit.io.readers.load import read_pair_ids
 from alignkit.io.writers import sssom, tables
-from alignkit.results.export import export
 
 IRIS = [
     "http://a.example/x",
@@ -32,7 +31,7 @@ REGISTRY = Registry()
 
 
 def assert_reads_back(run, format, path=None):
-    back = read_pair_ids(export(run, format, path), "seeds", REGISTRY)
+    back = read_pair_ids(run.export(format, path), "seeds", REGISTRY)
     columns = ["source", "target"] + ([] if format == "sameas" else ["confidence"])
     assert sorted(back.select(columns).rows()) == sorted(run.matches.select(columns).rows())
 
@@ -64,17 +63,17 @@ def test_an_id_is_kept_or_refused_but_never_changed(run_of, tmp_path, format, ta
 @pytest.mark.parametrize("bad", ["Paris", "http://a.example/a b", "http://a.example/x> <y"])
 def test_an_id_that_is_no_iri_is_refused_by_name(run_of, tmp_path, format, bad):
     with pytest.raises(InputError, match=f"{bad}.*csv"):
-        export(run_of([IRIS[0], bad]), format)
+        run_of([IRIS[0], bad]).export(format)
     assert not list(tmp_path.iterdir())
 
 
 def test_rdf_parses(run_of):
     run = run_of(IRIS)
-    links = list(pyoxigraph.parse(path=export(run, "sameas")))
+    links = list(pyoxigraph.parse(path=run.export("sameas")))
     assert [(t.subject.value, t.object.value) for t in links] == [r[:2] for r in run.matches.rows()]
     assert {t.predicate.value for t in links} == {"http://www.w3.org/2002/07/owl#sameAs"}
     entity = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#entity1"
-    cells = pyoxigraph.parse(path=export(run, "alignment"))
+    cells = pyoxigraph.parse(path=run.export("alignment"))
     assert [t.object.value for t in cells if t.predicate.value == entity] == IRIS
 
 
@@ -83,7 +82,7 @@ def test_sssom_py_accepts_every_row(run_of):
     from sssom.parsers import parse_sssom_table
     from sssom.validators import validate
 
-    mappings = parse_sssom_table(export(run_of(IRIS), "sssom"))
+    mappings = parse_sssom_table(run_of(IRIS).export("sssom"))
     assert not any(report.results for report in validate(mappings).values())
     assert sorted(map(mappings.converter.expand, mappings.df["subject_id"])) == sorted(IRIS)
     assert 'the "first" one' in set(mappings.df["subject_label"])
@@ -96,7 +95,7 @@ def test_sssom_with_many_ids_beyond_ascii_warns(run_of, monkeypatch, caplog):
 
 
 def test_xlsx_holds_text_and_no_formula(run_of):
-    sheet = openpyxl.load_workbook(export(run_of(TEXTS, label="=A1"), "xlsx")).active
+    sheet = openpyxl.load_workbook(run_of(TEXTS, label="=A1").export("xlsx")).active
     assert [cell.value for cell in sheet["A"]] == ["source", *TEXTS]
     assert {cell.data_type for cell in (*sheet["A"], *sheet["B"], sheet["D2"])} == {"s"}
     assert (sheet["C2"].value, sheet["D2"].value) == (0.999999, "=A1")
@@ -104,12 +103,12 @@ def test_xlsx_holds_text_and_no_formula(run_of):
 
 def test_xlsx_refuses_what_it_would_cut(run_of, monkeypatch):
     with pytest.raises(InputError, match="begins 'long"):
-        export(run_of(["a", "long" * 9000]), "xlsx")
+        run_of(["a", "long" * 9000]).export("xlsx")
     monkeypatch.setattr(tables, "XLSX_ROWS", 1)
     with pytest.raises(InputError, match="--min-confidence"):
-        export(run_of(["a", "b"]), "xlsx")
+        run_of(["a", "b"]).export("xlsx")
 
 
 def test_csv_points_spreadsheet_users_to_xlsx(run_of, caplog):
-    export(run_of(TEXTS), "csv")
+    run_of(TEXTS).export("csv")
     assert "'=1+1' as a formula" in caplog.text

@@ -4,7 +4,6 @@ from typer.testing import CliRunner
 import alignkit
 from alignkit import InputError
 from alignkit.cli.app import app
-from alignkit.results.export import export
 
 OBO = "http://purl.obolibrary.org/obo/"
 RDF = ["sameas", "sssom", "alignment"]
@@ -13,7 +12,7 @@ RDF = ["sameas", "sssom", "alignment"]
 @pytest.mark.parametrize("format", ["sameas", "alignment"])
 def test_compact_ids_are_expanded(run_of, caplog, format):
     run = run_of(["EX:1", "MP:0001289", "own:2"], prefixes={"ex": "http://e.org/"})
-    text = export(run, format, prefixes={"own": "http://own.org/"}).read_text()
+    text = run.export(format, prefixes={"own": "http://own.org/"}).read_text()
     assert all(iri in text for iri in ("http://e.org/1", f"{OBO}MP_0001289", "http://own.org/2"))
     assert "No input declares the prefix MP" in caplog.text
 
@@ -21,7 +20,7 @@ def test_compact_ids_are_expanded(run_of, caplog, format):
 def test_sssom_keeps_the_prefixes_that_users_know(run_of):
     ids = [f"{OBO}HP_1", "MESH:D1", "http://e.org/id?n=7", "http://other.org/x"]
     prefixes = {"obo": OBO, "mesh": "http://m.org/", "ex": "http://e.org/id?n=", "no": "http://n/"}
-    text = export(run_of(ids, prefixes=prefixes), "sssom").read_text()
+    text = run_of(ids, prefixes=prefixes).export("sssom").read_text()
     subjects = [line.partition("\t")[0] for line in text.splitlines()[-4:]]
     assert subjects == ["HP:1", "MESH:D1", "ex:7", "source1:x"]
     assert f"HP: {OBO}HP_\n" in text and "MESH: http://m.org/\n" in text and "http://n/" not in text
@@ -31,23 +30,23 @@ def test_the_graphs_may_use_one_prefix_for_two_namespaces(run_of):
     run = run_of(["ex:1"], prefixes={"ex": "http://a.org/"})
     other = run_of(["ex:1"], prefixes={"ex": "http://b.org/"})
     run.problem.graphs = run.problem.graphs[0], other.problem.graphs[1]
-    assert export(run, "sameas").read_text().split()[::2] == [
+    assert run.export("sameas").read_text().split()[::2] == [
         "<http://a.org/1>",
         "<http://b.org/1>",
     ]
-    assert "target1: http://b.org/" in export(run, "sssom").read_text()
+    assert "target1: http://b.org/" in run.export("sssom").read_text()
 
 
 @pytest.mark.parametrize("format", RDF)
 def test_an_unknown_prefix_is_asked_for(run_of, format):
     with pytest.raises(InputError, match="--prefix own=IRI"):
-        export(run_of(["own:1", "own:2"]), format)
+        run_of(["own:1", "own:2"]).export(format)
 
 
 @pytest.mark.parametrize("format", RDF)
 def test_one_bad_iri_costs_only_its_matches(run_of, caplog, format):
     ids = [f"http://e.org/{name}" for name in ("n1", "n2", "n3", "n4", "a b")]
-    text = export(run_of(ids), format).read_text()
+    text = run_of(ids).export(format).read_text()
     assert "n4" in text and "a b" not in text
     assert "IRIs: 2, such as that of 'http://e.org/a b'" in caplog.text
 

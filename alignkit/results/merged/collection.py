@@ -8,7 +8,7 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Ints
+from alignkit.arrays import Floats, Ints
 from alignkit.core.graph import Graph
 from alignkit.io.databases.address import Address, database_at
 
@@ -73,6 +73,12 @@ class Collection:
             main = graph.labels.unique("node", keep="first")
             labels.scatter(main["node"].cast(pl.Int64) + int(start), main["text"])
         return labels
+
+    def members(self, entity: Ints, confidence: Floats, sort: bool = True) -> pl.DataFrame:
+        """N rows of `entity`, `graph`, `node` and `confidence`, which is blank for NaN."""
+        sure = pl.Series(confidence).fill_nan(None)
+        table = self.nodes.select(entity=entity, graph="graph", node="node", confidence=sure)
+        return table.sort("entity", "graph", "node") if sort else table
 
     def numbers(self, table: pl.DataFrame) -> Ints:
         """The node that each row's `graph` and `node` name, or -1."""

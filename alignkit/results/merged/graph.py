@@ -36,9 +36,7 @@ class MergedGraph:
 
 def fuse(collection: Collection, entity: Ints, confidence: Floats) -> MergedGraph:
     """`entity` and `confidence` are (N,). A confidence of NaN is left blank."""
-    members = collection.nodes.select(
-        entity=entity, graph="graph", node="node", confidence=pl.Series(confidence).fill_nan(None)
-    )
+    members = collection.members(entity, confidence, sort=False)
     nodes = (
         members.with_columns(label=collection.labels)
         .group_by("entity")
@@ -57,15 +55,6 @@ def fuse(collection: Collection, entity: Ints, confidence: Floats) -> MergedGrap
         pl.concat(values).select("entity", "key", "value", "graph", "node").sort(pl.all()),
         collection.graphs,
     )
-
-
-def fuse_pair(collection: Collection, matches: Ints, confidence: Floats) -> MergedGraph:
-    """The merged graph of two, whose one-to-one `matches` (M, 2) are numbered within each."""
-    ends = matches + collection.starts[:2]
-    entity, sure = np.arange(collection.size), np.full(collection.size, np.nan)
-    entity[ends[:, 1]] = ends[:, 0]
-    sure[ends] = confidence[:, None]
-    return fuse(collection, numbered(collection, entity), sure)
 
 
 def numbered(collection: Collection, clusters: Ints) -> Ints:

@@ -13,7 +13,7 @@ from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among, distinct
 from alignkit.core.problem import SIDES, Inputs, Problem, WarmStart
-from alignkit.results.opening import FORMAT_VERSION
+from alignkit.results.layout import FORMAT_VERSION
 from alignkit.results.result import Result
 from alignkit.review.answers import answers_of, apply_answers, read_answers, without_withdrawn
 from alignkit.runs.updates.revision import Revision
@@ -32,11 +32,6 @@ def folder_of(previous: Any) -> Path | None:
     if (folder := getattr(previous, "folder", previous)) is None:
         raise InputError("previous takes a stored run. Call the alignment's save(folder) first.")
     return Path(folder)
-
-
-def check_apart(previous: Path, out: Path | None) -> None:
-    if out is not None and out.resolve().is_relative_to(previous.resolve()):
-        raise InputError(f"--out lies in {previous}, which is never altered. Name a new folder.")
 
 
 class Previous:
