@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 # One process a core and one thread a process: the tests' problems are too small for more.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
+# Many tests start Python again, which must not have to compile every module each time.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
 
 .PHONY: run test test-slow lint format env constraints
 

@@ -1,9 +1,12 @@
+import gc
 import os
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+
+gc.set_threshold(200_000)  # as the command line does: torch's millions of objects all stay
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,11 @@
 """Finds plugins through the `alignkit` entry-point group, built-in or not."""
 
+import sys
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -59,9 +62,9 @@ class Registry:
         self.failures: list[str] = []
         self._entries: dict[str, dict[str, list[Entry]]] = {k: defaultdict(list) for k in KINDS}
         # pluggy's own loader would stop at the first plugin that fails.
-        for point in entry_points(group="alignkit"):
+        for point, version in _installed(tuple(map(_stamp, sys.path))):
             try:
-                offered = _offers(point)
+                offered = _offers(point, version)
             except Exception as error:
                 self.failures.append(f"The plugin {point.module} failed to load: {error!r}")
                 continue
@@ -106,13 +109,29 @@ def _class_at(kind: str, name: str) -> Any:
     return found
 
 
-def _offers(point: EntryPoint) -> list[Entry]:
+def _stamp(folder: str) -> tuple[str, int]:
+    """It changes when something is installed there."""
+    try:
+        return folder, Path(folder).stat().st_mtime_ns
+    except OSError:
+        return folder, 0
+
+
+@lru_cache(1)
+def _installed(stamps: object) -> list[tuple[EntryPoint, str | None]]:
+    """Each plugin with its version. To find them takes a look at every installed package."""
+    points = entry_points(group="alignkit")
+    versions = {dist: dist.version for dist in {point.dist for point in points} if dist}
+    return [(point, versions[point.dist] if point.dist else None) for point in points]
+
+
+def _offers(point: EntryPoint, version: str | None) -> list[Entry]:
     manager = pluggy.PluginManager("alignkit")
     manager.add_hookspecs(hooks)
     manager.register(point.load(), point.name)
     manager.check_pending()  # refuses a misspelt hook
     return [
-        Entry(kind, name, point.module, target, point.dist.version if point.dist else None)
+        Entry(kind, name, point.module, target, version)
         for kind in KINDS
         for offer in getattr(manager.hook, f"alignkit_{kind}s")()
         for name, target in offer.items()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -118,6 +119,7 @@ def write_results(
         write_json(staging / "run.json", {"format_version": FORMAT_VERSION} | result.info | written)
 
 
+@cache
 def _version(package: str) -> str | None:
     try:
         return version(package)
