@@ -12,7 +12,7 @@ from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among
 from alignkit.core.problem import SIDES, Problem, Truth
-from alignkit.model.matching import Contributions, ScoreKind
+from alignkit.model.matching import ScoreKind
 from alignkit.results.folder import pair_folder
 from alignkit.results.layout import FORMAT_VERSION, PLACES, damaged
 from alignkit.results.links import Links
@@ -67,7 +67,7 @@ class Result:
     changes: pl.DataFrame | None = _stored()
     model: Any = _stored()
     comparator_state: Any = _stored()
-    contributions: Contributions | None = _stored()
+    contributions: Any = _stored()
     problem: Problem = _stored()
     matches: pl.DataFrame = _stored()
     candidates: pl.DataFrame = _stored()
@@ -202,10 +202,7 @@ class Result:
     def unmatched(self) -> pl.DataFrame:
         if self.info["format_version"] > 1:
             return self._read("unmatched")
-        scores = self.scores
-        rated = self.score_kind == "probability" and isinstance(scores, SparseScores)
-        matches = self.pairs(self.matches)
-        return unmatched_table(self.problem, matches, scores, scores if rated else None)
+        return unmatched_table(self.problem, self.pairs(self.matches), self.scores, self._rated)
 
     @property
     def score_kind(self) -> ScoreKind:
@@ -227,15 +224,21 @@ class Result:
     def likely_pairs(self, least: float) -> tuple[Ints, Floats]:
         """(P, 2) the pairs whose probability is known and at least `least`, and (P,) those."""
         pairs, chance = self.pairs(self.matches), self.matches["confidence"].to_numpy()
-        if self.score_kind == "probability" and isinstance(self.scores, SparseScores):
-            others = np.c_[self.scores.sources, self.scores.targets]
+        if (rated := self._rated) is not None:
+            others = np.c_[rated.sources, rated.targets]
             new = ~among(others, pairs)
-            pairs, chance = np.r_[pairs, others[new]], np.r_[chance, self.scores.values[new]]
+            pairs, chance = np.r_[pairs, others[new]], np.r_[chance, rated.values[new]]
         return pairs[chance >= least], chance[chance >= least]
 
     def has(self, part: str) -> bool:
         """Whether a result of this kind stores such a part."""
         return PLACES[part].only in (None, "merge" if self.is_merge else "run")
+
+    @property
+    def _rated(self) -> SparseScores | None:
+        """The scores, if they are probabilities."""
+        rated = self.score_kind == "probability"
+        return self.scores if rated and isinstance(self.scores, SparseScores) else None
 
     @cached_property
     def _by_node(self) -> tuple[Ints, Floats]:

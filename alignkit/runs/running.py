@@ -54,7 +54,8 @@ def run_inputs(request: Request, inputs: Inputs, within: tuple[str, str] | None 
 
             found = solve(inputs.problem, recipe, request.registry, folder / CHECKPOINT, report)
             found.history = history
-        found.changes, found.truth = earlier and match_changes(earlier, found), inputs.truth
+        found.changes = match_changes(earlier, found) if earlier else None
+        found.truth = inputs.truth
         found.metrics, found.ranks = scored(found, inputs.truth)
         found.info |= {"dropped": inputs.dropped} | ({"merge_graphs": [*within]} if within else {})
         request.record(found, inputs.hashes, inputs.warnings)

@@ -99,7 +99,8 @@ def write_results(
 ) -> None:
     """Put a result, its report and the tables `beside` it into a folder that has been claimed."""
     logging.getLogger("alignkit.progress").debug("Writing the results.")
-    started, rows = time.monotonic() - result.info["seconds"], {}
+    started = time.monotonic() - result.info["seconds"]
+    rows: dict[str, int] = {}
     with publishing(folder, result.recipe) as staging:
         (staging / "state").mkdir()
         for name, place in PLACES.items():

@@ -67,6 +67,7 @@ def solve(
         "seconds": time.monotonic() - started,
     }
     return Alignment(
+        folder=None,
         problem=problem,
         recipe=recipe.recorded(),
         **build_tables(problem, scores, verdict),
