@@ -27,8 +27,10 @@ def codes_inside(table: pl.DataFrame) -> pl.DataFrame:
     """Words such as DSC-W120, wherever they stand. Look-alikes differ in little else."""
     word = text.str.extract_all(r"[\pL\pN][\pL\pN./-]{3,}")
     mixed = text.str.contains(r"^.*(\d.*\pL|\pL.*\d|\d{5})") & (text.str.len_chars() >= 5)
-    rows = table.filter(text.str.contains(r"\d")).with_columns(word).explode("text")
-    return rows.with_columns(as_code(text)).filter(mixed)
+    rows = (
+        table.filter(text.str.contains(r"\d")).with_columns(word).explode("text").drop_nulls("text")
+    )
+    return rows.with_columns(text=as_code(rows["text"])).filter(mixed)
 
 
 def codes_of(fields: list[Field]) -> pl.DataFrame:

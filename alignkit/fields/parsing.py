@@ -1,7 +1,11 @@
 """Numbers, codes, places and quantities from the text of cells. What does not parse is null."""
 
+import re
+
 import numpy as np
 import polars as pl
+
+from alignkit.fields import lines
 
 EMAIL = r"[^\s@<>,;]+@[^\s@<>,;]+\.\pL+"
 #: Units that product data use and that are no ordinary word, by the base unit of their dimension.
@@ -41,11 +45,13 @@ def as_number(texts: pl.Series) -> pl.Series:
     return plain.set(~plain.is_finite().fill_null(False), None)
 
 
-def as_code(text: pl.Expr) -> pl.Expr:
+def as_code(texts: pl.Series) -> pl.Series:
     """Letters and digits only, so that KTC-D320/1G is ktcd3201g, without leading zeros."""
-    bare = text.str.replace(r"^(\d+)\.0$", "$1").str.to_lowercase()
-    bare = bare.str.replace_all(r"[^\pL\pN]", "").str.replace(r"^0+(\d)", "$1")
-    return pl.when(bare != "").then(bare)
+    if isinstance(texts, pl.Expr):
+        return texts.map_batches(as_code, pl.String)
+    bare = re.sub(r"(?m)^(\d+)\.0$", r"\1", lines.joined(texts.to_list())).lower()
+    bare = re.sub(r"(?m)^0+(?=\d)", "", bare.translate(lines.ALPHANUMERIC))
+    return lines.series(code or None for code in lines.parted(bare))
 
 
 def as_place(texts: pl.Series) -> pl.Series:
@@ -72,9 +78,9 @@ def as_email(text: pl.Expr) -> pl.Expr:
 
 def in_base_units(texts: pl.Series) -> pl.Series:
     """Each quantity in the texts as one word in the smallest usual unit: 1.5 kg becomes 1500g."""
-    found = texts.str.extract_all(QUANTITY).explode().drop_nulls().unique().sort()
-    if found.is_empty():
+    if (holding := texts.filter(texts.str.contains(QUANTITY))).is_empty():
         return texts
+    found = holding.str.extract_all(QUANTITY).explode().unique().sort()
     digits, unit = found.str.extract_groups(QUANTITY).struct.unnest()
     base = [UNITS[name.lower()] for name in unit]
     spelled = {

@@ -47,6 +47,7 @@ class Survey:
     Attributes:
         owner: (N,) each node's graph.
         fields: the values of each attribute of the `schema`.
+        compared: the fields of text behind the comparisons, with those that no column holds.
         candidates: (P, 2) the distinct pairs that the comparisons proposed and the rules allow.
         searching: for each graph, whether its nodes looked for candidates.
         distinct: (N,) the first node with the same values, in a graph that may hold duplicates.
@@ -81,6 +82,7 @@ class Survey:
         self.asking = np.ones(len(self.owner), bool) if asking is None else asking
         named = known if apart is None else np.r_[known, apart]
         self.distinct = self._first_copies(named) if asking is None else np.arange(len(asking))
+        self.compared: list[Field] = []
         self._states = stored.states if stored else None
 
         whole = self._vectors() + self._records()
@@ -141,7 +143,7 @@ class Survey:
         found: list[Ints] = [np.empty((0, 2), np.int64)]
         values = [np.empty(0, np.float32)]
         among = self.distinct == np.arange(size) if among is None else among
-        for ours, theirs in self.rules.blocks(size):
+        for ours, theirs in self.rules.blocks(size) if self.asking.any() else ():
             ours, theirs = ours[(among & self.asking)[ours]], theirs[among[theirs]]
             if len(theirs) <= SMALL_BLOCK and self.rules.parting:
                 _, row, column = spread(np.full(len(ours), len(theirs)))
@@ -193,9 +195,13 @@ class Survey:
     @property
     def state(self) -> dict[str, Any]:
         """The arrays that the comparators fitted, each under its comparison's number."""
-        return {
-            f"{at}.{k}": v for at, one in enumerate(self.comparisons) for k, v in one.state.items()
-        }
+        found = Fitted(
+            (f"{at}.{k}", v)
+            for at, one in enumerate(self.comparisons)
+            for k, v in one.state.items()
+        )
+        found.survey = self
+        return found
 
     @property
     def warnings(self) -> list[str]:
@@ -203,7 +209,10 @@ class Survey:
         return [f"The field {name!r} was not compared: {SERIAL}." for name in serial]
 
     def _compare(self, field: Field, about: dict[str, Any] | None = None) -> list[Comparison]:
-        return compare(field, self.comparators, about or _NO_COLUMNS, self._states)
+        found = compare(field, self.comparators, about or _NO_COLUMNS, self._states)
+        if found and field.vectors is None:
+            self.compared.append(field)
+        return found
 
     def _first_copies(self, known: Ints) -> Ints:
         first = np.arange(len(self.owner))
@@ -288,8 +297,14 @@ class Survey:
             title = " / ".join(dict.fromkeys(one.keys[0] + one.keys[1]))
             kind = "category" if kind_of(title, tables) == "category" else "set"
             name = f"{title} (names)" if by_relation else f"names of {title}"
-            found += self._compare(self.field(name, kind, tables))
+            found += compare(self.field(name, kind, tables), self.comparators, _NO_COLUMNS)
         return found
+
+
+class Fitted(dict[str, Any]):
+    """A state that has not been stored yet. Its `survey` spares a register from indexing again."""
+
+    survey: Survey
 
 
 _NO_COLUMNS = {"source": [], "target": [], "role": SHARED}

@@ -1,291 +1,130 @@
 """Scores new records against a stored run or merge, with its model and its rules."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import InputError, unknown
-from alignkit.core.graph import LITERALS, Graph
-from alignkit.core.pairs import distinct
+from alignkit.core.pairs import distinct, grouped
 from alignkit.core.registry import Registry
-from alignkit.fields import constants, derived, mixture
-from alignkit.fields.agglomeration import summed
-from alignkit.fields.columns import Columns, same_key
-from alignkit.fields.comparisons import Comparison, similarities, value_hashes
-from alignkit.fields.contract import VALUES, Field
-from alignkit.fields.indexes.pairwise import spread
-from alignkit.fields.options import FieldOptions
+from alignkit.fields import constants, derived, mapped, mixture
+from alignkit.fields.columns import Columns, _cleaned, same_key
+from alignkit.fields.comparisons import Comparison, similarities
+from alignkit.fields.contract import Field
+from alignkit.fields.register import FILE, Register
 from alignkit.fields.relatives import Conflicts, limited
-from alignkit.fields.rules import Rules
-from alignkit.fields.schema import INDIVIDUAL
+from alignkit.fields.rules import rule_values
 from alignkit.fields.stored import StoredModel
-from alignkit.fields.weights import agreement, rarities
-from alignkit.io.readers.records import no_nodes
+from alignkit.fields.weights import Agreement
 from alignkit.model.verdict import rounded
+from alignkit.results.layout import Place
 from alignkit.runs.comparing import comparators_of
 from alignkit.runs.recipe import load_recipe
-from alignkit.search import SparseScores
+from alignkit.search import Similarity, SparseScores
 
+NEIGHBOURS = "neighbours"
 CANDIDATES = 30  # records for a query from each search, since many may be of one entity
+BATCH = 2000  # queries, which bounds the memory
 PARTNERED = (0.1, 0.9)  # the limits of the prior that a query has a partner
+CERTAIN = 50  # log-odds
 
 
 class Lookup:
-    """The index is built when this is made, from the run's own copy of its graphs."""
+    """A run that holds no register, being older or in memory, gets one when this is made."""
 
     def __init__(self, stored: Any) -> None:
+        self.stored, self.register = stored, _register(stored)
+        self.ids = mapped.Strings(**self.register.parts["ids"])
+        self.size, self.askers = len(self.ids.starts) - 1, list(self.register.about["columns"])
         model = StoredModel.of(stored.model, stored.comparator_state)
-        if model is None:
-            old = stored.info.get("format_version", 3) < 3
-            raise InputError(
-                "This run is of an older format, which holds no model to look records up with. "
-                "Repeat it to get one; --previous keeps its answers and ids."
-                if old
-                else "This run compared no fields, or is a merge of graphs that has a model for "
-                "each two. Look records up in a run with names=text, or in a merge of tables."
-            )
-        registry = Registry()
-        recipe = load_recipe(stored.recipe, (), registry)
-        self.model, self.options = model, recipe.fields
-        self.comparators = comparators_of(recipe, registry)
-        self.fit = max(model.fits, key=lambda fit: fit.true_pairs)
-        if is_merge := stored.info.get("kind") == "merge":
-            self.graphs, self.entity = dict(stored.collection.graphs), stored.entity
-            self.ids = pl.Series(np.arange(self.entity.max() + 1)).cast(pl.String)
-        else:
-            self.graphs = {"source": stored.problem.source, "target": stored.problem.target}
-            self.ids = pl.Series(stored.problem.target.ids)
-            self.entity = np.arange(len(self.ids))
-        # A new row's partner is likelier among the targets that have none yet.
-        free = np.zeros(len(self.ids))
-        if not is_merge:
-            free[:] = 1 - np.bincount(
-                stored.pairs(stored.matches)[:, 1], stored.matches["confidence"], len(free)
-            )
-        self.vacancy = np.log(np.maximum(free / (free.mean() + constants.SPARE), 1))
-        self.askers = list(self.graphs)[: None if is_merge else 1]
-        share = np.clip(
-            self.fit.true_pairs / (len(self.entity) if is_merge else stored.problem.source.size),
-            *PARTNERED,
-        )
-        self.fit = replace(self.fit, choices=1.0, base_rate=float(np.log(share / (1 - share))))
-
-        listed = list(enumerate(self.graphs.values()))[not is_merge :]
-        columns = [(at, Columns(graph, self.options), graph.size) for at, graph in listed]
-        self.fields = self._fields(columns)
-        self.rules = self._rules(self.fields)
-        self.indexes = {
-            (one["field"], one["comparator"]): self._index(one, self.fields)
-            for one in model.comparisons
-            if one["comparator"] == "literals"
-            or (
-                one["comparator"] in ("names", "sets")
-                and (one["role"] == INDIVIDUAL or len(model.schema) == 1)
-            )
-        }
-        firsts = [
-            one
-            for one in model.comparisons
-            if one["name"] == one["field"]
-            and one["field"] in self.fields
-            and one["kind"] != "record"
-        ]
-        counted = [
-            self._comparison(
-                one, None, value_hashes(self.fields[one["field"]]) if one in firsts else None
-            )
-            for one in model.comparisons
-        ]
-        self.rarity = rarities(counted, 1 / np.bincount(self.entity)[self.entity])
-        self.conflicts = Conflicts(counted)
+        self.fields = model and _Fields(model, stored.recipe, self.register)
+        if model is None and not self.register.about["with_edges"]:
+            raise _no_model(stored)
+        pairs = self.fields.fit.true_pairs if self.fields else stored.info["summary"].get("matches")
+        share = np.clip((pairs or 0) / self.register.about["askers"], *PARTNERED)
+        self.base_rate = float(np.log(share / (1 - share)))
 
     def columns(self, graph: str | None = None) -> list[str]:
         """The columns that a query may have."""
-        own = self.graphs[self.askers[self._asker(graph)]]
-        return list(
-            dict.fromkeys(
-                [
-                    *own.keyed_labels["key"].unique(maintain_order=True),
-                    *own.literals["key"].unique().sort(),
-                    *own.feature_names,
-                ]
-            )
-        )
+        name, about = self.askers[self._asker(graph)], self.register.about
+        own = about["columns"][name] if self.fields else []
+        return list(dict.fromkeys(own + [NEIGHBOURS] * (name in about["with_edges"])))
 
     def query(self, frame: pl.DataFrame, graph: str | None = None, top: int = 5) -> pl.DataFrame:
         """The columns `query`, `candidate` and `confidence`, and each field's log-odds."""
         if top < 1:
             raise InputError(f"top must be 1 or more, not {top}.")
-        at, size = self._asker(graph), len(frame)
-        asked = self._fields(
-            [(at, Columns(self._graph(frame, graph), FieldOptions()), size)], ignore=True
-        )
-        pairs, sure = self._candidates(asked, size)
-        nodes, local = np.unique(pairs[:, 1], return_inverse=True)
-        near = {name: _restricted(field, nodes) for name, field in self.fields.items()}
-        compared = [
-            self._comparison(one, self._similarity(one, asked, near, (size, len(nodes))))
-            for one in self.model.comparisons
+        at, known = self._asker(graph), self.columns(graph)
+        keys = {
+            name: name if name in known else next((k for k in known if same_key(name, k)), None)
+            for name in frame.columns
+        }
+        if not any(keys.values()):
+            if not self.fields:
+                raise _no_model(self.stored)
+            raise InputError(
+                f"The query has none of the columns {', '.join(known)}. Name its columns alike."
+            )
+        ids = _texts(frame["id"]) if "id" in frame else [str(n + 1) for n in range(len(frame))]
+        cells = {key: _texts(frame[name]) for name, key in keys.items() if key}
+        found = [
+            self._batch(ids[rows], {key: own[rows] for key, own in cells.items()}, at, top)
+            for start in range(0, max(len(frame), 1), BATCH)
+            for rows in [slice(start, start + BATCH)]
         ]
-        alike = similarities(compared, pairs[:, 0], local)
-        found = agreement(alike, self.rarity, pairs[:, 1], pairs[:, 1])
+        return pl.concat(found) if len(found) > 1 else found[0]
 
-        costs = self.conflicts.costs(alike, self.fit.conflicts).sum(1)
-        parts = np.c_[
-            np.ones(len(pairs)),
-            sure,
-            *self.fit.weights.scores(found),
-            costs + 0 * sure,
-            self.fit.learnt(alike) + 0 * costs,
-            self.fit.weights.log_ratios(found),
+    def _batch(self, ids: list[str], cells: dict[str, list], at: int, top: int) -> pl.DataFrame:
+        size, entity, near = len(ids), self.register.arrays["entity"], None
+        pairs = np.empty((0, 2), np.int64)
+        if (
+            NEIGHBOURS in cells
+            and NEIGHBOURS not in self.register.about["columns"][self.askers[at]]
+        ):
+            near = self._neighbours.of(at, cells.pop(NEIGHBOURS))
+            pairs = near.records(CANDIDATES)
+        if self.fields:
+            ends, odds, sure, shares = self.fields.weigh(cells, at, size, pairs, self._prior)
+        else:
+            ends, shares = distinct(np.c_[pairs[:, 0], entity[pairs[:, 1]]]), {}
+            odds, sure = self._prior(ends[:, 1]) - np.log(self.size), np.zeros(len(ends), bool)
+        if near is not None:
+            shares[NEIGHBOURS] = near.log_ratios(*ends.T)
+            odds = odds + shares[NEIGHBOURS]
+        odds = np.exp(np.where(sure, 2 * CERTAIN, odds.clip(max=CERTAIN)))
+        confidence = odds / (1 + np.bincount(ends[:, 0], odds, size))[ends[:, 0]]
+        rows = np.lexsort((-odds, ends[:, 0]))
+        rows = rows[np.arange(len(rows)) - np.searchsorted(ends[:, 0], ends[:, 0]) < top]
+        heads = [
+            pl.Series("query", [ids[row] for row in ends[rows, 0].tolist()], pl.String),
+            pl.Series("candidate", self.ids.take(ends[rows, 1]), pl.String),
+            pl.Series("confidence", np.where(sure[rows], 1, rounded(confidence[rows]))),
         ]
-        ends, sums, _ = summed(np.c_[pairs[:, 0], self.entity[pairs[:, 1]]], parts)
-        means = sums / sums[:, :1]
-        means[:, 5] += self.vacancy[ends[:, 1]]
-        confidence = self._confidence(ends[:, 0], size, *means.T[1:6])
-        best = SparseScores(
-            (size, len(self.ids)), ends[:, 0], np.arange(len(ends)), confidence
-        ).top(top)
-        rows, names = best.targets, [one["field"] for one in self.model.comparisons]
-        queries = (
-            frame["id"].cast(pl.String)
-            if "id" in frame
-            else pl.int_range(1, size + 1, eager=True).cast(pl.String)
-        )
-        shares = {
-            name: means[rows, 6:] @ (np.array(names) == name) for name in dict.fromkeys(names)
-        }
-        heads = {
-            "query": queries.gather(best.sources),
-            "candidate": self.ids.gather(ends[rows, 1]),
-            "confidence": np.where(means[rows, 1] > 0, 1, rounded(best.values)),
-        }
+        taken = [head.name for head in heads]
         return pl.DataFrame(
-            heads | {f"{k} (field)" if k in heads else k: v.round(3) for k, v in shares.items()}
+            heads
+            + [
+                pl.Series(f"{k} (field)" if k in taken else k, share[rows].astype(float).round(3))
+                for k, share in shares.items()
+            ]
         )
 
-    def _confidence(
-        self,
-        queries: Ints,
-        size: int,
-        sure: Floats,
-        scores: Floats,
-        full: Floats,
-        costs: Floats,
-        learnt: Floats,
-    ) -> Floats:
-        rivals = mixture.Rivals.of(size, queries, scores)
-        level = rivals.levels(self.fit.spacing)[queries, rivals.place(queries, scores)]
-        odds = self.fit.log_odds(self.fit.ratios(scores, full, level), 1 / len(self.ids)) + learnt
-        odds = np.exp(np.where(sure > 0, 50, limited(odds.astype(float), costs)))
-        return odds / (1 + np.bincount(queries, odds, size))[queries]
+    def _prior(self, candidates: Ints) -> Floats:
+        """The log-odds of a partner at all, and more for a target that has no match yet."""
+        if (free := self.register.arrays.get("free")) is None:
+            return np.full(len(candidates), self.base_rate)
+        usual = self.register.about["free"] + constants.SPARE
+        return self.base_rate + np.log(np.maximum(free[candidates] / usual, 1))
 
-    def _candidates(self, asked: dict[str, Field], size: int) -> tuple[Ints, Floats]:
-        """(P, 2) queries and records that the rules allow, and (P,) 1 where a rule joins them."""
-        found, rules = [np.empty((0, 2), np.int64)], self._rules(asked)
-        for one in self.model.comparisons:
-            key = one["field"], one["comparator"]
-            if key in self.indexes and (
-                alike := self.comparators[key[1]].query(self._index(one, asked), self.indexes[key])
-            ):
-                best = alike.top(CANDIDATES)
-                found.append(np.c_[best.sources, best.targets])
-        if not self.indexes:  # such as a table of codes alone
-            for one in self.model.comparisons:
-                best = self._similarity(one, asked, self.fields, (size, len(self.entity))).top(
-                    CANDIDATES
-                )
-                found.append(np.c_[best.sources, best.targets])
-        for rule, values in (rules.joining | rules.parting).items():
-            ours, theirs = (
-                pl.DataFrame({"value": v}).with_row_index().filter(pl.col("value") > 0)
-                for v in (values, (self.rules.joining | self.rules.parting)[rule])
-            )
-            found.append(
-                ours.join(theirs.filter(pl.len().over("value") <= CANDIDATES), "value")
-                .select("index", "index_right")
-                .to_numpy()
-                .reshape(-1, 2)
-            )
-        pairs = distinct(np.concatenate(found))
-        for rule, values in rules.parting.items():
-            held = np.zeros(len(self.ids), np.uint64)
-            np.maximum.at(held, self.entity, self.rules.parting[rule])
-            ours_, theirs_ = values[pairs[:, 0]], held[self.entity[pairs[:, 1]]]
-            pairs = pairs[(ours_ == theirs_) | (ours_ == 0) | (theirs_ == 0)]
-        sure = np.zeros(len(pairs))
-        for rule, values in rules.joining.items():
-            sure[
-                (values[pairs[:, 0]] == self.rules.joining[rule][pairs[:, 1]])
-                & (values[pairs[:, 0]] > 0)
-            ] = 1
-        return pairs, sure
+    @cached_property
+    def _neighbours(self) -> Any:
+        from alignkit.runs.neighbours import Neighbours
 
-    def _fields(
-        self, graphs: list[tuple[int, Columns, int]], ignore: bool = False
-    ) -> dict[str, Field]:
-        """Over the nodes of some graphs, each given by its number, its columns and its size."""
-        owner = np.repeat([at for at, *_ in graphs], [size for *_, size in graphs])
-        starts = np.cumsum([0, *(size for *_, size in graphs)]).tolist()
-
-        def field(
-            name: str, kind: str, tables: list[pl.DataFrame], is_label: bool = False
-        ) -> Field:
-            table = pl.concat(
-                t.with_columns(pl.col("node") + start)
-                for t, start in zip(tables, starts, strict=False)
-            )
-            return Field(name, kind, (len(owner),) * 2, table, table, is_label, graphs=owner)
-
-        for _, columns, _ in graphs if ignore else ():
-            columns.tables = {
-                k: t
-                for k, t in columns.tables.items()
-                if not any(same_key(k, name) for name in self.options.ignore)
-            }
-        fields = [
-            field(one.name, one.kind, [one.values(c, at) for at, c, _ in graphs], one.is_label)
-            for one in self.model.schema
-        ]
-        if any(one["field"] == derived.CODES_INSIDE for one in self.model.comparisons):
-            fields.append(field(derived.CODES_INSIDE, "code", [derived.codes_of(fields)]))
-        fields.append(
-            field(derived.WHOLE_RECORD, "record", [derived.whole_records(c) for _, c, _ in graphs])
-        )
-        return {one.name: one for one in fields}
-
-    def _rules(self, fields: dict[str, Field]) -> Rules:
-        return Rules(
-            self.model.schema, [fields[one.name] for one in self.model.schema], self.options
-        )
-
-    def _index(self, one: dict[str, Any], fields: dict[str, Field]) -> Any:
-        key = one["field"], one["comparator"]
-        return self.comparators[key[1]].index(fields[key[0]], self.model.states[key])
-
-    def _similarity(
-        self,
-        one: dict[str, Any],
-        asked: dict[str, Field],
-        near: dict[str, Field],
-        shape: tuple[int, int],
-    ) -> Any:
-        """A field that no record can have, such as its neighbours' names, is missing."""
-        found = None
-        if all(one["field"] in side and side[one["field"]].target.height for side in (asked, near)):
-            found = self.comparators[one["comparator"]].query(
-                self._index(one, asked), self._index(one, near)
-            )
-        none = np.empty(0, np.int64)
-        return SparseScores(shape, none, none, np.empty(0, np.float32)) if found is None else found
-
-    def _comparison(
-        self, one: dict[str, Any], similarity: Any, values: Ints | None = None
-    ) -> Comparison:
-        return Comparison(one["name"], one["field"], similarity, False, one, {}, values)
+        return Neighbours(self.stored, self._prior)
 
     def _asker(self, graph: str | None) -> int:
         if graph is None and len(self.askers) > 1:
@@ -296,39 +135,162 @@ class Lookup:
             raise unknown("graph for --as", graph, self.askers)
         return self.askers.index(graph) if graph else 0
 
-    def _graph(self, frame: pl.DataFrame, graph: str | None) -> Graph:
-        known = self.columns(graph)
-        keys = {
-            name: next((key for key in known if same_key(name, key)), None)
-            for name in frame.columns
+
+class _Fields:
+    """What the stored model of fields says of new records."""
+
+    def __init__(self, model: StoredModel, recorded: dict[str, Any], register: Register) -> None:
+        recipe = load_recipe(recorded, (), registry := Registry())
+        self.model, self.register, self.ignored = model, register, recipe.fields.ignore
+        self.comparators = comparators_of(recipe, registry)
+        self.fit = replace(max(model.fits, key=lambda f: f.true_pairs), choices=1.0, base_rate=0.0)
+        self.conflicts = Conflicts([_comparison(one, None) for one in model.comparisons])
+        self.kinds = {
+            one["name"]: (one["kind"], one["is_label"]) for one in register.about["fields"]
         }
-        if not any(keys.values()):
-            raise InputError(
-                f"The query has none of the columns {', '.join(known)}. Name its columns alike."
-            )
-        cells = [
-            frame.select(
-                node=pl.int_range(pl.len()),
-                key=pl.lit(key),
-                value=frame[name].cast(pl.String).str.strip_chars(),
-            )
-            for name, key in keys.items()
-            if key
+        names = [one["field"] for one in model.comparisons]
+        self.names = list(dict.fromkeys(names))
+        self.members = np.equal.outer(names, self.names).astype(np.float32)
+
+    def weigh(
+        self, cells: dict[str, list], at: int, size: int, given: Ints, prior: Any
+    ) -> tuple[Ints, Floats, Mask, dict[str, Floats]]:
+        """(P, 2) queries and candidates, their log-odds, those that a rule joins, and the shares.
+
+        Args:
+            cells: by column, each of `size` queries' text or None. They are of the graph `at`.
+            given: pairs of a query and a record that are to be weighed, whatever a search finds.
+            prior: gives candidates' log-odds before their values are compared.
+        """
+        fit, entity = self.fit, self.register.arrays["entity"]
+        asked = self._asked(cells, at, size)
+        pairs, sure = self._candidates(asked, given)
+        nodes, local = np.unique(pairs[:, 1], return_inverse=True)
+        tables = {name: field.target for name, field in asked.items()}
+        both = {f.name: f for f in self.register.fields(tables, np.full(size, at), nodes)}
+        compared = [_comparison(one, self._similarity(one, both)) for one in self.model.comparisons]
+        alike = similarities(compared, pairs[:, 0].copy(), size + local)
+        found = Agreement(alike, self.register.rarity(pairs[:, 1], len(compared)))
+
+        costs = self.conflicts.costs(alike, fit.conflicts).sum(1)
+        parts = np.c_[
+            sure,
+            ~np.isnan(alike).all(1),
+            *fit.weights.scores(found),
+            costs,
+            fit.weights.log_ratios(found),
         ]
-        return replace(
-            no_nodes(),
-            ids=list(map(str, range(len(frame)))),
-            literals=pl.concat(cells).drop_nulls().cast(LITERALS),
+        ends, rows = grouped(np.c_[pairs[:, 0], entity[pairs[:, 1]]])
+        means = np.zeros((len(ends), parts.shape[1]))
+        np.add.at(means, rows, parts / np.bincount(rows)[rows, None])
+        (joined, known, scores, full, costs), ratios = means.T[:5], means[:, 5:]
+
+        queries, count = ends[:, 0], len(self.register.parts["ids"]["starts"]) - 1
+        rivals = mixture.Rivals.of(size, queries, scores)
+        level = rivals.levels(fit.spacing)[queries, rivals.place(queries, scores)]
+        odds = fit.log_odds(fit.ratios(scores, full, level), 1 / count)
+        odds = limited(np.where(known > 0, odds, -np.log(count)) + prior(ends[:, 1]), costs)
+        if hasattr(fit, "corrected"):
+            odds = fit.corrected(odds, ratios)
+        return ends, odds, joined > 0, dict(zip(self.names, (ratios @ self.members).T, strict=True))
+
+    def _asked(self, cells: dict[str, list], at: int, size: int) -> dict[str, Field]:
+        """The fields in which the queries have a value."""
+        used = {k: own for k, own in cells.items() if not any(same_key(k, i) for i in self.ignored)}
+        columns, fields, graphs = _Cells(used), {}, np.full(size, at)
+
+        def add(name: str, table: pl.DataFrame) -> None:
+            if table.height and name in self.kinds:
+                kind, is_label = self.kinds[name]
+                fields[name] = Field(name, kind, (size, size), table, table, is_label, None, graphs)
+
+        for one in self.model.schema:
+            add(one.name, one.values(columns, at))
+        if derived.CODES_INSIDE in self.kinds:
+            add(derived.CODES_INSIDE, derived.codes_of(list(fields.values())))
+        add(derived.WHOLE_RECORD, columns.whole)
+        return fields
+
+    def _candidates(self, asked: dict[str, Field], given: Ints) -> tuple[Ints, Mask]:
+        """(P, 2) queries and records that the rules allow, and (P,) those that a rule joins."""
+        register, found, ruled = self.register, [given], []
+        for one in self.model.comparisons:
+            if f"postings/{one['name']}" in register.parts and one["field"] in asked:
+                found.append(register.similar(one["name"], self._index(one, asked), CANDIDATES))
+        for name, field in asked.items():
+            if holders := register.parts.get(f"holders/{name}"):
+                ruled.append((holders, values := rule_values(field)))
+                found.append(register.equal(name, values, CANDIDATES))
+        pairs = distinct(np.concatenate(found))
+        allowed, sure = np.ones(len(pairs), bool), np.zeros(len(pairs), bool)
+        for holders, values in ruled:
+            ours = values[pairs[:, 0]]
+            if "parting" in holders:
+                theirs = holders["parting"][register.arrays["entity"][pairs[:, 1]]]
+                allowed &= (ours == theirs) | (ours == 0) | (theirs == 0)
+            if "joining" in holders:
+                sure |= (ours == holders["values"][pairs[:, 1]]) & (ours > 0)
+        return pairs[allowed], sure[allowed]
+
+    def _index(self, one: dict[str, Any], fields: dict[str, Field]) -> Any:
+        key = one["field"], one["comparator"]
+        return self.comparators[key[1]].index(fields[key[0]], self.model.states[key])
+
+    def _similarity(self, one: dict[str, Any], fields: dict[str, Field]) -> Similarity | None:
+        if one["field"] not in fields:
+            return None
+        index = self._index(one, fields)
+        return self.comparators[one["comparator"]].query(index, index)
+
+
+class _Cells(Columns):
+    """The values of queries. Unlike a graph's, no column is left out for what it holds."""
+
+    def __init__(self, cells: dict[str, list]) -> None:
+        rows = sorted(
+            (node, key, text.strip())
+            for key, texts in cells.items()
+            for node, text in enumerate(texts)
+            if text
         )
+        schema = {"node": pl.Int32, "key": pl.String, "value": pl.String}
+        self.whole = _cleaned(pl.DataFrame(rows, schema, orient="row"))
+        self.tables = {table["key"][0]: table for table in self.whole.partition_by("key")}
 
 
-def _restricted(field: Field, nodes: Ints) -> Field:
-    """The field of some nodes alone, numbered in their order."""
-    assert field.graphs is not None
-    owners = field.target["node"].to_numpy()
-    first, last = (
-        np.searchsorted(owners, nodes.astype(owners.dtype), side) for side in ("left", "right")
+class _Missing(Similarity):
+    def at(self, sources: Ints, targets: Ints) -> Floats:
+        return np.full(len(sources), -np.inf, np.float32)
+
+    def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
+        raise NotImplementedError
+
+
+def _comparison(one: dict[str, Any], similarity: Similarity | None) -> Comparison:
+    similarity = _Missing() if similarity is None else similarity
+    return Comparison(one["name"], one["field"], similarity, False, one, {})
+
+
+def _texts(column: pl.Series) -> list:
+    return column.cast(pl.String).to_list()
+
+
+def _register(stored: Any) -> Register:
+    if stored.folder and FILE in stored.info.get("files", ()):
+        return Register(*Place(FILE, mapped.load, None).read(stored.folder))
+    from alignkit.runs.indexing import register_of
+
+    return register_of(stored)
+
+
+def _no_model(stored: Any) -> InputError:
+    if stored.info.get("format_version", 3) < 3:
+        return InputError(
+            "This run is of an older format, which holds no model to look records up with. "
+            "Repeat it to get one; --previous keeps its answers and ids."
+        )
+    return InputError(
+        "This run compared no fields, or is a merge of graphs that has a model for each two. Name "
+        f"a node's neighbours in the column {NEIGHBOURS}, or look records up in a run with "
+        "names=text or in a merge of tables."
     )
-    _, node, place = spread(last - first)
-    table = field.target[first[node] + place].with_columns(node=node).cast(VALUES)
-    return field.of(table, field.graphs[nodes])

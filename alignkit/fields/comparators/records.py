@@ -1,17 +1,19 @@
 """Comparators of whole records: all of a node's values, and all of its numeric features."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.fields import lines
 from alignkit.fields.comparators.texts import OfTokens, pooled
 from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes.dense import Dense
 from alignkit.fields.indexes.tfidf import Tokenised
-from alignkit.fields.names import LONGEST, folded
+from alignkit.fields.names import LONGEST
 from alignkit.search import Similarity
 
 WHOLE, TRIGRAM = 0.7, 0.45  # the weights of a whole value and of three letters, beside a word
@@ -36,11 +38,13 @@ class Literals(OfTokens):
 
         def cut(rows: pl.DataFrame) -> list[tokens.Tokens]:
             texts, each = rows["text"], np.arange(rows.height)
-            values, lengths = tokens.hashed(texts), texts.str.len_chars().to_numpy()
+            items, values = texts.to_list(), tokens.hashed(texts)
+            lengths = np.fromiter(map(len, items), int, len(items))
             keys = tokens.hashed(rows["key"])
             keyed, shared = values * tokens.MIX + keys, np.isin(keys, common)
-            spelled = np.flatnonzero(texts.str.contains(r"\pL").to_numpy())
-            grams = tokens.Texts(texts[spelled].str.head(2 * BRIEF)).trigrams()
+            spelled = np.flatnonzero([any(map(str.isalpha, text)) for text in items])
+            heads = lines.series(items[row][: 2 * BRIEF] for row in spelled.tolist())
+            grams = tokens.Texts(heads).trigrams()
             kinds = (
                 tokens.Tokens(each, ~values, WHOLE),
                 tokens.Tokens(each[shared], keyed[shared], WHOLE),
@@ -50,8 +54,22 @@ class Literals(OfTokens):
             damping = np.minimum(BRIEF / lengths, 1) ** 0.75
             return [replace(kind, weight=kind.weight * damping[kind.rows]) for kind in kinds]
 
-        number = pl.col("text").str.slice(0, LONGEST).str.replace(r"^(-?\d+)\.0+$", "$1")
-        return pooled(field.shape[1], field.target.with_columns(folded(number)), cut)
+        table = pl.DataFrame(
+            [
+                field.target["node"],
+                field.target["key"],
+                lines.in_parts(_short, field.target["text"]),
+            ]
+        )
+        return pooled(field.shape[1], table, cut)
+
+
+def _short(texts: list[str]) -> list[str]:
+    """Of bounded length, and whole numbers without their decimals."""
+    return [
+        re.sub(r"^(-?\d+)\.0+$", r"\1", text[:LONGEST]) if ".0" in text else text[:LONGEST]
+        for text in texts
+    ]
 
 
 class Features(Comparator):

@@ -11,7 +11,7 @@ from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes.bags import BagIndex, Bags
 from alignkit.fields.indexes.tfidf import Tokenised, frequencies
-from alignkit.fields.names import folded
+from alignkit.fields.lines import folded
 from alignkit.search import Similarity
 
 SEPARATOR = r"\s*[;|,]\s*"
@@ -51,7 +51,7 @@ class Text(OfTokens):
             words = tokens.words(rows["text"], 1)
             return [words, tokens.word_pairs(words, 0.4)]
 
-        return pooled(field.shape[1], field.target.with_columns(folded(pl.col("text"))), cut)
+        return pooled(field.shape[1], field.target, cut)
 
 
 class Sets(OfTokens):
@@ -67,14 +67,16 @@ class Sets(OfTokens):
 
         members = pl.col("text").str.replace_all(SEPARATOR, "|").str.split("|")
         table = field.target.with_columns(members).explode("text")
-        return pooled(field.shape[1], table.with_columns(folded(pl.col("text"))), cut)
+        return pooled(field.shape[1], table, cut)
 
 
 def pooled(
     size: int, table: pl.DataFrame, cut: Callable[[pl.DataFrame], list[tokens.Tokens]]
 ) -> Tokenised:
-    """One bag for each node, of the tokens that `cut` finds in its rows of `node` and `text`."""
-    table = table.filter(pl.col("text") != "")
+    """One bag for each node, of the tokens that `cut` finds in its rows, once they are folded."""
+    table = pl.DataFrame([table["node"], table["key"], texts := folded(table["text"])])
+    if not all(texts.to_list()):
+        table = table.filter(texts != "")
     nodes = table["node"].to_numpy()
     new = np.diff(nodes, prepend=-1) > 0
     owners, bag_of_row = nodes[new], np.cumsum(new) - 1
@@ -82,7 +84,9 @@ def pooled(
     def of_bags(part: slice) -> list[tokens.Tokens]:
         first, last = np.searchsorted(bag_of_row, [part.start, part.stop]).tolist()
         bags = bag_of_row[first:last] - part.start
-        return [replace(kind, rows=bags[kind.rows]) for kind in cut(table[first:last])]
+        return [
+            replace(kind, rows=bags[kind.rows]) for kind in cut(table.slice(first, last - first))
+        ]
 
-    characters = int(table["text"].str.len_bytes().cast(pl.Int64).sum())
+    characters = tokens.size(table["text"])
     return Tokenised(size, owners, np.ones(len(owners), np.float32), characters, of_bags)

@@ -1,5 +1,6 @@
 """Comparators of short values: codes, numbers, dates, categories and places."""
 
+import re
 from abc import abstractmethod
 from functools import partial
 from typing import NamedTuple
@@ -10,9 +11,10 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from alignkit.arrays import Floats, Ints
+from alignkit.fields import lines
 from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes.pairwise import Measure, Pairwise
-from alignkit.fields.names import folded, signs
+from alignkit.fields.names import signs
 from alignkit.fields.parsing import as_code, as_number, as_place
 from alignkit.io.readers.dates import as_date
 from alignkit.search import Similarity
@@ -21,6 +23,9 @@ NEARLY = 0.9  # the most that two different values score
 FINEST = 1e-3  # the share of all values within which two numbers are as near as can be
 QUANTILES = np.linspace(0, 1, 2001)
 METRES = (20, 50_000)  # within which two places are as near as can be, and beyond which as far
+
+
+_SIGNS = signs(pl.col("text"))
 
 
 class Parsed(NamedTuple):
@@ -60,11 +65,12 @@ class Codes(OfValues):
     proposes = True
 
     def parse(self, texts: pl.Series) -> pl.Series:
-        return pl.select(as_code(pl.lit(texts))).to_series()
+        return as_code(texts)
 
     def measure(self, state: State, values: pl.Series) -> Measure:
         """One typing error or a suffix more is nearly equal. Errors in half the places are not."""
-        texts, lengths = values.to_numpy(), values.str.len_chars().to_numpy().astype(np.int32)
+        texts = values.to_numpy()
+        lengths = np.fromiter(map(len, texts), np.int32, len(texts))
 
         def typing(ours: Ints, theirs: Ints) -> Floats:
             edits = cpdist(texts[ours], texts[theirs], scorer=OSA.distance, dtype=np.int32)
@@ -124,9 +130,8 @@ class Categories(OfValues):
     kinds = ("category",)
 
     def parse(self, texts: pl.Series) -> pl.Series:
-        text = pl.col("text")
-        value = folded(text.str.replace(r"^(-?\d+)\.0$", "$1")) + signs(text)
-        return texts.to_frame("text").select(value).to_series()
+        plain = lines.in_parts(lambda part: lines.fold(_without_decimals(part)), texts)
+        return plain + texts.to_frame("text").select(_SIGNS).to_series()
 
 
 class Places(OfValues):
@@ -151,6 +156,10 @@ class Places(OfValues):
         return nearness
 
 
+def _without_decimals(texts: list[str]) -> list[str]:
+    return [re.sub(r"^(-?\d+)\.0$", r"\1", text) if text.endswith(".0") else text for text in texts]
+
+
 def _nearness(share_between: Floats) -> Floats:
     return np.log(share_between.clip(FINEST, 1)) / np.log(FINEST)
 
@@ -159,7 +168,7 @@ def _slips(days: pl.Series) -> Measure:
     """Whether two of the days, which have eight digits, are one typing error or a swap apart."""
     numbers = days.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
     swapped = numbers // 10**4 * 10**4 + numbers % 100 * 100 + numbers // 100 % 100
-    digits = sum(numbers // 10**at % 10 << 8 * at for at in range(8))  # one in each byte
+    digits = numbers[:, None] // 10 ** np.arange(8) % 10 @ 256 ** np.arange(8)  # one in each byte
 
     def is_slip(ours: Ints, theirs: Ints) -> Floats:
         one, other = digits[ours], digits[theirs]

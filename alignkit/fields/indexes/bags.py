@@ -1,5 +1,7 @@
 """The TF-IDF cosine of bags of tokens, with an inverted index for search."""
 
+import threading
+
 import numpy as np
 import polars as pl
 
@@ -14,6 +16,7 @@ from alignkit.search import Similarity, SparseScores
 POSTINGS = 1500  # index entries that a search reads for one bag
 SLOTS = 2**13  # the fewest in the hash table of one bag
 SPARE = 10  # candidates beyond twice those asked for, whose cosine is then completed
+_scratch = threading.local()  # a search leaves its zeros, so that one query need not make a million
 
 
 class BagIndex:
@@ -39,18 +42,6 @@ class BagIndex:
             kernels.invert(self.rows, bags, POSTINGS + 1, counts, lists)
             count = np.cumsum(counts, out=starts[1:], dtype=np.int64)[-1]
         return lists
-
-    def shortlist(self, rows: Ints, postings: kernels.Rows, count: int) -> Ints:
-        """(len(rows), count) the nodes in the postings that share most with each, or -1."""
-        found = np.full((len(rows), count), -1, np.int32)
-
-        def search(part: slice) -> None:
-            sums, seen = np.zeros(len(postings[0]), np.float32), np.empty(POSTINGS + 1, np.int32)
-            heap = np.empty(count, np.float32)
-            kernels.shortlist(self.rows, postings, rows[part], sums, seen, heap, found[part])
-
-        in_slices(search, len(rows), _step(len(rows)))
-        return found
 
 
 class Bags(Similarity):
@@ -84,7 +75,7 @@ class Bags(Similarity):
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
         """Candidates share a rare token with the source, so a weak similarity may be missed."""
         rows = np.arange(self.shape[0]) if sources is None else np.flatnonzero(sources)
-        found = self.source.shortlist(rows, self.target.postings(targets), 2 * k + SPARE)
+        found = shortlist(self.source.rows, rows, self.target.postings(targets), 2 * k + SPARE)
         filled = found >= 0
         values = np.zeros(found.shape, np.float32)
         values[filled] = self.at(np.repeat(rows, filled.sum(1)), found[filled])
@@ -93,6 +84,20 @@ class Bags(Similarity):
         alike = ranked > 0
         pairs = np.repeat(rows, alike.sum(1)), best[alike].astype(np.int64)
         return SparseScores(self.shape, *pairs, ranked[alike])
+
+
+def shortlist(bags: kernels.Rows, rows: Ints, postings: kernels.Rows, count: int) -> Ints:
+    """(len(rows), count) the nodes in the postings that share most with each of these, or -1."""
+    found = np.full((len(rows), count), -1, np.int32)
+
+    def search(part: slice) -> None:
+        if len(getattr(_scratch, "sums", ())) <= len(postings[0]):
+            _scratch.sums = np.zeros(len(postings[0]) + 1, np.float32)
+        seen, heap = np.empty(POSTINGS + 1, np.int32), np.empty(count, np.float32)
+        kernels.shortlist(bags, postings, rows[part], _scratch.sums, seen, heap, found[part])
+
+    in_slices(search, len(rows), _step(len(rows)))
+    return found
 
 
 def _step(size: int) -> int:

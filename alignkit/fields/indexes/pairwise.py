@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,7 @@ class Pairwise(Similarity):
     Args:
         tables: for each side, `node` (ascending), `value` of any type, and `weight`, a factor on
             that value's similarities.
-        measure: from the distinct values, sorted, to a function that compares two arrays of
+        measure: from the distinct values to a function that compares two arrays of
             positions among them. By default values are equal or not.
     """
 
@@ -32,19 +33,18 @@ class Pairwise(Similarity):
         tables: list[pl.DataFrame],
         measure: Callable[[pl.Series], Measure] | None = None,
     ) -> None:
-        same = tables[0] is tables[1]
-        tables = [t.drop_nulls("value") if t["value"].has_nulls() else t for t in tables[same:]]
-        values = tables[0]["value"] if same else pl.concat([table["value"] for table in tables])
-        tables *= 1 + same
-        codes = values.rank("dense").to_numpy().astype(np.int32) - 1
-        rows = np.empty(codes.max(initial=-1) + 1, np.uint32)
-        rows[codes] = np.arange(len(codes))
-        self.shape, self.measure = shape, measure(values.gather(rows)) if measure else None
-        self.codes = codes[: tables[0].height], codes[len(codes) - tables[1].height :]
-        self.owners = [table["node"].to_numpy() for table in tables]
+        numbers: dict[Any, int] = {None: -1}
+        sides = []
+        for table in tables[tables[0] is tables[1] :]:
+            values = table["value"].to_list()
+            codes = np.array([numbers.setdefault(v, len(numbers) - 1) for v in values], np.int32)
+            columns = codes, table["node"].to_numpy(), table["weight"].to_numpy()
+            sides.append([column[codes >= 0] for column in columns])
+        self.codes, self.owners, self.weights = zip(sides[0], sides[-1], strict=True)
+        found = pl.Series("value", list(numbers)[1:], tables[0]["value"].dtype)
+        self.shape, self.measure = shape, measure(found) if measure else None
         self.counts = [np.bincount(o, minlength=n) for o, n in zip(self.owners, shape, strict=True)]
         self.starts = [np.cumsum(counts) - counts for counts in self.counts]
-        self.weights = [table["weight"].to_numpy() for table in tables]
         self.single = all(counts.max(initial=0) < 2 for counts in self.counts)
 
     @cached_property

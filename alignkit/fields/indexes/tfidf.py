@@ -79,7 +79,7 @@ def _batch(
     for kind in kinds:
         rows, weights = kind.rows.astype(np.int32), np.array(kind.weight, np.float32, ndmin=1)
         own = packed[start : (start := start + len(rows))]
-        kernels.pack(rows, np.require(kind.hashes, np.uint64, "CW"), weights, levels, bits, own)
+        kernels.pack(rows, kind.hashes, weights, levels, bits, own)
     packed.sort()
     ends = np.empty(part.stop - part.start, np.int64)
     tokens, values = np.empty(len(packed), np.uint32), np.empty(len(packed), np.float32)

@@ -26,11 +26,19 @@ class Texts:
     """Folded texts as one array of code points, with a space around each."""
 
     def __init__(self, texts: pl.Series) -> None:
-        items = texts.to_list()
+        items, self.count = texts.to_list(), len(texts)
         joined = f" {' '.join(items)} "
         self.codes = np.frombuffer(joined.encode("utf-32-le"), np.uint32).astype(np.uint64)
         lengths = np.fromiter(map(len, items), np.int64, len(items)) + 1
         self.rows = np.repeat(np.arange(len(items), dtype=np.int32), lengths)
+
+    def words(self) -> tuple[Ints, Ints, Ints]:
+        """The letters of all words in a row, where each word starts, and each text's first word."""
+        letter = self.codes != SPACE
+        begins = np.flatnonzero(letter[1:] & ~letter[:-1])
+        starts = np.append(begins - np.cumsum(~letter)[begins] + 1, letter.sum())
+        firsts = np.searchsorted(self.rows[begins], np.arange(self.count + 1))
+        return self.codes[letter].astype(np.uint32), starts, firsts
 
     def trigrams(self) -> Tokens:
         """Each character with its two neighbours, never across words."""
@@ -59,13 +67,19 @@ def word_pairs(single: Tokens, weight: float) -> Tokens:
     return Tokens(single.rows[1:][joined], (single.hashes[:-1] + single.hashes[1:])[joined], weight)
 
 
+def size(texts: pl.Series) -> int:
+    """In bytes."""
+    return sum(map(len, texts.cast(pl.Binary).to_list()))
+
+
 def hashed(texts: pl.Series) -> NDArray[np.uint64]:
     """FNV-1a. Polars' own hash may change with its version, and runs store what this gives."""
     return _hashes(texts, by_word=False)[1]
 
 
 def _hashes(texts: pl.Series, by_word: bool) -> tuple[Ints, NDArray[np.uint64]]:
-    items = (texts.fill_null("") if texts.has_nulls() else texts).cast(pl.Binary).to_list()
+    items = texts.cast(pl.Binary).to_list()
+    items = [item or b"" for item in items] if texts.has_nulls() else items
     content = bytes([kernels.END]).join([*items, b""])
     most = len(items) + by_word * content.count(b" ")
     rows, hashes = np.empty(most, np.int32), np.empty(most, np.uint64)
