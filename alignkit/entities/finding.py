@@ -19,7 +19,7 @@ from alignkit.entities.links import Links
 from alignkit.entities.pairwise import has_fields, read_links
 from alignkit.entities.previous import PreviousMerge
 from alignkit.fields.agglomeration import Barriers, components
-from alignkit.fields.fit import BASE_RATE, CONFLICTS, LOOK_ALIKES
+from alignkit.fields.fit import BASE_RATE, CONFLICTS, LEARNT, LOOK_ALIKES
 from alignkit.fields.grouping import Grouping, Known
 from alignkit.fields.rules import Rules, check_compared
 from alignkit.fields.stored import StoredModel
@@ -67,7 +67,12 @@ def merge_tables(inputs: MergeInputs, recipe: Recipe, registry: Registry, refit:
     collection, known, previous = inputs.collection, inputs.known, inputs.previous
     stored = None if previous is None or refit else _still_valid(previous, known, recipe)
     settled = _settled(previous) if previous and stored else None
-    survey = _survey(collection, known, recipe, registry, stored, settled)
+    told = Known(known.trusted, known.forbidden, known.answered, known.seeds, known.prior)
+    survey = _survey(
+        collection, known, recipe, registry, told.unanswered(collection.size), stored, settled
+    )
+    if told.of_first_copies(survey.distinct) is None:
+        survey = _survey(collection, known, recipe, registry, told, stored, settled)
     if not survey.comparisons:
         raise InputError(
             "The tables have no field in common by which to compare their rows. Name columns that "
@@ -83,6 +88,7 @@ def merge_tables(inputs: MergeInputs, recipe: Recipe, registry: Registry, refit:
 
     confidence = rounded(found.confidence.clip(0, 1))
     names = [BASE_RATE, *(one.name for one in survey.comparisons), LOOK_ALIKES, CONFLICTS]
+    names += [LEARNT] * bool(found.fit.lesson)
     model = {"fields": survey.description | {"fits": [found.fit.to_json()]}}
     merged = Merged(
         found.groups,
@@ -136,7 +142,8 @@ def merge_runs(
         within.append(Links(found.pairs + collection.starts[at], sure, collection.owner))
     rules = Rules([], [], type(recipe.fields)())
     if recipe.fields.never_differ or recipe.fields.within or recipe.fields.same_if:
-        rules = _survey(collection, known, recipe, registry).rules
+        told = Known(known.trusted, known.forbidden, known.answered, known.seeds, known.prior)
+        rules = _survey(collection, known, recipe, registry, told).rules
     single = np.where(known.single[collection.owner], collection.owner, -1)
     links, barriers = (
         read_links(folder, pairs, collection, within),
@@ -153,18 +160,19 @@ def _survey(
     known: Knowledge,
     recipe: Recipe,
     registry: Registry,
+    told: Known,
     stored: StoredModel | None = None,
     settled: Ints | None = None,
 ) -> Survey:
     return Survey(
         list(collection.graphs.values()),
         list(~known.single),
-        np.r_[known.trusted, known.seeds],
+        np.r_[told.trusted, told.seeds],
         comparators_of(recipe, registry),
         recipe.fields,
         stored=stored,
         asking=None if settled is None else settled < 0,
-        apart=known.forbidden,
+        apart=told.forbidden,
     )
 
 

@@ -1,8 +1,8 @@
 """The questions whose answers would help a merge most, and the pairs that an audit samples.
 
 An answer settles every pair between the two groups that its link joins or would join. So a link
-that is right with probability p is worth p (1 - p) times the number of those pairs. An answer
-also teaches the model, so every other question is typical of a pattern of agreement.
+that is right with probability p is worth p (1 - p) times the number of those pairs. Where the
+merge has a model of its own, an answer also teaches that, and questions are chosen for this first.
 """
 
 from collections.abc import Iterator
@@ -16,16 +16,17 @@ from alignkit.core.pairs import among, rows_of
 from alignkit.entities.clustering import affinities
 from alignkit.entities.entity_files import located
 from alignkit.entities.result import MergeResult
+from alignkit.fields.agglomeration import Barriers, history
+from alignkit.fields.competition import is_best
+from alignkit.fields.teaching import Decisions
 from alignkit.results.merged.collection import Collection
 from alignkit.review.audit import Claims
 from alignkit.review.evaluation.entities import pairs_within
-from alignkit.review.patterns import typical
-from alignkit.review.questions import REASONS
-from alignkit.review.records import MOST_FIELDS, neighbour_names, values_of, with_fields
+from alignkit.review.questions import compared, reason
+from alignkit.review.records import neighbour_names, values_of, with_fields
 from alignkit.review.sheet import save_sheet
 
 POOL = 50  # times the budget: the links that compete, since each entity gets only one question
-MOST_LINKS = 20_000  # a sample of them shows the patterns
 
 
 def write_sheet(merge: MergeResult, budget: int, path: str | Path | None) -> Path:
@@ -58,30 +59,54 @@ def questions(merge: MergeResult, budget: int) -> pl.DataFrame:
     is_open &= ~_contradicts_known(merge)
     worth = is_open * chance * (1 - chance) * np.where(joined, sizes[:, 0] - 1, sizes.prod(1))
     ranked = np.lexsort((-links.probability, -worth))[: POOL * budget]
-    pool = np.random.default_rng(0).permutation(np.flatnonzero(is_open))[:MOST_LINKS]
-    telling = typical(_agreement(merge.collection, pairs[pool]), joined[pool])
-    offers: list[Iterator[int]] = [
-        iter(ranked[worth[ranked] > 0].tolist()),
-        (int(pool[row]) for row in telling),
-    ]
-
     chosen: dict[int, str] = {}
     asked: set[int] = set()
-    while len(chosen) < budget:
-        first = len(chosen) % 2
-        fresh = (
-            (row, kind)
-            for kind in (first, 1 - first)
-            for row in offers[kind]
-            if asked.isdisjoint(ends[row].tolist())
-        )
-        if (found := next(fresh, None)) is None:
+    for row in _telling(merge, is_open, budget):
+        if len(chosen) == budget:
             break
-        chosen[found[0]] = REASONS[found[1]]
-        asked.update(ends[found[0]].tolist())
+        chosen[row] = reason(chance[row])
+        asked.update(ends[row].tolist())
+    for row in ranked[worth[ranked] > 0].tolist():
+        if len(chosen) < budget and asked.isdisjoint(ends[row].tolist()):
+            chosen[row] = "doubtful"
+            asked.update(ends[row].tolist())
     rows = np.fromiter(chosen, np.int64)
     reasons = pl.Series(list(chosen.values()), dtype=pl.String)
     return _describe(merge, pairs[rows], chance[rows]).with_columns(asked_as=reasons)
+
+
+def _telling(merge: MergeResult, is_open: Mask, budget: int) -> Iterator[int]:
+    """Rows of the links by what they teach, if the merge was one problem."""
+    shares = merge.contributions
+    if shares is not None and (columns := compared(shares.features, merge.model)):
+        values = shares.at(merge.links.pairs)
+        decisions, links = joins(
+            merge.clusters, merge.links.pairs, values.sum(1), values[:, columns], is_open
+        )
+        yield from (int(links[row]) for row in decisions.questions(budget))
+
+
+def joins(
+    entity: Ints, pairs: Ints, log_odds: Floats, ratios: Floats, is_open: Mask
+) -> tuple[Decisions, Ints]:
+    """The joins that made the entities and those that were declined, and a typical link of each.
+
+    They are retraced from the L stored links, with their `log_odds` (L,) and `ratios` (L, F).
+    """
+    inside, none = entity[pairs[:, 0]] == entity[pairs[:, 1]], np.full(len(entity), -1)
+    sums = np.c_[np.ones(len(pairs)), inside, log_odds.clip(-15, 15), ratios]
+
+    def judge(sums: Floats, _: Ints) -> Floats:
+        return (sums[:, 1] > 0) * (sums[:, 2] / sums[:, 0] + 16)
+
+    nodes = np.arange(len(entity))
+    sums, sizes, decided = history(nodes, pairs, sums, judge, Barriers(pairs[:0], [], none))
+    means = sums / sums[:, :1]
+    said = np.where(means[:, 1] > 0, means[:, 2].clip(min=0.5), means[:, 2].clip(max=-0.5))
+    nearest = is_best(decided, -np.abs(log_odds - means[decided, 2]) - 1e3 * ~is_open)
+    links = np.flatnonzero(nearest)[np.argsort(decided[nearest])]
+    stake = sizes.prod(1) * (np.bincount(decided, ~is_open, len(means)) == 0)
+    return Decisions(said, means[:, 3:], said, stake), links
 
 
 def _describe(merge: MergeResult, pairs: Ints, chance: Floats) -> pl.DataFrame:
@@ -99,40 +124,20 @@ def _describe(merge: MergeResult, pairs: Ints, chance: Floats) -> pl.DataFrame:
             "confidence": chance,
         }
     )
-    values = _values(collection, pairs, neighbours=True)
+    values = _values(collection, pairs)
     return with_fields(table, pairs, [values, values])
 
 
-def _values(collection: Collection, pairs: Ints, neighbours: bool = False) -> pl.DataFrame:
+def _values(collection: Collection, pairs: Ints) -> pl.DataFrame:
     """`node`, `field` and `value` of the pairs' nodes. Columns of one name are one field."""
     wanted = np.isin(np.arange(collection.size), pairs)
     tables = []
     for start, graph in zip(collection.starts.tolist(), collection.graphs.values(), strict=False):
         own = slice(start, start + graph.size)
-        parts = [values_of(graph, wanted[own])]
-        if neighbours:
-            names = collection.labels[own].fill_null(collection.nodes["node"][own])
-            parts.append(neighbour_names(graph, wanted[own], names))
+        names = collection.labels[own].fill_null(collection.nodes["node"][own])
+        parts = [values_of(graph, wanted[own]), neighbour_names(graph, wanted[own], names)]
         tables.append(pl.concat(parts).with_columns(pl.col("node").cast(pl.Int64) + start))
     return pl.concat(tables)
-
-
-def _agreement(collection: Collection, pairs: Ints) -> Ints:
-    """(P, F) 1 where two records share a field's value, -1 where not, 0 where one has none.
-
-    A field that only one of them has is shared if the other holds its value in any field.
-    """
-    bare = pl.col("value").str.to_lowercase().str.replace_all(r"[^\pL\pN]", "")
-    values = _values(collection, pairs).with_columns(code=bare.rank("dense"))
-    common = values["field"].value_counts().sort("count", "field", descending=True)
-    values = values.join(common.head(MOST_FIELDS).with_row_index("column"), "field")
-    nodes, places = np.unique(pairs, return_inverse=True)
-    codes = np.zeros((len(nodes), min(len(common), MOST_FIELDS)), np.int64)
-    codes[np.searchsorted(nodes, values["node"]), values["column"]] = values["code"]
-    one, other = codes[places[:, 0]], codes[places[:, 1]]
-    equal = (one[:, :, None] == other[:, None]) & (one[:, :, None] > 0)
-    in_both = np.where(one == other, 1, -1)
-    return np.where((one > 0) & (other > 0), in_both, equal.any(1) | equal.any(2))
 
 
 def _contradicts_known(merge: MergeResult) -> Mask:

@@ -1,7 +1,8 @@
 """Joins nodes into groups, round by round, while the mean of their links speaks for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -58,17 +59,55 @@ def summed(pairs: Ints, values: Floats) -> tuple[Ints, Floats, Ints]:
     return ends, sp.csc_array(ones, (len(ends), len(rows))) @ values, rows
 
 
+class Round(NamedTuple):
+    """The `groups` (N,) after J joins, and the `sums` (J, C) and `sizes` (J, 2) of those."""
+
+    groups: Ints
+    sums: Floats
+    sizes: Ints
+
+
 def agglomerate(groups: Ints, pairs: Ints, sums: Floats, judge: Judge, barriers: Barriers) -> Ints:
     """(N,) the `groups` after those that are each other's likeliest partner have joined."""
+    for one in rounds(groups, pairs, sums, judge, barriers):
+        groups = one.groups
+    return groups
+
+
+def history(
+    groups: Ints, pairs: Ints, sums: Floats, judge: Judge, barriers: Barriers
+) -> tuple[Floats, Ints, Ints]:
+    """The J joins that `agglomerate` makes or declines, as their sums (J, C) and sizes (J, 2).
+
+    Last comes (P,) the join that decides each pair, or -1 for a pair that starts in one group.
+    """
+    decided, made, count = np.full(len(pairs), -1), [], 0
+    for one in rounds(groups, pairs, sums, judge, barriers):
+        before, after = groups[pairs], one.groups[pairs]
+        met = (before[:, 0] != before[:, 1]) & (after[:, 0] == after[:, 1])
+        decided[met] = count + np.unique(after[met, 0], return_inverse=True)[1]
+        groups, count = one.groups, count + len(one.sums)
+        made.append((one.sums, one.sizes))
+    apart = groups[pairs[:, 0]] != groups[pairs[:, 1]]
+    ends, declined, rows = summed(np.sort(groups[pairs[apart]], axis=1), sums[apart])
+    decided[apart] = count + rows
+    totals, sizes = zip(*made, (declined, np.bincount(groups)[ends]), strict=True)
+    return np.concatenate(totals), np.concatenate(sizes), decided
+
+
+def rounds(
+    groups: Ints, pairs: Ints, sums: Floats, judge: Judge, barriers: Barriers
+) -> Iterator[Round]:
+    """A joined group takes the lower number, and a round's joins are in the order of that."""
     size, ends, rng = len(groups), groups[pairs], np.random.default_rng(0)
     while True:
         apart = ends[:, 0] != ends[:, 1]
         ends, sums, _ = summed(np.sort(ends[apart], axis=1), sums[apart])
-        odds = judge(sums, np.bincount(groups)[ends])
+        odds = judge(sums, sizes := np.bincount(groups)[ends])
         likely = np.flatnonzero(odds > 0)
         likely = likely[~barriers.between(groups, ends[likely])]
         if not len(likely):
-            return groups
+            return
         # Near ties fall at random, or a large entity would gain one member a round.
         order = likely[np.argsort(-odds[likely] * (1 + rng.random(len(likely)) / 50))]
         place, best = np.arange(len(order)), np.full(size, len(order))
@@ -77,4 +116,6 @@ def agglomerate(groups: Ints, pairs: Ints, sums: Floats, judge: Judge, barriers:
         renamed[ends[chosen, 1]] = ends[chosen, 0]
         # A mean is at most its greatest term, so a group with no likely partner never gets one.
         alive = (best[ends] < len(order)).all(1)
-        groups, ends, sums = renamed[groups], renamed[ends[alive]], sums[alive]
+        groups, chosen = renamed[groups], chosen[np.argsort(ends[chosen, 0])]
+        yield Round(groups, sums[chosen], sizes[chosen])
+        ends, sums = renamed[ends[alive]], sums[alive]

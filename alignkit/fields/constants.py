@@ -57,11 +57,7 @@ ALIASES = 0.3
 COINCIDENCE = 0.03
 """The chance that relatives agree in a second kind of individual field, or in a code."""
 
-# Answers and entities
-UNASKED = 100
-"""How many answers the pairs that were not asked are worth together."""
-ANSWER_SPREAD = 0.35
-"""How far answers are expected to move the log-odds, overall and for each field."""
+# Entities
 COPY_GAP = 5.0
 """Candidates that together lead all others by this many spacings may be copies of one record."""
 LOOSELY_ALIKE = 0.3

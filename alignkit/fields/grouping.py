@@ -7,6 +7,7 @@ against what surrounds it, or it falls apart.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.core.seed_noise import HeldOut, SeedNoise, fit_noise
 from alignkit.fields import constants, mixture
-from alignkit.fields.agglomeration import Barriers, agglomerate, components, summed
+from alignkit.fields.agglomeration import Barriers, agglomerate, components, history, summed
 from alignkit.fields.comparisons import similarities
 from alignkit.fields.competition import marginals
 from alignkit.fields.fit import Fit, usual_similarities
@@ -24,12 +25,14 @@ from alignkit.fields.linking import STEPS
 from alignkit.fields.mixture import Rivals
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
+from alignkit.fields.teaching import Decisions, nudged
 from alignkit.fields.weights import Agreement, Training, agreement, rarities
 
 RANDOM_PAIRS = 20_000
 SAMPLED_LINKS = 5  # between two groups that a search brought together
-#: The columns that are summed over links. After them stand each conflict's cost, and its count.
-LINKS, SCORE, FULL, LEVEL, LESSON, VOTE, SEEDS, CONFLICT = range(8)
+#: The columns that are summed over links. After them stand each conflict's cost, and its count,
+#: and if there are answers the comparisons' log ratios.
+LINKS, SCORE, FULL, LEVEL, ANSWERS, VOTE, SEEDS, CONFLICT = range(8)
 
 
 class Known(NamedTuple):
@@ -41,13 +44,31 @@ class Known(NamedTuple):
     seeds: Ints
     hint: Floats
 
+    def unanswered(self, size: int) -> "Known":
+        """Without the noes, and without the trusted entities that a yes is part of."""
+        groups, yes = components(size, self.trusted), ~among(self.answered, self.forbidden)
+        return self._replace(
+            trusted=self.trusted[~np.isin(groups[self.trusted[:, 0]], groups[self.answered[yes]])],
+            forbidden=self.forbidden[~among(self.forbidden, self.answered)],
+            answered=self.answered[:0],
+        )
+
+    def of_first_copies(self, first: Ints) -> "Known | None":
+        """With each record's `first` (N,) copy in its place. None if answers part some copies."""
+        trusted, forbidden, answered = (distinct(np.sort(first[p], axis=1)) for p in self[:3])
+        if (np.diff(components(len(first), trusted)[forbidden]) == 0).any():
+            return None
+        answered = answered[answered[:, 0] != answered[:, 1]]
+        return self._replace(trusted=trusted, forbidden=forbidden, answered=answered)
+
 
 @dataclass(frozen=True, eq=False)
 class Entities:
     """Attributes:
     groups, confidence: (N,) each node's entity, and the probability that it belongs there.
     pairs, probability: (L, 2) the pairs that were weighed, and (L,) what each says by itself.
-    shares: (L, F + 3) their log-odds: the base rate, the comparisons, look-alikes and conflicts.
+    shares: (L, F + 3) their log-odds: the base rate, the comparisons, look-alikes and conflicts,
+        and in a further column what answers have taught, if the fit has a lesson.
     """
 
     groups: Ints
@@ -59,10 +80,16 @@ class Entities:
 
 
 class Grouping:
-    """`settled` (N,) has the earlier entity of each node that is to stay in it, or else -1."""
+    """`settled` (N,) has the earlier entity of each node that is to stay in it, or else -1.
+
+    The model is fitted as if there were no answers. They count when it is applied.
+    """
 
     def __init__(self, survey: Survey, known: Known, settled: Ints | None = None) -> None:
-        self.survey, self.known, self.size = survey, known, len(survey.owner)
+        self.survey, self.size = survey, len(survey.owner)
+        self.vouched = np.bincount(known.trusted.ravel(), minlength=self.size) > 0
+        self.known = known.of_first_copies(survey.distinct) or known
+        known = known.unanswered(self.size)
         self.conflicts, self.noise = Conflicts(survey.comparisons), SeedNoise()
         self.counted = survey.distinct == np.arange(self.size)
         single = np.where(survey.repeats[survey.owner], -1, survey.owner)
@@ -75,7 +102,7 @@ class Grouping:
         self.start = self.groups = components(self.size, joined)
         self.pairs = np.empty((0, 2), np.int64)
         self.similarity = np.empty((0, len(survey.comparisons)), np.float32)
-        self._add(np.r_[survey.candidates, known.seeds, known.answered])
+        self._add(np.r_[survey.candidates, known.seeds])
 
     def fitted(self) -> Entities:
         survey, rng = self.survey, np.random.default_rng(0)
@@ -110,31 +137,66 @@ class Grouping:
         fit = replace(
             fit, usual=usual_similarities(self.similarity, 1.0 * self._together(self.pairs))
         )
-        if (asked := among(self.pairs, self.known.answered)).any():
-            no, conflict = (
-                among(self.pairs, self.known.forbidden),
-                self.conflicts.found(self.similarity),
-            )
-            fit = fit.taught(self.similarity, self._log_odds(fit, sums), asked & ~no, no, conflict)
         return self.applied(fit, started=True)
 
     def applied(self, fit: Fit, started: bool = False) -> Entities:
         """The entities under a finished fit."""
+        self._add(self.known.answered)
         pairs = self._agreement()
         scores, full = fit.weights.scores(pairs)
         if not started:
             self._start_loosely(scores, full)
         sums = self._sums(fit, scores, full, self._rivals(scores))
-        self._join(fit, sums)
+        if len(self.known.answered) or fit.lesson:
+            fit = self._answered(fit, np.c_[sums, fit.weights.log_ratios(pairs)], started)
+        else:
+            self._join(fit, sums)
         sums = self._sums(fit, scores, full, rivals := self._rivals(scores))
+        sums = np.c_[sums, fit.weights.log_ratios(pairs)] if fit.lesson else sums
         confidence, odds = self._confidence(fit, sums), self._log_odds(fit, sums)
-        plain = self._log_odds(fit, sums, with_conflicts=False)
+        untaught = replace(fit, lesson=None)
+        plain = self._log_odds(untaught, sums, with_conflicts=False)
         rows = np.flatnonzero((odds > logit(0.01)) | (plain > 0) | self._together(self.pairs))
-        shares = self._shares(fit, pairs.select(rows), plain[rows], odds[rows])
+        bounded = self._log_odds(untaught, sums[rows])
+        shares = self._shares(fit, pairs.select(rows), plain[rows], bounded, odds[rows])
         return self._with_copies(
             Entities(self.groups, confidence, self.pairs[rows], expit(odds[rows]), shares, fit),
             rivals,
         )
+
+    def _answered(self, fit: Fit, sums: Floats, learning: bool) -> Fit:
+        """Learns from the answers, and joins the records so that all of them hold.
+
+        An answer is about the join of the two groups in which its records met, or failed to. It
+        counts for or against that join. If it does not prevail, its records are probably in the
+        wrong groups, so they are taken out and placed again.
+        """
+        known = self.known
+        asked, yes = rows_of(known.answered, self.pairs), ~among(known.answered, known.forbidden)
+        if learning:
+            judge = partial(self._judged, fit)
+            joins, sizes, decided = history(self.start, self.pairs, sums, judge, self.barriers)
+            odds = self._log_odds(fit, joins, self._ratios(fit, joins, sizes))
+            decisions = Decisions(
+                odds, self._mean_ratios(joins), judge(joins, sizes), sizes.prod(1)
+            )
+            if (rows := decided[asked] >= 0).any():
+                fit = replace(fit, lesson=decisions.taught(decided[asked][rows], yes[rows]))
+        sums[asked, ANSWERS] = 2 * yes - 1
+        self._join(fit, sums)
+
+        fixed = components(self.size, np.r_[known.trusted, _to_first(self.start)])
+        broken = np.r_[
+            known.trusted[~self._together(known.trusted)],
+            known.forbidden[self._together(known.forbidden)],
+        ]
+        loose = np.isin(fixed, fixed[broken])
+        start = np.unique(np.where(loose, self.size + fixed, self.groups), return_inverse=True)[1]
+        self.barriers = replace(self.barriers, forbidden=known.forbidden)
+        self.groups = agglomerate(
+            start, self.pairs, sums, partial(self._judged, fit), self.barriers
+        )
+        return fit
 
     def _together(self, pairs: Ints) -> Mask:
         return self.groups[pairs[:, 0]] == self.groups[pairs[:, 1]]
@@ -206,7 +268,6 @@ class Grouping:
         width = len(self.conflicts.columns)
         sums = np.zeros((len(scores), CONFLICT + 2 * width), np.float32)
         sums[:, LINKS], sums[:, SCORE], sums[:, FULL], sums[:, LEVEL] = 1, scores, full, level
-        sums[:, LESSON] = fit.learnt(self.similarity)
         sums[:, CONFLICT : CONFLICT + width] = self.conflicts.costs(self.similarity, fit.conflicts)
         sums[:, CONFLICT + width :] = ~np.isnan(self.similarity[:, self.conflicts.columns])
         if len(rows := rows_of(self.known.seeds, self.pairs)):
@@ -239,7 +300,7 @@ class Grouping:
     ) -> Floats:
         """A conflict is averaged over the links that have the field, so a blank bridges nothing."""
         ratios = self._ratios(fit, sums) if ratios is None else ratios
-        odds = fit.log_odds(ratios, 1 / self.size) + sums[:, LESSON] / sums[:, LINKS]
+        odds = fit.log_odds(ratios, 1 / self.size)
         full = np.maximum(sums[:, FULL], sums[:, LINKS] * np.log(self.size))
         beyond, repeated = (
             sums[:, SCORE] / full - constants.HALFWAY,
@@ -247,16 +308,24 @@ class Grouping:
         )
         odds += beyond * np.where(beyond > 0, constants.STEEPNESS * repeated, constants.CAUTION)
         if with_conflicts:
-            costs, counts = np.split(sums[:, CONFLICT:], 2, axis=1)
+            last = CONFLICT + 2 * len(self.conflicts.columns)
+            costs, counts = np.split(sums[:, CONFLICT:last], 2, axis=1)
             odds[:] = limited(odds, (costs / np.maximum(counts, 1)).sum(1))
+        if fit.lesson:
+            odds = fit.lesson.corrected(odds, self._mean_ratios(sums))
         return odds + sums[:, VOTE] / np.maximum(sums[:, SEEDS], 1)
 
-    def _join(self, fit: Fit, sums: Floats) -> None:
-        def judge(sums: Floats, sizes: Ints) -> Floats:
-            """That most records have a duplicate says little of those that have found some."""
-            spent = max(fit.base_rate, 0) * (1 - 1 / sizes.min(1))
-            return self._log_odds(fit, sums, self._ratios(fit, sums, sizes)) - spent
+    def _mean_ratios(self, sums: Floats) -> Floats:
+        return sums[:, -len(self.survey.comparisons) :] / sums[:, [LINKS]]
 
+    def _judged(self, fit: Fit, sums: Floats, sizes: Ints) -> Floats:
+        """That most records have a duplicate says little of those that have found some."""
+        spent = max(fit.base_rate, 0) * (1 - 1 / sizes.min(1))
+        odds = self._log_odds(fit, sums, self._ratios(fit, sums, sizes)) - spent
+        return nudged(odds, sums[:, ANSWERS]) if sums[:, ANSWERS].any() else odds
+
+    def _join(self, fit: Fit, sums: Floats) -> None:
+        judge = partial(self._judged, fit)
         self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
 
     def _choices(self, fit: Fit, sums: Floats) -> tuple[Ints, Floats, Ints]:
@@ -327,11 +396,13 @@ class Grouping:
             np.bincount(nodes, right * home, self.size),
         )
 
-    def _shares(self, fit: Fit, pairs: Agreement, plain: Floats, odds: Floats) -> Floats:
+    def _shares(
+        self, fit: Fit, pairs: Agreement, plain: Floats, bounded: Floats, taught: Floats
+    ) -> Floats:
+        """From the log-odds before conflicts, after them, and after the lesson."""
         ratios, base = fit.weights.log_ratios(pairs), fit.base_rate - np.log(self.size)
-        return np.c_[
-            np.full(len(odds), base), ratios, plain - base - ratios.sum(1), odds - plain
-        ].astype(np.float32)
+        parts = [np.full(len(plain), base), ratios, plain - base - ratios.sum(1), bounded - plain]
+        return np.column_stack(parts + [taught - bounded] * bool(fit.lesson)).astype(np.float32)
 
     def _with_copies(self, found: Entities, rivals: tuple[Rivals, Ints, Floats]) -> Entities:
         """Equal records are one entity, unless their values say too little to tell."""
@@ -350,6 +421,7 @@ class Grouping:
         )
         odds = exact.log_odds(exact.ratios(scores, full, level), 1 / self.size)
         alone, same = np.bincount(found.groups, self.counted)[found.groups] <= 1, odds > 0
+        same |= self.vouched[copies]
         groups, confidence = found.groups.copy(), found.confidence.copy()
         groups[copies[same]] = groups[first[same]]
         confidence[copies] = np.where(
@@ -361,6 +433,12 @@ class Grouping:
             groups,
             confidence,
             *links,
-            np.r_[found.shares, self._shares(fit, pairs, odds, odds)],
+            np.r_[found.shares, self._shares(fit, pairs, odds, odds, odds)],
             fit,
         )
+
+
+def _to_first(groups: Ints) -> Ints:
+    """(N, 2) each node, and the first node of its group."""
+    first, group = np.unique(groups, return_index=True, return_inverse=True)[1:]
+    return np.c_[np.arange(len(groups)), first[group]]

@@ -18,6 +18,7 @@ from alignkit.fields.fit import Fit, usual_similarities
 from alignkit.fields.mixture import Rivals
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
+from alignkit.fields.teaching import pair_decisions
 from alignkit.fields.weights import Training
 
 STEPS = 12  # of EM on the mixture, in each round
@@ -44,6 +45,13 @@ class Candidates(NamedTuple):
 
     def select(self, rows: Ints | Mask) -> "Candidates":
         return Candidates(*(part[rows] for part in self))  # type: ignore[arg-type]
+
+    def unanswered(self) -> "Candidates":
+        return self._replace(
+            hint=np.where(self.answered, np.nan, self.hint),
+            trusted=self.trusted & ~self.answered,
+            barred=self.barred & ~self.answered,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +86,7 @@ def link(
     thinning: float = constants.THINNING,
 ) -> Linked:
     """`true_pairs` is their number if the user knows it. A `stored` fit is applied as it is."""
+    given, listed = listed, listed.unanswered()
     pairs, similarity, size = listed.pairs, training.pairs.similarity, len(survey.owner)
     ends, conflicts, seeded = (
         end_weights(survey, shape),
@@ -100,8 +109,9 @@ def link(
         contest = _Contest(listed.select(rows), ratios[rows], similarity[rows], conflicts, shape)
         if not stored:
             fit = contest.fitted(fit, true_pairs)
-        if not left and listed.answered.any():
-            fit = contest.taught(fit)
+        if not left and (listed.answered.any() or fit.lesson):
+            shares = fit.weights.log_ratios(training.pairs.select(rows))
+            fit, listed = contest.take_answers(fit, given.select(rows), shares), given
         # Pairs that took no part still rank.
         right = (
             np.minimum(ratios @ fit.shares.astype(np.float32), FAINT).astype(float)
@@ -133,6 +143,7 @@ class _Contest:
     ) -> None:
         self.listed, self.ratios, self.similarity = listed, ratios, similarity
         self.conflicts, self.shape, self.noise = conflicts, shape, SeedNoise()
+        self.learnt: Floats | float = 0.0
         self.seeds = np.flatnonzero(~np.isnan(listed.hint) & ~listed.trusted)
         self.ends = listed.pairs[:, 0].copy(), listed.pairs[:, 1].copy()
 
@@ -160,25 +171,18 @@ class _Contest:
         fit = replace(fit, usual=usual_similarities(self.similarity, right))
         return self._with_pairs(fit, fit.true_pairs if true_pairs is None else true_pairs)
 
-    def taught(self, fit: Fit) -> Fit:
-        rows, unasked = self.listed.answered, np.zeros(len(self.ratios), bool)
-        blind = _Contest(
-            self.listed._replace(trusted=self.listed.trusted & ~rows, barred=unasked),
-            self.ratios,
-            self.similarity,
-            self.conflicts,
-            self.shape,
-        )
-        blind.seeds = self.seeds
-        said = blind.probabilities(fit).clip(1e-9, 1 - 1e-9)
-        yes, conflict = rows & self.listed.trusted, self.conflicts.found(self.similarity)
-        return fit.taught(self.similarity, np.log(said / (1 - said)), yes, rows & ~yes, conflict)
+    def take_answers(self, fit: Fit, given: Candidates, shares: Floats) -> Fit:
+        """The answers now hold, and their lesson too. `shares` (P, F) are the weights' ratios."""
+        odds, asked = limited(fit.log_odds(self.ratios), self._limit(fit)), given.answered
+        if fit.lesson is None:
+            decisions = pair_decisions(given.pairs, odds, shares, self.probabilities(fit))
+            fit = replace(fit, lesson=decisions.taught(np.flatnonzero(asked), given.trusted[asked]))
+        self.listed, self.learnt = given, fit.corrected(odds, shares) - odds
+        return fit
 
     def probabilities(self, fit: Fit, limit: Floats | None = None) -> Floats:
         limit = self._limit(fit) if limit is None else limit
-        log_odds = limited(
-            fit.log_odds(self.ratios) + fit.learnt(self.similarity), limit
-        ) + self.votes(fit)
+        log_odds = limited(fit.log_odds(self.ratios), limit) + self.learnt + self.votes(fit)
         return marginals(*self.ends, np.where(self.listed.barred, -np.inf, log_odds))
 
     def votes(self, fit: Fit) -> Floats:

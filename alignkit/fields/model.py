@@ -13,7 +13,7 @@ from alignkit.core.problem import Problem
 from alignkit.fields import constants, doubts, linking, mixture
 from alignkit.fields.comparisons import similarities
 from alignkit.fields.contract import VALUES
-from alignkit.fields.fit import CONFLICTS, LOOK_ALIKES, Fit
+from alignkit.fields.fit import CONFLICTS, LEARNT, LOOK_ALIKES, Fit
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
 from alignkit.fields.types import is_term, is_type, learn_types
@@ -81,7 +81,8 @@ class FittedFields(FieldModel):
 
     @property
     def names(self) -> list[str]:
-        return [*(one.name for one in self.survey.comparisons), LOOK_ALIKES, CONFLICTS]
+        learnt = [LEARNT] * any(fit.lesson for fit, *_ in self._fits)
+        return [*(one.name for one in self.survey.comparisons), LOOK_ALIKES, CONFLICTS, *learnt]
 
     @property
     def true_pairs(self) -> float:
@@ -97,15 +98,15 @@ class FittedFields(FieldModel):
             own = found if len(self._fits) == 1 else found.select(rows)
             scores, full = fit.weights.scores(own)
             level = linking.levels_at(rivals, fit.spacing, ends, pairs[rows], scores)
-            odds = fit.log_odds(fit.ratios(scores, full, level)) + fit.learnt(own.similarity)
+            odds = fit.log_odds(fit.ratios(scores, full, level))
             limit = self._conflicts.costs(own.similarity, fit.conflicts).sum(1)
-            ratios[rows, :-2] = fit.weights.log_ratios(own)
-            ratios[rows, -2], ratios[rows, -1] = (
-                odds - scores - fit.base_rate,
-                limited(odds, limit) - odds,
-            )
+            shares, bounded = fit.weights.log_ratios(own), limited(odds, limit)
+            learnt = fit.corrected(bounded, shares) - bounded
+            parts = np.c_[shares, odds - scores - fit.base_rate, bounded - odds, learnt]
+            ratios[rows] = parts[:, : ratios.shape[1]]
         ratios[np.isnan(similarity).all(1)] = 0
-        return np.c_[similarity, np.full((len(pairs), 2), np.nan, np.float32)], ratios
+        rest = np.full((len(pairs), ratios.shape[1] - similarity.shape[1]), np.nan, np.float32)
+        return np.c_[similarity, rest], ratios
 
     def all_alike(self, sources: Ints, targets: Ints) -> bool:
         alike = self.compare(sources, targets)[0][:, 0] >= ALIKE

@@ -8,22 +8,24 @@ A pair believed with probability p turns out right with that probability, and th
 where need(a) = (1 - a's best probability) / sqrt(degree(a)): one more anchor matters most to a
 doubtful node with few neighbours. The outer root is there because a hub tells few nodes apart.
 
-An answer also teaches the model of the fields, so some questions are typical of a pattern of
-agreement, however sure the run is of them.
+An answer also teaches the model of the fields. Those questions are chosen in `fields.teaching`, and
+for tables, which have no neighbours to help, they are all that is asked.
 """
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from alignkit.arrays import Floats, Ints
-from alignkit.core.pairs import among, distinct, rows_of
+from alignkit.core.pairs import distinct, rows_of
+from alignkit.fields.teaching import pair_decisions
 from alignkit.review.index import ResultIndex
-from alignkit.review.patterns import typical
+from alignkit.review.reasons import REST
 
 REASONS = ("doubtful", "typical")
-FAINT = 0.5  # log-odds within which a field neither agrees nor differs
+SURE = 0.9  # a question about a surer verdict is typical of its pattern, and not doubtful
 CANDIDATES = 2  # of each source, that may be asked about
 UNRATED = 0.05  # the chance of a best candidate, where scores are not probabilities
 SEEDED = 10  # even a wrong seed shows that one of its nodes has a partner, so a yes is likelier
@@ -38,36 +40,47 @@ def choose_questions(index: ResultIndex, budget: int) -> Ints:
 
 
 def questions_with_reasons(index: ResultIndex, budget: int) -> tuple[Ints, list[str]]:
-    """The same, and for each pair one of `REASONS`."""
+    """The same, and why each is asked."""
     pairs, chance = _open_pairs(index)
-    doubtful = iter(_doubtful(index, pairs, chance, budget))
-    telling = _typical(index, pairs)
-    period = 4 if any(len(graph.heads) for graph in index.problem.graphs) else 2
+    period = 4 if any(len(graph.heads) for graph in index.problem.graphs) else 1
     chosen: dict[int, str] = {}
     asked: set[tuple[int, int]] = set()
-    fresh = (row for row in telling if asked.isdisjoint(enumerate(pairs[row].tolist())))
-    offers = [(row for row in doubtful if row not in chosen), fresh]
+    telling = _telling(index, pairs, chance, budget)
+    offers = [
+        (row for row in _doubtful(index, pairs, chance, budget) if row not in chosen),
+        (row for row in telling if asked.isdisjoint(enumerate(pairs[row].tolist()))),
+    ]
     while len(chosen) < budget:
-        first = int(len(chosen) % period == 1)
+        first = int(len(chosen) % period == 1 % period)
         found = next(((row, kind) for kind in (first, 1 - first) for row in offers[kind]), None)
         if found is None:
             break
-        chosen[found[0]] = REASONS[found[1]]
-        asked.update(enumerate(pairs[found[0]].tolist()))
+        row, teaches = found
+        chosen[row] = reason(chance[row]) if teaches else "doubtful"
+        asked.update(enumerate(pairs[row].tolist()))
     return pairs[list(chosen)], list(chosen.values())
 
 
-def _typical(index: ResultIndex, pairs: Ints) -> Iterator[int]:
-    """Rows of `pairs` by the signs of their contributions, if the run compared any fields."""
-    if index.run.contributions is None or index.run.recipe["names"] == "none":
+def reason(chance: float) -> str:
+    return REASONS[not 1 - SURE < chance < SURE]
+
+
+def compared(features: list[str], model: Mapping[str, Any] | None) -> list[int]:
+    """Which of the features of a run or a merge are comparisons of fields."""
+    names = {one["name"] for one in (model or {}).get("fields", {}).get("comparisons", [])}
+    return [at for at, name in enumerate(features) if name in names]
+
+
+def _telling(index: ResultIndex, pairs: Ints, chance: Floats, budget: int) -> Iterator[int]:
+    """Rows of `pairs` by what they teach, if the run compared any fields."""
+    shares = index.run.contributions
+    if shares is None or not (columns := compared(shares.features, index.run.model)):
         return
-    shares, matched = index.run.contributions.at(pairs), among(pairs, index.matches)
-    # The answer to a rival of a match would mostly repeat that to the match.
-    rival = np.any([np.isin(pairs[:, s], index.matches[:, s]) for s in (0, 1)], 0) & ~matched
-    rows = np.flatnonzero(~np.isnan(shares).any(1) & ~rival)
-    signs = (np.sign(shares[rows]) * (np.abs(shares[rows]) > FAINT)).astype(np.int8)
-    varies = (signs != signs[:1]).any(0)  # unlike the base rate
-    for row in typical(signs[:, varies], matched[rows]):
+    values = shares.at(pairs)
+    rows = np.flatnonzero(~np.isnan(values).any(1))
+    odds = values[rows] @ (np.array(shares.features) != REST)
+    ends = pairs[rows] + [0, index.problem.shape[0]]
+    for row in pair_decisions(ends, odds, values[rows][:, columns], chance[rows]).questions(budget):
         yield int(rows[row])
 
 

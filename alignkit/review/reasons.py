@@ -34,6 +34,7 @@ MEANINGS = {
     "kinds of edge": "whether the two nodes have edges of corresponding relations",
     "conflicts and doubts": "a limit for another identifier, an opposite sign or a loose synonym",
     "conflicts": "a limit for differing in an individual field, as relatives do",
+    "answers": "what your answers about other pairs have taught about pairs like this one",
     "no known seeds": "a limit, since the run had to guess its own starting pairs",
     r"names of neighbours( \(.*\))?": "how alike the names of the two nodes' neighbours are",
     r".+ \(names\)( \(.*\))?": "how alike the names of the neighbours along this relation are",

@@ -83,10 +83,11 @@ def survey_of(problem: Problem, recipe: Recipe, registry: Registry) -> "Survey":
     given = {} if isinstance(problem.likeness, OnDemand) else dict(problem.likeness)
     if problem.outside is not None:
         given["outside scores"] = Ranked(problem.outside)
+    seeds = problem.seeds.pairs[~among(problem.seeds.pairs, problem.answered)]
     return Survey(
         list(problem.graphs),
         [False, False],
-        problem.seeds.pairs + np.array([0, problem.shape[0]]),
+        seeds + np.array([0, problem.shape[0]]),
         comparators_of(recipe, registry),
         recipe.fields,
         {name: Across(similarity, problem.shape) for name, similarity in given.items()},

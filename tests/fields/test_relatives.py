@@ -185,7 +185,7 @@ def test_a_rule_without_effect_is_refused(people, overrides, cause):
         solved(people, people.drop("street"), *overrides)
 
 
-def test_noes_lower_other_pairs_of_their_kind_and_no_true_pair(people):
+def test_noes_part_other_pairs_of_their_kind_and_no_true_pair(people):
     """So many have another given name that the model takes those for aliases."""
     source, spouse = people.drop("born"), pl.int_range(pl.len()) < 60
     target = source.with_columns(
@@ -195,5 +195,5 @@ def test_noes_lower_other_pairs_of_their_kind_and_no_true_pair(people):
     asked = pl.DataFrame({"source": source["id"][:6], "target": target["id"][:6], "answer": "no"})
     before, after = (solved(source, target, **known) for known in ({}, {"answers": asked}))
     unasked = pl.col("source").is_in(source["id"][6:60].implode())
-    was, now = (one.matches.filter(unasked)["confidence"].sum() for one in (before, after))
-    assert now < 0.95 * was and verdict(after)[0] == SIZE - 60
+    was, now = (len(one.matches.filter(unasked)) for one in (before, after))
+    assert was > 50 and now == 0 and verdict(after)[0] == SIZE - 60

@@ -1,5 +1,3 @@
-from itertools import islice
-
 import numpy as np
 import polars as pl
 
@@ -8,7 +6,6 @@ from alignkit.core.problem import no_pairs
 from alignkit.io.readers.columns import PAIRS, recognised
 from alignkit.results.tables import SCHEMAS
 from alignkit.review.index import ResultIndex
-from alignkit.review.patterns import typical
 from alignkit.review.questions import choose_questions
 from alignkit.review.records import MOST_FIELDS, with_fields
 
@@ -39,15 +36,6 @@ def test_doubtful_pairs_with_needy_neighbours_come_first_and_do_not_overlap():
 
 def test_records_with_no_edges_are_asked_about_by_their_doubt():
     assert asked(4, [], [0.999, 0.9, 0.5, 0.7]) == [2, 3, 1, 0]
-
-
-def test_typical_questions_spread_over_the_risky_patterns():
-    clean, spouses, movers, strangers = [1, 1, 1, 1], [-1, -1, 1, 1], [1, 1, -1, -1], [-1] * 4
-    signs = np.repeat([clean, spouses, movers, strangers], [900, 40, 40, 5000], axis=0)
-    rows = list(islice(typical(signs, np.arange(len(signs)) < 940), 8))
-    patterns = signs[rows].tolist()
-    assert len(set(rows)) == 8 and spouses in patterns[:2] and strangers not in patterns
-    assert clean in patterns and movers in patterns
 
 
 def test_fields_stand_side_by_side_under_names_that_can_be_read_back():
