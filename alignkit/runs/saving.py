@@ -107,6 +107,10 @@ def write_results(
             if place.save and result.has(name) and (part := getattr(result, name)) is not None:
                 place.save(staging / place.file, part)
                 rows |= {name: len(part)} if isinstance(part, pl.DataFrame) else {}
+        if result.comparator_state is not None:
+            from alignkit.runs.indexing import write_register  # Numba is slow to import
+
+            write_register(staging, result)
         for name, table in beside.items():
             write_table(staging / f"{name}.tsv", table)
         (staging / "report.html").write_text(render(result), encoding="utf-8")

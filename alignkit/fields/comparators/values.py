@@ -16,7 +16,7 @@ from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes.pairwise import Measure, Pairwise
 from alignkit.fields.names import signs
 from alignkit.fields.parsing import as_code, as_number, as_place
-from alignkit.io.readers.dates import as_date
+from alignkit.io.readers.dates import as_date, date_orders
 from alignkit.search import Similarity
 
 NEARLY = 0.9  # the most that two different values score
@@ -110,12 +110,18 @@ class Dates(Numbers):
 
     def fit(self, field: Field) -> State:
         """Among the days of one season, a digit off is as common as any other difference."""
-        state = super().fit(field)
+        state = super().fit(field) | {"orders": np.array(date_orders(field.target["text"]))}
         days = field.prepared[self].drop_nulls()
         days = days.sample(min(len(days), len(QUANTILES)), shuffle=True, seed=0)
         rows = np.arange(len(days))
         chance = _slips(days)(rows, np.roll(rows, 1)).sum() / (len(days) + 1)
         return state | {"slip": NEARLY * _nearness(np.array(chance / 10))}
+
+    def index(self, field: Field, state: State) -> Parsed:
+        """A few new dates cannot show whether the day comes first."""
+        if self not in field.prepared and "orders" in state:
+            field.prepared[self] = as_date(field.target["text"], state["orders"].tolist())
+        return super().index(field, state)
 
     def measure(self, state: State, values: pl.Series) -> Measure:
         near, is_slip = super().measure(state, values), _slips(values)

@@ -1,5 +1,7 @@
 """Dates from the text of cells."""
 
+import re
+from collections.abc import Sequence
 from datetime import date
 
 import polars as pl
@@ -15,40 +17,48 @@ _SHORT = {
     "312": rf"^{_MONTH}[-/.]{_DAY}[-/.](\d\d){_TIME}$",
     "123": rf"^(\d\d)[-/.]{_MONTH}[-/.]{_DAY}{_TIME}$",
 }
+_WORDED = re.compile(r"[^\W\d_]{3}")
 _YEARS_AHEAD = 10
 
 
-def as_date(texts: pl.Series) -> pl.Series:
-    """YYYYMMDD, or null. A column is day first unless its dates show another order.
+def as_date(texts: pl.Series, orders: Sequence[str] | None = None) -> pl.Series:
+    """YYYYMMDD, or null. The `orders` are as `date_orders` gives them, by default for these texts.
 
     A year of two digits lies in the hundred years up to ten years from now.
     """
-    text = pl.col("text")
+    items, (long, short) = texts.to_list(), orders or date_orders(texts)
+    ways = [(_YEAR_FIRST, "123"), (_COMPACT, "123"), (_YEAR_LAST, long), (_SHORT[short], short)]
+    patterns = [(re.compile(pattern), tuple(map(int, order))) for pattern, order in ways]
+    latest, days = date.today().year + _YEARS_AHEAD, dict[str, str]()
+
+    def with_century(day: str) -> str:
+        return day if len(day) != 6 else f"{latest - (latest - int(day[:2])) % 100}{day[2:]}"
+
+    worded = []
+    for text in set(items) - {None}:
+        for pattern, order in patterns:
+            if found := pattern.match(text):
+                year, month, day = found.group(*order)
+                days[text] = with_century(f"{year}{month:0>2}{day:0>2}")
+                break
+        else:
+            worded += [text] * bool(_WORDED.search(text))
+    if worded:
+        bare = pl.col("text").str.replace_all(r"[,.]", "").str.replace_all("-", " ")
+        first = pl.coalesce(bare.str.to_date(form, strict=False) for form in _DAY_FORMATS)
+        read = pl.DataFrame({"text": worded}).select(first.dt.strftime("%Y%m%d")).to_series()
+        pairs = zip(worded, read.to_list(), strict=True)
+        days |= {text: with_century(day.removeprefix("00")) for text, day in pairs if day}
+    return pl.Series("text", list(map(days.get, items)), pl.String)
+
+
+def date_orders(texts: pl.Series) -> tuple[str, str]:
+    """Which parts are the year, month and day, where the year has four digits and where two.
+
+    A column is day first unless its dates show another order.
+    """
     last = texts.str.extract_groups(_YEAR_LAST).struct.unnest().cast(pl.Int32)
     month_first = (last["2"] > 12).sum() > (last["1"] > 12).sum()
-
-    def digits(pattern: str, order: str) -> pl.Expr:
-        return pl.concat_str([text.str.extract(pattern, int(at)).str.zfill(2) for at in order])
-
-    ways = [digits(_YEAR_FIRST, "123"), digits(_COMPACT, "123")]
-    ways.append(digits(_YEAR_LAST, "312" if month_first else "321"))
     fits = {order: texts.str.contains(pattern).sum() for order, pattern in _SHORT.items()}
-    if any(fits.values()):
-        order = max(fits, key=lambda order: (fits[order], month_first and order == "312"))
-        ways.append(_with_century(digits(_SHORT[order], order)))
-    if texts.str.contains(r"\pL{3}").any():
-        bare = text.str.replace_all(r"[,.]", "").str.replace_all("-", " ")
-        days = [bare.str.to_date(f, strict=False).dt.strftime("%Y%m%d") for f in _DAY_FORMATS]
-        ways.append(_with_century(pl.coalesce(days).str.strip_prefix("00")))
-    return texts.to_frame("text").select(pl.coalesce(ways)).to_series()
-
-
-def _with_century(days: pl.Expr) -> pl.Expr:
-    """YYYYMMDD for YYMMDD. A date that has its century keeps it."""
-    latest = date.today().year + _YEARS_AHEAD
-    year = latest - (latest - days.str.head(2).cast(pl.Int32, strict=False)) % 100
-    return (
-        pl.when(days.str.len_chars() == 6)
-        .then(year.cast(pl.String) + days.str.tail(4))
-        .otherwise(days)
-    )
+    short = max(fits, key=lambda order: (fits[order], month_first and order == "312"))
+    return "312" if month_first else "321", short
