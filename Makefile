@@ -4,18 +4,19 @@ READY := .venv/.ready
 # One process a core and one thread a process: the tests' problems are too small for more.
 # Many tests start Python again, which must not have to compile every module each time.
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8
 
 .PHONY: run test test-slow lint format env constraints
 
 run: $(READY) ## Train CPUGA on the demo. ARGS takes overrides.
 	$(BIN)/alignkit train recipes/cpuga.yaml $(ARGS)
 
+# Each process starts on a stretch of its own, and so shares fixtures and compiles other kernels.
 test: $(READY)
-	$(PYTEST) -m "not slow" $(ARGS)
+	$(PYTEST) --dist worksteal -m "not slow" $(ARGS)
 
-test-slow: $(READY) ## The second tier: combinations, real data and installs.
-	$(PYTEST) -m slow $(ARGS)
+test-slow: $(READY) ## The second tier: combinations, statistics, browsers, real data and installs.
+	$(PYTEST) --dist loadgroup -m slow $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check

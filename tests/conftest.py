@@ -1,11 +1,17 @@
 import gc
+import io
+import logging
 import os
+import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from subprocess import CompletedProcess
 
 import numpy as np
 import polars as pl
 import pytest
 
+LOGS = "alignkit", "alignkit.progress"
 gc.set_threshold(200_000)  # as the command line does: torch's millions of objects all stay
 
 
@@ -19,8 +25,61 @@ def data_folder():
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "data_folder" in item.fixturenames or item.get_closest_marker("installs"):
+        if {"data_folder", "browser"} & {*item.fixturenames} or item.get_closest_marker("installs"):
             item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs `alignkit WORDS` in this process, which has done the imports."""
+    from alignkit.cli import main
+
+    def call(*words):
+        out, err, code = io.StringIO(), io.StringIO(), 0
+        with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
+            patch.setattr(sys, "argv", ["alignkit", *map(str, words)])
+            logs = {log: log.level for log in map(logging.getLogger, LOGS)}
+            for log in logs:
+                patch.setattr(log, "handlers", [])
+                patch.setattr(log, "propagate", log.propagate)
+            try:
+                main()
+            except SystemExit as end:
+                code = end.code
+            finally:
+                for log, level in logs.items():
+                    log.setLevel(level)
+        return CompletedProcess(words, code, out.getvalue(), err.getvalue())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def inferences():
+    return {}
+
+
+@pytest.fixture
+def shared_consensus(inferences, monkeypatch):
+    """Consensus runs once for each problem, for tests of the parts that it only calibrates.
+
+    It does not depend on an encoder's scores, and costs more than all else in such a test.
+    """
+    from alignkit.model.consensus import handler, matcher, start
+    from alignkit.runs.updates.revision import graph_digest
+
+    def once(problem, seeds, options, seed):
+        assert problem.warm_start is None and problem.outside is None
+        pairs = [problem.forbidden, problem.answered, *vars(seeds).values()]
+        fields = problem.fields and repr(problem.fields.parameters), sorted(problem.likeness)
+        graphs, settings = [*map(graph_digest, problem.graphs)], (problem.overlap, options, seed)
+        key = repr((graphs, [array.tolist() for array in pairs], fields, settings))
+        if key not in inferences:
+            inferences[key] = start.consensus(problem, seeds, options, seed)
+        return inferences[key]
+
+    for user in handler, matcher:
+        monkeypatch.setattr(user, "consensus", once)
 
 
 class Words:

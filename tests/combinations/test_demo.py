@@ -17,6 +17,7 @@ from tests.combinations.cases import (
     train,
 )
 
+pytestmark = pytest.mark.usefixtures("shared_consensus")
 UNTRAINED = [case for case in EVERY if case.encoder not in TRAINABLE]
 
 

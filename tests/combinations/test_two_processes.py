@@ -23,7 +23,11 @@ from tests.combinations.cases import (
 )
 from tests.combinations.rank import SCHEDULE, ending
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("two_processes")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.xdist_group("two_processes"),
+    pytest.mark.usefixtures("shared_consensus"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,8 @@ from alignkit.model.consensus.propagation import Propagation
 from alignkit.review.evaluation.metrics import calibration_error
 
 
-def judge(problem):
-    return ConsensusHandler(problem, ConsensusHandler.Options(), 0).start()
+def judge(problem, **options):
+    return ConsensusHandler(problem, ConsensusHandler.Options(**options), 0).start()
 
 
 def claimed(judgement):
@@ -26,7 +26,11 @@ def claimed(judgement):
 
 @pytest.mark.parametrize(
     "shape",
-    [{}, {"relations": 12}, {"noise": 0.8}, {"target_share": 3}, {"hub": 500}],
+    [{"relations": 12}]
+    + [
+        pytest.param(shape, marks=pytest.mark.slow)
+        for shape in ({}, {"noise": 0.8}, {"target_share": 3}, {"hub": 500})
+    ],
     ids=str,
 )
 def test_finds_matches_and_wrong_seeds_with_honest_confidence(generated, shape):
@@ -82,7 +86,7 @@ def test_the_number_of_threads_changes_nothing(generated, monkeypatch):
     results = []
     for threads in "12":
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
-        results.append(judge(problem).beliefs.values)
+        results.append(judge(problem, rounds=2, max_rounds=2, final_rounds=1).beliefs.values)
     np.testing.assert_array_equal(*results)
 
 

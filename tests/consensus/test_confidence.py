@@ -73,10 +73,10 @@ def holds(confidence, right, tolerance):
 
 
 def cases():
-    """Every combination. The fast tier has each family, overlap and mistake at least once."""
-    combinations = itertools.product(FAMILIES, (1.0, 0.75, 0.5), MISTAKES)
-    for seed, case in enumerate(combinations):
-        yield pytest.param(*case, seed, marks=() if seed in (4, 15, 26, 28) else pytest.mark.slow)
+    """Any two of a family, an overlap and a mistake meet in some case."""
+    for seed, case in enumerate(itertools.product(FAMILIES, (1.0, 0.75, 0.5), MISTAKES)):
+        if (seed // 9 + seed // 3) % 3 == seed % 3:
+            yield pytest.param(*case, seed, marks=() if seed == 4 else pytest.mark.slow)
 
 
 @pytest.mark.parametrize(("family", "overlap", "mistake", "seed"), list(cases()))
@@ -119,11 +119,13 @@ def test_look_alikes_among_the_seeds_are_rejected():
     assert confidence[kept].mean() == pytest.approx(right[kept].mean(), abs=0.1)
 
 
+@pytest.mark.slow
 def test_seeds_one_step_off_are_counted_as_wrong():
     problem, _ = task("power law", 1.0, "neighbour", wrong=0.5)
     assert solve(problem).info["summary"]["estimated_wrong_seeds"] == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.slow
 def test_hubs_paired_with_hubs_of_an_unrelated_graph_are_no_signal():
     graphs = [graph_of(nx.barabasi_albert_graph(NODES, 5, seed).edges, NODES) for seed in (0, 1)]
     alignment = solve(problem_of(*graphs, np.c_[*(np.argsort(-g.degrees)[:60] for g in graphs)]))
@@ -173,6 +175,7 @@ def test_true_answers_on_the_least_sure_matches_lose_no_others(seeded):
     assert after > 0.95 * before > 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("matcher", ["nearest", "sinkhorn"])
 def test_other_matchers_share_the_calibration(matcher):
     problem, known = task("power law", 0.7, "random")

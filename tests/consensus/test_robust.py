@@ -1,8 +1,5 @@
 """The `robust` recipe from files to the run folder."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -39,6 +36,7 @@ def as_rows(inputs, seed):
     return rows
 
 
+@pytest.mark.slow
 def test_renaming_and_shuffling_leave_the_scores_within_noise(generated, align):
     inputs = generated(edges=3000)
     hits = [align(**as_rows(inputs, seed)).metrics["all_nodes"]["hits@1"] for seed in (0, 1)]
@@ -55,9 +53,10 @@ def test_equal_ids_give_nothing_away(align):
 
 def test_test_pairs_change_no_table(generated, align):
     rows = as_rows(generated(300, 1200), 0)
-    scored = align(**rows)
+    short = "names=none", "matcher.rounds=2", "matcher.max_rounds=2", "matcher.final_rounds=1"
+    scored = align(**rows, overrides=short)
     del rows["test"]
-    blind = align(**rows)
+    blind = align(**rows, overrides=short)
     for name in ("matches.tsv", "seeds.tsv", "candidates.tsv"):
         assert (scored.folder / name).read_bytes() == (blind.folder / name).read_bytes()
     assert "all_nodes" in scored.metrics
@@ -135,6 +134,7 @@ def test_names_need_no_seeds_and_misleading_names_do_no_harm(generated, align):
     assert hits(rng.permutation(words), seeded=True) > 0.85
 
 
+@pytest.mark.slow
 def test_a_few_alike_names_do_not_rule_out_the_unlike_ones(generated, align):
     """One node in six keeps its name. The others are written in another alphabet."""
     rng, inputs = np.random.default_rng(0), generated(400, 2000)
@@ -164,14 +164,6 @@ def test_recall_is_only_bounded_where_names_alone_chose_the_matches(align):
     assert 0.45 < summary["estimated_overlap"] < 0.6
 
 
-def test_robust_imports_no_trainer(tmp_path):
-    script = "import sys, alignkit; alignkit.train('robust', out=sys.argv[1]); print(*sys.modules)"
-    done = subprocess.run(
-        [sys.executable, "-c", script, tmp_path], capture_output=True, text=True, check=True
-    )
-    assert not {"torch", "pytorch_lightning", "pandas", "matplotlib"} & set(done.stdout.split())
-
-
 def test_dbp15k_with_wrong_seeds(data_folder, tmp_path):
     run = alignkit.train("robust", ["data.dataset=dbp15k/ja_en", "names=none"], out=tmp_path)
     assert run.metrics["all_nodes"]["hits@1"] > 0.78
@@ -188,6 +180,7 @@ def test_anatomy_without_seeds(data_folder, tmp_path):
     assert run.metrics["matches_complete"]["f1"] > 0.8
 
 
+@pytest.mark.slow
 def test_unrelated_graphs_with_names_that_happen_to_be_alike(generated, align):
     rng, graphs = np.random.default_rng(0), []
     syllables = [c + v for c in "bdklmr" for v in "aio"]

@@ -7,25 +7,38 @@ import pytest
 
 import alignkit
 
-pytestmark = pytest.mark.xdist_group("command_line")
-
-
-def command(*words, cwd=None):
-    words = [sys.executable, "-m", "alignkit", *map(str, words)]
-    return subprocess.run(words, capture_output=True, text=True, cwd=cwd)
+SHORT = "matcher.rounds=2", "matcher.max_rounds=2", "matcher.final_rounds=1"
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
+    """A run in a process of its own, and that process, which lists its imports."""
     place = tmp_path_factory.mktemp("work")
-    done = command("train", "robust", "benchmark.trusted_fraction=0.2", cwd=place)
+    words = [
+        "-X",
+        "importtime",
+        "-m",
+        "alignkit",
+        "train",
+        "robust",
+        "benchmark.trusted_fraction=0.2",
+    ]
+    done = subprocess.run(
+        [sys.executable, *words, *SHORT], capture_output=True, text=True, cwd=place
+    )
     assert done.returncode == 0, done.stderr
     (folder,) = (place / "runs").iterdir()
-    return alignkit.open_run(folder), done.stdout
+    return alignkit.open_run(folder), done
+
+
+def test_robust_imports_no_trainer(finished):
+    loaded = set(finished[1].stderr.split())
+    assert "numba" in loaded
+    assert not {"torch", "pytorch_lightning", "pandas", "matplotlib"} & loaded
 
 
 def test_the_summary_says_what_was_found_and_where(finished):
-    run, printed = finished
+    run, printed = finished[0], finished[1].stdout
     assert f"Matched {len(run.matches)} pairs" in printed
     assert "Estimated precision" in printed
     assert run.folder.name in printed
@@ -51,7 +64,8 @@ def test_the_stored_recipe_repeats_the_run(finished, tmp_path):
     assert again.metrics == run.metrics
 
 
-def test_bad_input_exits_2_and_overwrites_nothing(finished, tmp_path):
+def test_bad_input_exits_2_and_overwrites_nothing(finished, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     run, _ = finished
     before = (run.folder / "matches.tsv").stat().st_mtime_ns
     for words, cause in [
@@ -59,7 +73,7 @@ def test_bad_input_exits_2_and_overwrites_nothing(finished, tmp_path):
         (["train", "robust", "encoder.dmi=3"], "encoder.dim"),
         (["align", "absent.tsv", "absent.tsv"], "absent.tsv"),
     ]:
-        done = command(*words, cwd=tmp_path)
+        done = command(*words)
         assert done.returncode == 2
         assert cause in done.stderr and "Traceback" not in done.stderr
     assert (run.folder / "matches.tsv").stat().st_mtime_ns == before
@@ -76,7 +90,7 @@ def test_a_later_format_or_a_damaged_file_is_named(finished, tmp_path):
         _ = alignkit.open_run(tmp_path).scores
 
 
-def test_list_gives_components_with_their_options():
+def test_list_gives_components_with_their_options(command):
     listed = json.loads(command("list", "--json").stdout)
     (gcn,) = (entry for entry in listed["encoders"] if entry["name"] == "gcn")
     assert gcn["package"] == "alignkit_basics"

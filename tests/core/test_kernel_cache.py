@@ -28,6 +28,7 @@ def compiles(script, cache):
     return "Compiling kernels" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_compiled_again(tmp_path):
     (script := tmp_path / "kernel.py").write_text(SCRIPT)
     assert compiles(script, tmp_path)

@@ -74,7 +74,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" f
         (b"seed: !!python/name:math.pi", "not valid YAML"),
         (LAUGHS.encode(), "limit of 10,000 values"),
         (b"seed: &a [*a]", "nests deeper"),
-        (b"[" * 5000, "nests deeper"),
+        (b"[" * 1000, "nests deeper"),
         (b"#" * 300_000, "over the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -12,7 +12,6 @@ import pytest
 import alignkit
 from alignkit.results.summary import percent
 
-pytestmark = pytest.mark.xdist_group("solve")
 SEEDS = [(node, node) for node in range(0, 150, 3)]
 TEST = [(node, node) for node in range(150) if node % 3]
 

@@ -14,6 +14,8 @@ from alignkit_basics.matchers.csls import Csls
 from alignkit_basics.matchers.nearest import Nearest
 from alignkit_basics.matchers.sinkhorn import Sinkhorn
 
+pytestmark = pytest.mark.usefixtures("shared_consensus")
+
 
 class PartialSinkhorn(Sinkhorn):
     class Options(Sinkhorn.Options):
@@ -170,20 +172,24 @@ def named(inputs, shuffle=False):
     return with_similarities(replace(problem, target=target), Recipe(names="text"), Registry())
 
 
-def test_names_and_scores_together_beat_either(demo):
-    problem, scores = named(demo), spread_seeds(demo, 0.01)
+@pytest.fixture(scope="module")
+def with_names(demo):
+    return named(demo)
+
+
+def test_names_and_scores_together_beat_either(demo, with_names):
+    problem, scores = with_names, spread_seeds(demo, 0.01)
     alone = max(hits(scores, demo), hits(problem.likeness["names"].top(10), demo))
     assert hits(match(Nearest, problem, scores).scores, demo) > alone + 0.05
 
 
 def test_misleading_names_change_nothing(demo):
     scores = spread_seeds(demo, 0.01)
-    with_names = match(Nearest, named(demo, shuffle=True), scores)
-    assert with_names.scores is scores
+    assert match(Nearest, named(demo, shuffle=True), scores).scores is scores
 
 
-def test_names_work_without_seeds(demo):
-    problem = replace(named(demo), seeds=seeds_of([], True))
+def test_names_work_without_seeds(demo, with_names):
+    problem = replace(with_names, seeds=seeds_of([], True))
     rng = np.random.default_rng(0)
     scores = VectorScores(*(rng.normal(size=(size, 16)) for size in problem.shape))
     matching = match(Nearest, problem, scores)
@@ -192,8 +198,8 @@ def test_names_work_without_seeds(demo):
     assert matching.confidence.mean() == pytest.approx(right.mean(), abs=0.1)
 
 
-def test_choosing_from_sparse_scores(demo):
-    problem = named(demo)
+def test_choosing_from_sparse_scores(demo, with_names):
+    problem = with_names
     judgement = Judgement(np.ones(len(problem.seeds)))
     matcher, none = Nearest(problem, Nearest.Options(), 0), np.empty(0, int)
     few = matcher.choose(spread_seeds(demo, 0.01).top(3), judgement)
@@ -201,8 +207,8 @@ def test_choosing_from_sparse_scores(demo):
     assert hits(few.scores, demo) > hits(empty.scores, demo) > 0.5
 
 
-def test_one_odd_seed_does_not_discredit_all_names(demo):
-    problem = named(demo)
+def test_one_odd_seed_does_not_discredit_all_names(demo, with_names):
+    problem = with_names
     worst = problem.likeness["names"].at(*problem.seeds.pairs.T).argmin()
     problem = replace(problem, seeds=seeds_of(problem.seeds.pairs[worst], True))
     blank = VectorScores(*(np.zeros((size, 4)) for size in problem.shape))

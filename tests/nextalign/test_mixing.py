@@ -15,6 +15,7 @@ from alignkit_nextalign.encoder import NextAlign
 from alignkit_nextalign.samplers import ConsistencyDisparity
 
 
+@pytest.mark.slow
 def test_a_wrong_anchor_that_was_admitted_is_evicted(noisy):
     problem = noisy.problem
     pairs, trusted = problem.seeds.pairs, problem.seeds.trusted

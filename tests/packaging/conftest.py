@@ -40,11 +40,11 @@ class Environment:
         self.pip("install", "--no-deps", "--ignore-installed", *requirements)
 
 
-@pytest.fixture
-def from_git(tmp_path, pytestconfig):
+@pytest.fixture(scope="session")
+def from_git(tmp_path_factory, pytestconfig):
     if not (pytestconfig.rootpath / ".git").exists():
         pytest.skip("needs a git checkout")
-    environment = Environment(tmp_path)
+    environment = Environment(tmp_path_factory.mktemp("git"))
     environment.install(f"git+{pytestconfig.rootpath.as_uri()}")
     return environment
 

@@ -40,6 +40,7 @@ def test_a_wheel_runs(from_wheel):
     assert json.loads(from_wheel.run("alignkit", "list", "--json"))["failures"] == []
 
 
+@pytest.mark.xdist_group("git")
 def test_an_install_from_git_runs(from_git):
     does_the_main_job(from_git)
 
@@ -53,7 +54,8 @@ def test_the_example_passes_its_tests_and_trains_with_cpuga(from_wheel, pytestco
     assert hits(from_wheel.work / "transe") > 0.2
 
 
-def test_new_plugins_install_pass_their_tests_and_work_together(tmp_path, from_git):
+@pytest.mark.xdist_group("git")
+def test_new_plugins_install_pass_their_tests_and_work_together(from_git):
     names = {kind: f"my-{kind}" for kind in KINDS}
     for kind, name in names.items():
         from_git.run("alignkit", "new-plugin", name, "--kind", kind)

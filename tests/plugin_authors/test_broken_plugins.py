@@ -5,7 +5,9 @@ import pytest
 import alignkit
 from alignkit.cli.catalogue import catalogue
 
+pytestmark = pytest.mark.usefixtures("shared_consensus")
 QUICK = {
+    "names": "none",
     "data": {"dataset": "demo"},
     "encoder": {"name": "gcn", "dim": 8},
     "trainer": {"accelerator": "cpu", "rounds": 1, "steps_per_round": 1},

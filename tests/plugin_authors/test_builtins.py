@@ -47,15 +47,24 @@ VARIANTS = [
     ("noise_handler", "rea", {"negatives": "hardest"}),
     ("noise_handler", "cpuga", {"unlabelled_pairs": "seeds", "steps": 3}),
 ]
+#: Fewer steps of the same kind as by default.
+SHORT = {
+    "consensus": {"rounds": 2, "max_rounds": 2, "final_rounds": 1},
+    "cpuga": {"steps": 3, "prior_steps": 3},
+    **{name: {"alternations": 2, "steps": 2} for name in ("rea", "adversarial")},
+}
 
 
 def cases():
     defaults = [(k, name, {}) for k in KINDS if k != "reader" for name in REGISTRY.names(k)]
     defaults.remove(("comparator", "meaning", {}))  # it downloads a model
     for kind, name, options in defaults + VARIANTS:
-        for check in checks(REGISTRY.load(kind, name), options):
+        for check in checks(REGISTRY.load(kind, name), SHORT.get(name, {}) | options):
             words = kind, name, *map(str, options.values()), check.__name__
-            yield pytest.param(check, id="-".join(words))
+            yield kind == "matcher" and name != "consensus", pytest.param(check, id="-".join(words))
+
+
+CASES = list(cases())
 
 
 def test_every_plugin_loads():
@@ -63,8 +72,13 @@ def test_every_plugin_loads():
     assert all(REGISTRY.names(kind) for kind in KINDS)
 
 
-@pytest.mark.parametrize("check", list(cases()))
+@pytest.mark.parametrize("check", [check for calibrated, check in CASES if not calibrated])
 def test_contract(check):
+    check()
+
+
+@pytest.mark.parametrize("check", [check for calibrated, check in CASES if calibrated])
+def test_contract_of_a_matcher_that_consensus_calibrates(check, shared_consensus):
     check()
 
 

@@ -39,7 +39,7 @@ def test_an_old_run_opens_and_serves_every_command(version, tmp_path):
 
 @pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("name", TRAINED)
-def test_an_old_checkpoint_trains_on(version, name, tmp_path):
+def test_an_old_checkpoint_trains_on(version, name, tmp_path, shared_consensus):
     folder = shutil.copytree(OLD_RUNS / f"format{version}-{name}", tmp_path / "run")
     before = alignkit.open_run(folder).history
     run = align(folder, folder / "recipe.yaml", ["trainer.rounds=3"], resume=True)

@@ -6,6 +6,7 @@ import pytest
 
 import alignkit
 
+pytestmark = pytest.mark.usefixtures("shared_consensus")
 RECIPES = Path(__file__).with_name("recipes")
 NAMES = """
 AlignkitError Batch Encoder Graph InputError InputFile Judgement Matcher Matching NoiseHandler
@@ -32,8 +33,11 @@ def test_a_released_recipe_trains(name, tmp_path):
     ("recipe", "overrides"),
     [
         (RECIPES / "robust.yaml", []),
-        ("robust", ["encoder.dim=32", "noise_handler.without=[echo]", "matcher.prior=1"]),
-        ("robust", ["matcher=nearest"]),
+        (
+            "robust",
+            ["names=none", "encoder.dim=32", "noise_handler.without=[echo]", "matcher.prior=1"],
+        ),
+        ("robust", ["names=none", "matcher=nearest"]),
     ],
 )
 def test_robust_takes_its_released_keys(recipe, overrides, tmp_path):

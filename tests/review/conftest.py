@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 import alignkit
@@ -19,9 +16,5 @@ def rerun():
 
 
 @pytest.fixture(scope="session")
-def cli():
-    def call(*words):
-        command = [sys.executable, "-m", "alignkit", *map(str, words)]
-        return subprocess.run(command, capture_output=True, text=True)
-
-    return call
+def cli(command):
+    return command

@@ -8,8 +8,14 @@ from training_fakes import Drifting, Tiny
 import alignkit
 from alignkit import InputError
 
+pytestmark = pytest.mark.usefixtures("shared_consensus")
 TRAINER = {"accelerator": "cpu", "rounds": 2, "steps_per_round": 2}
-RECIPE = {"data": {"dataset": "demo"}, "encoder": {"name": Tiny, "dim": 4}, "trainer": TRAINER}
+RECIPE = {
+    "data": {"dataset": "demo"},
+    "names": "none",
+    "encoder": {"name": Tiny, "dim": 4},
+    "trainer": TRAINER,
+}
 
 
 @pytest.fixture(scope="module")
