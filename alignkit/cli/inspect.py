@@ -1,12 +1,11 @@
 """`alignkit inspect`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from alignkit.cli.train import RECIPE_HELP, Answers
+from alignkit.cli.train import RECIPE_HELP, Answers, separated
 from alignkit.core.errors import InputError
 
 Pairs = Annotated[Path | None, typer.Option(metavar="FILE", help="Pairs, as for `align`.")]
@@ -29,12 +28,12 @@ def command(
     previous: Annotated[Path | None, typer.Option(hidden=True)] = None,
     out: Annotated[Path | None, typer.Option(hidden=True)] = None,
     resume: Annotated[bool, typer.Option("--resume", hidden=True)] = False,
+    refit: Annotated[bool, typer.Option("--refit", hidden=True)] = False,
 ) -> None:
     """Show how each file is understood, with counts and problems, and align nothing."""
     from alignkit.runs.inspection import inspect
 
-    overrides = [w for w in words or () if re.match(r"[\w.]+=", w) and not Path(w).exists()]
-    paths = [word for word in words or () if word not in overrides]
+    paths, overrides = separated(words or [])
     if len(paths) > 2 or not (words or seeds or trusted or test or recipe != "robust"):
         raise InputError(
             "Give one file or two graphs, and pairs with --seeds, --trusted or --test."

@@ -79,6 +79,13 @@ class Graph:
         """Each id's node number."""
         return {name: node for node, name in enumerate(self.ids)}
 
+    def numbers_of(self, ids: pl.Series | list[str]) -> Ints:
+        """Each id's node number, or -1 for a null or an unknown id."""
+        known = pl.DataFrame({"id": self.ids}, {"id": pl.String}).with_row_index("node")
+        wanted = pl.DataFrame({"id": ids}, {"id": pl.String})
+        found = wanted.join(known, "id", "left", maintain_order="left")
+        return found["node"].cast(pl.Int64).fill_null(-1).to_numpy()
+
     @cached_property
     def adjacency(self) -> sp.csr_array:
         """(n, n), 1 where any edge joins two nodes, in either direction."""

@@ -71,8 +71,7 @@ def _described(
     inputs: MergeInputs, found: Merged, folder: Path
 ) -> tuple[Merge, dict[str, pl.DataFrame]]:
     collection, known, previous = inputs.collection, inputs.known, inputs.previous
-    clusters, confidence = found.clusters, found.confidence
-    entity = numbered(collection, clusters)
+    entity, confidence = numbered(collection, found.clusters), found.confidence
     entity = previous.kept_ids(entity) if previous else entity
     given = {role: inputs.listed[role] for role in ("seeds", "trusted")}
     seeds = seed_verdicts(collection, entity, **given)
@@ -108,24 +107,12 @@ def _described(
         ),
     }
     if found.model is not None:
-        schema = found.model["fields"]["schema"]
         info["schema"] = [
-            {key: one[key] for key in ("name", "kind", "role")}
-            | {
-                "columns": {
-                    n: keys
-                    for n, keys in zip(collection.names, one["columns"], strict=True)
-                    if keys
-                }
-            }
-            for one in schema
+            _of_field(one, collection.names) for one in found.model["fields"]["schema"]
         ]
     if previous:
         tables["retired"] = _retired(previous, entity)
-    parts = {
-        name: getattr(known, name)
-        for name in ("seeds", "prior", "trusted", "forbidden", "answered")
-    }
+    parts = {name: part for name, part in vars(known).items() if name != "single"}
     parts["given"] = inputs.listed["trusted"].pairs()[0]
     merge = Merge(
         folder,
@@ -141,6 +128,11 @@ def _described(
         contributions=found.contributions,
     )
     return merge, tables
+
+
+def _of_field(field: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    columns = {name: keys for name, keys in zip(names, field["columns"], strict=True) if keys}
+    return {key: field[key] for key in ("name", "kind", "role")} | {"columns": columns}
 
 
 def _retired(previous: PreviousMerge, entity: Ints) -> pl.DataFrame:

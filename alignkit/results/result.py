@@ -213,9 +213,7 @@ class Result:
 
     def nodes(self, side: int, ids: pl.Series) -> Ints:
         """Each id's node in the source (0) or target (1), or -1 for a null or an unknown id."""
-        known = pl.DataFrame({"id": self.problem.graphs[side].ids}).with_row_index("node")
-        found = ids.to_frame("id").join(known, on="id", how="left", maintain_order="left")
-        return found["node"].cast(pl.Int64).fill_null(-1).to_numpy()
+        return self.problem.graphs[side].numbers_of(ids)
 
     def pairs(self, table: pl.DataFrame) -> Ints:
         """(P, 2) the nodes in a table's columns `source` and `target`."""

@@ -17,6 +17,7 @@ from alignkit.io.readers.load import Loader, graph_facts
 from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, Reading
 from alignkit.io.readers.reader import InputFile, describe
 from alignkit.io.readers.resolve import distinct
+from alignkit.review.answers import apply_answers
 from alignkit.runs.comparing import survey_of
 from alignkit.runs.recipe import Overrides, Recipe, load_recipe
 from alignkit.runs.recipe.resolve import parse_overrides
@@ -74,20 +75,16 @@ def inspect(
         return _of_dataset(resolved)
 
     loader = Loader(resolved.data, given, registry)
-    errors = _read_each(loader)
     answers = resolved.data.answers if answers is None else answers
-    if answers is not None and len(loader.graphs) == 2 and not errors:
-        from alignkit.review.answers import apply_answers
-
+    errors = _read_each(loader)
+    if len(loader.graphs) == 2 and not errors:
         try:
-            inputs = loader.inputs()
-            answered = apply_answers(inputs, answers, resolved.data, registry)
-            loader.files["answers"] = _of_answers(inputs, answered)
-        except InputError as error:
-            errors.append(str(error))
-    if len(loader.graphs) == 2 and not errors and resolved.names != "none":
-        try:
-            loader.files["fields"] = _of_fields(loader.inputs().problem, resolved, registry)
+            inputs = loader.inputs()  # reads the scores, and notes the test pairs that are seeds
+            if answers is not None:
+                answered = apply_answers(inputs, answers, resolved.data, registry)
+                loader.files["answers"] = _of_answers(inputs, answered)
+            if resolved.names != "none":
+                loader.files["fields"] = _of_fields(inputs.problem, resolved, registry)
         except InputError as error:
             errors.append(str(error))
     return Inspection(loader.files, errors)
@@ -111,11 +108,6 @@ def _read_each(loader: Loader) -> list[str]:
             else:
                 ids = loader.pair_ids(role)
                 distinct(loader.files[role], ids)
-        except InputError as error:
-            errors.append(str(error))
-    if len(loader.graphs) == 2 and not errors:
-        try:
-            loader.inputs()  # reads the scores, and notes the test pairs that are also seeds
         except InputError as error:
             errors.append(str(error))
     return errors

@@ -25,9 +25,7 @@ class Revision:
 
     def __init__(self, old: Graph, new: Graph) -> None:
         self.old, self.new = old, new
-        known = pl.DataFrame({"id": new.ids}).with_row_index("node")
-        found = pl.DataFrame({"id": old.ids}).join(known, "id", "left", maintain_order="left")
-        self.forward: Ints = found["node"].cast(pl.Int64).fill_null(-1).to_numpy()
+        self.forward = new.numbers_of(old.ids)
         self.backward = np.full(new.size, -1)
         self.backward[self.forward[self.forward >= 0]] = np.flatnonzero(self.forward >= 0)
 
