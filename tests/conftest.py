@@ -22,6 +22,10 @@ def data_folder():
     return Path(os.environ["ALIGNKIT_DATA"])
 
 
+def pytest_collection_finish():
+    gc.freeze()  # every training ends with a collection, which need not search the imports
+
+
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
     for item in items:

@@ -88,6 +88,7 @@ def test_the_estimated_precision_holds(family, overlap, mistake, seed):
     assert overlap == 0.5 or right.sum() > 0.3 * len(known)
 
 
+@pytest.mark.slow
 def test_the_summary_knows_the_overlap_and_the_recall():
     problem, known = task("random", 0.7, "random")
     alignment = solve(problem)

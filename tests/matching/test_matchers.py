@@ -188,6 +188,7 @@ def test_misleading_names_change_nothing(demo):
     assert match(Nearest, named(demo, shuffle=True), scores).scores is scores
 
 
+@pytest.mark.slow
 def test_names_work_without_seeds(demo, with_names):
     problem = replace(with_names, seeds=seeds_of([], True))
     rng = np.random.default_rng(0)
@@ -207,6 +208,7 @@ def test_choosing_from_sparse_scores(demo, with_names):
     assert hits(few.scores, demo) > hits(empty.scores, demo) > 0.5
 
 
+@pytest.mark.slow
 def test_one_odd_seed_does_not_discredit_all_names(demo, with_names):
     problem = with_names
     worst = problem.likeness["names"].at(*problem.seeds.pairs.T).argmin()

@@ -61,7 +61,10 @@ def cases():
     for kind, name, options in defaults + VARIANTS:
         for check in checks(REGISTRY.load(kind, name), SHORT.get(name, {}) | options):
             words = kind, name, *map(str, options.values()), check.__name__
-            yield kind == "matcher" and name != "consensus", pytest.param(check, id="-".join(words))
+            yield (
+                kind == "matcher" and name != "consensus",
+                pytest.param(check, id="-".join(words), marks=[pytest.mark.slow] * bool(options)),
+            )
 
 
 CASES = list(cases())

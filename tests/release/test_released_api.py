@@ -29,6 +29,7 @@ def test_a_released_recipe_trains(name, tmp_path):
     assert run.metrics["all_nodes"]["hits@10"] > 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("recipe", "overrides"),
     [
