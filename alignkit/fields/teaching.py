@@ -26,6 +26,7 @@ SQUASH = 3.0
 #: The deviations of the kernel's four terms, and the distance over which a bump fades.
 OFFSET, BY_ODDS, BROAD, BUMP, REACH, WIDE, ODDS_REACH = 0.3, 0.6, 1.0, 1.0, 1.0, 2.5, 0.7
 REPEATS = 3
+FAINT = 0.5
 SPAN, ODDS_SPAN = 2.0, 0.25  # of a comparison's log ratios in a pattern, and of one unit of s
 SIZES, SIZE_PRIOR = (0, 0.5, 1, 2, 4), (0.6, 0.1, 0.1, 0.1, 0.1)
 HOPELESS = -12.0  # log-odds that no lesson revives, which spares most candidates the kernel
@@ -155,35 +156,30 @@ class Decisions:
         """(2, D) how often each decision counts as a yes, and as a no.
 
         People often give only their noes, or only their corrections. Taken as a fair sample, those
-        would overturn every decision like them. So each is set against as many opposite answers as
-        the model expects to have been passed over. For a correction they fall on unasked decisions
-        of about the same log-odds, and it then teaches only how its pattern differs from theirs.
+        would overturn every decision like them. So each is set against others that were probably
+        seen and passed over: decisions of about the same log-odds, which answer as the model
+        expects. It then teaches only a pattern that sets it apart from those.
         """
         said, rng = squashed(self.said), np.random.default_rng(0)
-        counts, matched, word = np.zeros((2, len(said))), said[rows] > 0, 1 * yes
+        passed, matched, word = np.zeros(len(said)), said[rows] > 0, 1 * yes
         weight = np.minimum(1, REPEATS / np.bincount(rows)[rows])
         cells = np.bincount(2 * matched + word, weight, 4).reshape(2, 2)
         by_word = cells.sum(0)[1 - word] / cells.sum(0)[word]
         by_verdict = cells[1 * matched, 1 - word] / cells[1 * matched, word]
         chosen = (1 - ONE_SIDED * np.where(matched == yes, by_word, by_verdict)).clip(0)
-        missing = (
-            weight * chosen * np.minimum(np.exp(np.where(yes, -1, 1) * said[rows]), PASSED_OVER)
-        )
-        np.add.at(counts, (1 - word, rows), weight)
-        np.add.at(counts, (word, rows), missing * (matched == yes))
+        missing = weight * chosen * PASSED_OVER
+        counts = np.array([np.bincount(rows, weight * given, len(said)) for given in (yes, ~yes)])
         for verdict in (False, True):
-            own = (matched == verdict) & (yes != verdict) & (missing > 0)
-            is_open = (self.stake > 0) & ((said > 0) == verdict) & ~counts.any(0)
-            pool = np.flatnonzero(is_open & ~self._of_one_kind(rows[own & matched]))
+            own = (matched == verdict) & (missing > 0)
+            is_open = (self.stake > 0) & ((said > 0) == verdict)
+            pool = np.flatnonzero(is_open & ~self._of_one_kind(rows[own & matched & ~yes]))
             if own.any() and len(pool):
                 pool, total = pool[np.argsort(said[pool])], missing[own].sum()
                 near = rng.choice(said[rows[own]], STAND_INS, p=missing[own] / total)
                 places = np.searchsorted(said[pool], near + rng.normal(0, 0.3, STAND_INS))
                 places += rng.integers(-PASSED_OVER, PASSED_OVER, STAND_INS)
-                np.add.at(
-                    counts[1 - verdict], pool[places.clip(0, len(pool) - 1)], total / STAND_INS
-                )
-        return counts
+                np.add.at(passed, pool[places.clip(0, len(pool) - 1)], total / STAND_INS)
+        return counts + passed * expit([said, -said])
 
     def _of_one_kind(self, noes: Ints) -> Mask:
         """(D,) the decisions that are like these matches, if those look like relatives.
@@ -194,7 +190,8 @@ class Decisions:
         if len(noes) < 2:
             return np.zeros(len(self.said), bool)
         own = self.ratios[noes]
-        plain = (self.ratios < 0) & (self.ratios < self.ratios.max(0) - 1)
+        best = self.ratios.max(0)
+        plain = (self.ratios != 0) & (self.ratios < np.minimum(best / 10, best - FAINT))
         differ, agree = plain[noes].all(0), (own > 0).mean(0) > 0.7
         relatives = differ.any() and agree.sum() > (own != 0).any(0).sum() / 2
         return plain[:, differ].all(1) & relatives
