@@ -9,8 +9,8 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among
-from alignkit.entities.result import MergeResult
 from alignkit.results.merged.collection import Collection
+from alignkit.results.result import Result
 from alignkit.results.summary import percent
 from alignkit.review.explain import broken_rule
 from alignkit.review.explanation import Explanation
@@ -49,7 +49,7 @@ class EntityExplanation:
         return "\n".join(lines + ([] if self.evidence is None else ["", repr(self.evidence)]))
 
 
-def explain(merge: MergeResult, node_id: str, other_id: str | None = None) -> EntityExplanation:
+def explain(merge: Result, node_id: str, other_id: str | None = None) -> EntityExplanation:
     """The evidence is for `other_id`, or else for the strongest link, first within the entity."""
     collection = merge.collection
     node = _node(collection, str(node_id))
@@ -77,7 +77,7 @@ def explain(merge: MergeResult, node_id: str, other_id: str | None = None) -> En
     )
 
 
-def _evidence(merge: MergeResult, pair: Ints) -> Explanation:
+def _evidence(merge: Result, pair: Ints) -> Explanation:
     """For two rows (1, 2) of tables that were merged as one problem."""
     collection, (one, other) = merge.collection, pair[0].tolist()
     graphs, same = list(collection.graphs.values()), merge.entity[one] == merge.entity[other]

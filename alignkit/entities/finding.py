@@ -15,7 +15,6 @@ from alignkit.core.registry import Registry
 from alignkit.entities.clustering import cluster
 from alignkit.entities.inputs import MergeInputs
 from alignkit.entities.knowledge import Knowledge
-from alignkit.entities.links import Links
 from alignkit.entities.pairwise import has_fields, read_links
 from alignkit.entities.previous import PreviousMerge
 from alignkit.fields.agglomeration import Barriers, components
@@ -26,6 +25,7 @@ from alignkit.fields.stored import StoredModel
 from alignkit.fields.survey import Survey
 from alignkit.model.matching import Contributions
 from alignkit.model.verdict import rounded
+from alignkit.results.links import Links
 from alignkit.results.merged.collection import Collection
 from alignkit.runs.comparing import comparators_of
 from alignkit.runs.recipe import Recipe

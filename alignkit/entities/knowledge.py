@@ -7,11 +7,10 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import InputError
-from alignkit.core.pairs import among, distinct
+from alignkit.core.pairs import among, distinct, pairs_within
 from alignkit.entities.entity_files import Listed
 from alignkit.fields.agglomeration import components
 from alignkit.results.merged.collection import Collection
-from alignkit.review.evaluation.entities import pairs_within
 
 Said = dict[tuple[int, ...], bool | None]
 

@@ -11,12 +11,11 @@ import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among, first_rows, grouped, rows_of
-from alignkit.entities.pairwise import pair_folder
-from alignkit.entities.result import MergeResult
 from alignkit.entities.review import questions
 from alignkit.fields.agglomeration import components
 from alignkit.model.matching import Contributions
-from alignkit.results.opening import StoredResult
+from alignkit.results.folder import pair_folder
+from alignkit.results.result import Result
 from alignkit.results.summary import percent
 from alignkit.review.index import VERDICTS, node_names
 from alignkit.review.neighbours import Adjacency
@@ -32,7 +31,7 @@ DIAGONAL = " A graph against itself counts the entities in which it has duplicat
 LINKED = " A linked number leads to the run of those two graphs."
 
 
-def render(merge: MergeResult) -> str:
+def render(merge: Result) -> str:
     """The text of report.html."""
     summary, names = merge.info["summary"], merge.collection.names
     subject = _subject(merge)
@@ -50,7 +49,7 @@ def render(merge: MergeResult) -> str:
     return build(subject, header, merge.info["input_hashes"])
 
 
-def _figures(merge: MergeResult, rejected: int) -> list[Figure]:
+def _figures(merge: Result, rejected: int) -> list[Figure]:
     summary = merge.info["summary"]
     members, precision = summary["memberships"], summary["estimated_precision"]
     figures = [
@@ -72,7 +71,7 @@ def _figures(merge: MergeResult, rejected: int) -> list[Figure]:
     return figures
 
 
-def _overlaps(merge: MergeResult) -> str:
+def _overlaps(merge: Result) -> str:
     """A table of the entities that two graphs share, with a link to their run if there is one."""
     names, owner, runs = merge.collection.names, merge.collection.owner, _pair_runs(merge)
     counts = sp.csr_array((np.ones(len(owner), int), (merge.clusters, owner)))
@@ -100,17 +99,21 @@ def _overlaps(merge: MergeResult) -> str:
     )
 
 
-def _pair_runs(merge: MergeResult) -> dict[tuple[int, int], Path]:
+def _pair_runs(merge: Result) -> dict[tuple[int, int], Path]:
     """The finished runs in the merge's folder, by the numbers of their graphs."""
     number = merge.collection.names.index
     folders = {
         (number(one), number(other)): pair_folder(Path(), (one, other))
         for one, other in merge.info.get("pairs", [])
     }
-    return {at: own for at, own in folders.items() if (merge.folder / own / "run.json").is_file()}
+    return {
+        at: own
+        for at, own in folders.items()
+        if Path(merge.folder or "", own, "run.json").is_file()
+    }
 
 
-def _subject(merge: MergeResult) -> Subject:
+def _subject(merge: Result) -> Subject:
     collection, known, entity = merge.collection, merge.known, merge.entity
     names, graphs = collection.names, list(collection.graphs.values())
     asked = questions(merge, QUESTIONS).select("source", "target")
@@ -158,7 +161,7 @@ def _subject(merge: MergeResult) -> Subject:
     )
 
 
-def _best_links(merge: MergeResult) -> Ints:
+def _best_links(merge: Result) -> Ints:
     """(C, 2) each node with its strongest links, within its entity and outside it."""
     links = merge.links
     both = np.r_[links.pairs, links.pairs[:, ::-1]]
@@ -168,7 +171,7 @@ def _best_links(merge: MergeResult) -> Ints:
     return both[order[places(groups[order]) < LINKS]]
 
 
-def _ratings(merge: MergeResult, pairs: Ints) -> Ratings:
+def _ratings(merge: Result, pairs: Ints) -> Ratings:
     together, known = merge.entity[pairs[:, 0]] == merge.entity[pairs[:, 1]], merge.known
     cases = {
         "answered no": among(pairs, known["forbidden"]),
@@ -182,12 +185,12 @@ def _ratings(merge: MergeResult, pairs: Ints) -> Ratings:
     return Ratings(verdicts, link, np.full(len(pairs), np.nan))
 
 
-def _reasons(merge: MergeResult) -> list[tuple[Contributions, Floats]]:
+def _reasons(merge: Result) -> list[tuple[Contributions, Floats]]:
     """The merge's own shares of its links' log-odds, or else those of its pairwise runs."""
-    own, links, collection = getattr(merge, "contributions", None), merge.links, merge.collection
+    own, links, collection = merge.contributions, merge.links, merge.collection
     found = [] if own is None else [own]
     for graphs, folder in _pair_runs(merge).items() if own is None else ():
-        if (shares := StoredResult(merge.folder / folder).contributions) is not None:
+        if (shares := Result(Path(merge.folder or "", folder)).contributions) is not None:
             pairs = np.sort(shares.pairs + collection.starts[list(graphs)], axis=1)
             # A pair of one graph comes in both directions, and the surer counts.
             order = np.argsort(-shares.values.sum(1), kind="stable")
@@ -203,7 +206,7 @@ def _reasons(merge: MergeResult) -> list[tuple[Contributions, Floats]]:
     ]
 
 
-def _given_as_trusted(merge: MergeResult) -> Ints:
+def _given_as_trusted(merge: Result) -> Ints:
     """A merge that did not store them has them among the certain pairs that no answers imply."""
     known = merge.known
     if "given" in known:

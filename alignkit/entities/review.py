@@ -12,28 +12,27 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.core.pairs import among, rows_of
+from alignkit.core.pairs import among, pairs_within, rows_of
 from alignkit.entities.clustering import affinities
 from alignkit.entities.entity_files import located
-from alignkit.entities.result import MergeResult
 from alignkit.fields.agglomeration import Barriers, history
 from alignkit.fields.competition import is_best
 from alignkit.fields.teaching import Decisions
 from alignkit.results.merged.collection import Collection
+from alignkit.results.result import Result
 from alignkit.review.audit import Claims
-from alignkit.review.evaluation.entities import pairs_within
-from alignkit.review.questions import compared, reason
 from alignkit.review.records import neighbour_names, values_of, with_fields
 from alignkit.review.sheet import save_sheet
+from alignkit.review.telling import compared, reason, telling
 
 POOL = 50  # times the budget: the links that compete, since each entity gets only one question
 
 
-def write_sheet(merge: MergeResult, budget: int, path: str | Path | None) -> Path:
+def write_sheet(merge: Result, budget: int, path: str | Path | None) -> Path:
     return save_sheet(lambda: questions(merge, budget), budget, merge.folder, path)
 
 
-def claims_of_merge(merge: MergeResult) -> Claims:
+def claims_of_merge(merge: Result) -> Claims:
     """A merge claims every two nodes that share an entity."""
     pairs = pairs_within(merge.entity)
     return Claims(
@@ -44,7 +43,7 @@ def claims_of_merge(merge: MergeResult) -> Claims:
     )
 
 
-def questions(merge: MergeResult, budget: int) -> pl.DataFrame:
+def questions(merge: Result, budget: int) -> pl.DataFrame:
     links, clusters = merge.links, merge.clusters
     pairs, ends = links.pairs, clusters[links.pairs]
     joined = ends[:, 0] == ends[:, 1]
@@ -75,7 +74,7 @@ def questions(merge: MergeResult, budget: int) -> pl.DataFrame:
     return _describe(merge, pairs[rows], chance[rows]).with_columns(asked_as=reasons)
 
 
-def _telling(merge: MergeResult, is_open: Mask, budget: int) -> Iterator[int]:
+def _telling(merge: Result, is_open: Mask, budget: int) -> Iterator[int]:
     """Rows of the links by what they teach, if the merge was one problem."""
     shares = merge.contributions
     if shares is not None and (columns := compared(shares.features, merge.model)):
@@ -83,7 +82,7 @@ def _telling(merge: MergeResult, is_open: Mask, budget: int) -> Iterator[int]:
         decisions, links = joins(
             merge.clusters, merge.links.pairs, values.sum(1), values[:, columns], is_open
         )
-        yield from (int(links[row]) for row in decisions.questions(budget))
+        yield from (int(links[row]) for row in telling(decisions, budget))
 
 
 def joins(
@@ -109,7 +108,7 @@ def joins(
     return Decisions(said, means[:, 3:], said, stake), links
 
 
-def _describe(merge: MergeResult, pairs: Ints, chance: Floats) -> pl.DataFrame:
+def _describe(merge: Result, pairs: Ints, chance: Floats) -> pl.DataFrame:
     collection, (sources, targets) = merge.collection, pairs.T
     joined = merge.entity[sources] == merge.entity[targets]
     table = pl.DataFrame(
@@ -140,7 +139,7 @@ def _values(collection: Collection, pairs: Ints) -> pl.DataFrame:
     return pl.concat(tables)
 
 
-def _contradicts_known(merge: MergeResult) -> Mask:
+def _contradicts_known(merge: Result) -> Mask:
     """(L,) the links to which a yes would be refused."""
     owner, size, trusted = merge.collection.owner, merge.collection.size, merge.known["trusted"]
     single = np.array([not graph["duplicates"] for graph in merge.info["graphs"]])

@@ -8,6 +8,7 @@ import polars as pl
 from alignkit.arrays import Ints, Mask
 from alignkit.core.errors import InputError
 from alignkit.fields.contract import Field
+from alignkit.fields.indexes.tokens import hashed
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.parsing import as_code, as_number
 from alignkit.fields.schema import Attribute
@@ -85,10 +86,10 @@ class Rules:
 
 def rule_values(field: Field) -> Ints:
     """(N,) equal for nodes whose main values differ only in how they are written."""
-    table = field.target.filter(pl.col("node").is_first_distinct())
-    code = table.select(as_code(pl.col("text"))).to_series()
-    if parse := {"date": as_date, "number": as_number}.get(field.kind):
-        code = parse(table["text"]).cast(pl.String)
-    values = np.zeros(field.shape[1], np.uint64)
-    values[table["node"].to_numpy()] = (code.hash() * code.is_not_null()).to_numpy()
+    nodes = field.target["node"].to_numpy()
+    main = np.diff(nodes, prepend=-1) > 0
+    texts = field.target["text"] if main.all() else field.target["text"].filter(main)
+    parse = {"date": as_date, "number": as_number}.get(field.kind, as_code)
+    values, code = np.zeros(field.shape[1], np.uint64), parse(texts).cast(pl.String)
+    values[nodes[main]] = hashed(code) * (code.is_not_null().to_numpy() if code.has_nulls() else 1)
     return values

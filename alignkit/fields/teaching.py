@@ -7,13 +7,12 @@ ratios of its comparisons, then gives
 
     P(yes) = sigmoid(s + f),    corrected log-odds = c sinh((s + f) / c).
 
-The kernel adds an offset, a slope on s, a slope on each comparison, and a bump that reaches only
-like patterns. The size of f is averaged over by its evidence, in Laplace's approximation (Rasmussen
+The kernel is a sum of bumps that are never negative, so no trend is carried on to unlike
+patterns. The size of f is averaged over by its evidence, in Laplace's approximation (Rasmussen
 and Williams, section 3.4). The likeliest size beforehand is 0, so answers that the model expected
 change next to nothing.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,21 +21,19 @@ from scipy.special import expit, log_expit, softmax
 
 from alignkit.arrays import Floats, Ints, Mask
 
-SQUASH = 3.0
-#: The deviations of the kernel's four terms, and the distance over which a bump fades.
-OFFSET, BY_ODDS, BROAD, BUMP, REACH, WIDE, ODDS_REACH = 0.3, 0.6, 1.0, 1.0, 1.0, 2.5, 0.7
-REPEATS = 3
-FAINT = 0.5
-SPAN, ODDS_SPAN = 2.0, 0.25  # of a comparison's log ratios in a pattern, and of one unit of s
+SQUASH = 3.0  # c
+SPAN, ODDS_SPAN = 2.5, 0.25  # of a comparison's log ratios in a pattern, and of one unit of s
+#: The deviation and the reach of each bump: over the log-odds alone, and wide and narrow over all.
+BY_ODDS, WIDE, NARROW = (0.65, 0.7), (1.0, 2.5), (1.0, 1.0)
 SIZES, SIZE_PRIOR = (0, 0.5, 1, 2, 4), (0.6, 0.1, 0.1, 0.1, 0.1)
 HOPELESS = -12.0  # log-odds that no lesson revives, which spares most candidates the kernel
-CENTRES, STAND_INS, POOL, BLOCK = 160, 96, 800, 20_000
-#: Answers look chosen for their outcome where one outcome is this many times as common as the
-#: other. Each then stands for at most so many pairs that were seen and passed over.
+VOTE = 3.0  # what an answer adds to s for the join of its own two groups
+REPEATS = 3  # answers about one join count up to here, since one stray record may cause them all
+#: Answers look chosen for their outcome where it is this many times as common as the other. A
+#: correction then stands for so many decisions that were seen and passed over.
 ONE_SIDED, PASSED_OVER = 4, 8
-OWN = 1.0  # the deviation of what only a pair's own answer can tell
-ASKING = 1.5
-VOTE = 3.0
+FAINT = 0.5  # log-odds within which a comparison neither agrees nor differs
+CENTRES, STAND_INS, BLOCK = 160, 96, 20_000  # these limit only time and memory
 
 
 def squashed(log_odds: Floats) -> Floats:
@@ -58,12 +55,6 @@ class Lesson:
     scale: Floats
     centres: Floats
     weights: Floats
-
-    @classmethod
-    def blank(cls, ratios: Floats) -> "Lesson":
-        """No correction yet, for pairs like those with these (P, F) log ratios."""
-        scale = SPAN / (np.ptp(ratios, axis=0) + 0.1)
-        return cls(ratios.mean(0), scale, np.empty((0, len(scale) + 1)), np.empty(0))
 
     def patterns(self, log_odds: Floats, ratios: Floats) -> Floats:
         return np.c_[(ratios - self.middle) * self.scale, ODDS_SPAN * squashed(log_odds)]
@@ -102,12 +93,11 @@ class Decisions:
 
     def taught(self, rows: Ints, yes: Mask) -> Lesson:
         """The lesson of A answers to the decisions `rows`."""
-        blank, rng = self._blank(rows), np.random.default_rng(0)
-        right, wrong = self._counted(rows, yes)
+        blank, (right, wrong) = self.blank(), self._counted(rows, yes)
         rows = np.flatnonzero(right + wrong)
         right, wrong = right[rows], wrong[rows]
         patterns = blank.patterns(self.log_odds[rows], self.ratios[rows])
-        centres = rng.permutation(patterns)[:CENTRES].round(6)
+        centres = np.random.default_rng(0).permutation(patterns)[:CENTRES].round(6)
         values, vectors = np.linalg.eigh(kernel(centres, centres))
         basis = vectors[:, values > 1e-3] / np.sqrt(values[values > 1e-3])
         design, offsets = kernel(patterns, centres) @ basis, squashed(self.said[rows])
@@ -117,40 +107,12 @@ class Decisions:
         shares = softmax(np.log(SIZE_PRIOR) + evidence) * SIZES
         return Lesson(blank.middle, blank.scale, centres, basis @ (shares @ np.array(modes)))
 
-    def questions(self, budget: int) -> Iterator[int]:
-        """The decisions whose answers are expected to overturn the most pairs, the best first.
-
-        An answer about i takes cov(i, j)^2 / (var(i) + noise(i)) from the variance of each j, which
-        counts by j's stake and by the density of its belief at 0. Each pick updates the covariance.
-        """
-        if not self.stake.any():
-            return
-        said, blank = squashed(self.said), self._blank()
-        interest = self.stake * np.exp(-np.abs(said) / 4)
-        turn = np.random.default_rng(0).random(len(said)) / (interest + 1e-300)
-        order = np.argsort(turn)[: np.count_nonzero(interest)]
-        rows, rest = np.split(order, [POOL])
-        # Priority sampling: a decision in the pool also stands for the like ones outside it.
-        stake = self.stake[rows]
-        stands = stake * (np.maximum(1, 1 / (interest[rows] * turn[rest[0]])) if len(rest) else 1)
-        patterns, said = blank.patterns(self.log_odds[rows], self.ratios[rows]), said[rows]
-        shared, is_open = ASKING**2 * kernel(patterns, patterns), np.ones(len(rows), bool)
-        for _ in range(min(budget, len(rows) // 2 + 50, len(rows))):
-            variance = np.diag(shared) + OWN**2
-            density = np.exp(-(said**2) / (2 * variance + 2)) / np.sqrt(variance + 1) * is_open
-            chance = expit(said / np.sqrt(1 + variance * np.pi / 8))
-            total = variance + 1 / (chance * (1 - chance))
-            own = stake * density * (variance**2 - np.diag(shared) ** 2)
-            best = np.where(is_open, ((stands * density) @ shared**2 + own) / total, -1).argmax()
-            yield int(rows[best])
-            is_open[best] = False
-            shared -= np.outer(shared[best], shared[best] / total[best])
-        yield from np.r_[rows[is_open], rest].tolist()
-
-    def _blank(self, asked: Ints | None = None) -> Lesson:
+    def blank(self) -> Lesson:
+        """No correction yet, but the scale of patterns, from the decisions that are in play."""
         rows = (self.stake > 0) & (self.log_odds > HOPELESS / 2)
-        rows[[] if asked is None else asked] = True
-        return Lesson.blank(self.ratios[rows] if rows.any() else self.ratios)
+        ratios = self.ratios[rows] if rows.sum() > 1 else self.ratios
+        scale = SPAN / (np.ptp(ratios, axis=0) + FAINT)
+        return Lesson(ratios.mean(0), scale, np.empty((0, len(scale) + 1)), np.empty(0))
 
     def _counted(self, rows: Ints, yes: Mask) -> Floats:
         """(2, D) how often each decision counts as a yes, and as a no.
@@ -166,8 +128,12 @@ class Decisions:
         cells = np.bincount(2 * matched + word, weight, 4).reshape(2, 2)
         by_word = cells.sum(0)[1 - word] / cells.sum(0)[word]
         by_verdict = cells[1 * matched, 1 - word] / cells[1 * matched, word]
-        chosen = (1 - ONE_SIDED * np.where(matched == yes, by_word, by_verdict)).clip(0)
-        missing = weight * chosen * PASSED_OVER
+        expected = 2 * expit(-np.abs(said[rows]))  # few sure verdicts would have been contradicted
+        missing = (weight * PASSED_OVER) * np.where(
+            matched == yes,
+            (1 - ONE_SIDED * by_word).clip(0) * expected,
+            (1 - ONE_SIDED * by_verdict).clip(0),
+        )
         counts = np.array([np.bincount(rows, weight * given, len(said)) for given in (yes, ~yes)])
         for verdict in (False, True):
             own = (matched == verdict) & (missing > 0)
@@ -207,12 +173,8 @@ def kernel(ours: Floats, theirs: Floats) -> Floats:
     """(P, M) from patterns (P, F + 1) and (M, F + 1)."""
     distance = np.square(ours).sum(1)[:, None] + np.square(theirs).sum(1) - 2 * ours @ theirs.T
     in_odds = np.square(ours[:, -1:] - theirs[:, -1])
-    terms = (
-        (BY_ODDS, in_odds / ODDS_REACH**2),
-        (BROAD, distance / WIDE**2),
-        (BUMP, distance / REACH**2),
-    )
-    return OFFSET**2 + sum(size**2 * np.exp(-apart / 2) for size, apart in terms)
+    bumps = (*BY_ODDS, in_odds), (*WIDE, distance), (*NARROW, distance)
+    return np.sum([size**2 * np.exp(-far / (2 * reach**2)) for size, reach, far in bumps], 0)
 
 
 def _laplace(design: Floats, offsets: Floats, right: Floats, wrong: Floats) -> tuple[Floats, float]:
@@ -220,9 +182,8 @@ def _laplace(design: Floats, offsets: Floats, right: Floats, wrong: Floats) -> t
     mode = np.zeros(design.shape[1])
     for _ in range(40):
         chance = expit(offsets + design @ mode)
-        curvature = (
-            np.eye(len(mode)) + design.T * ((right + wrong) * chance * (1 - chance)) @ design
-        )
+        stiffness = (right + wrong) * chance * (1 - chance)
+        curvature = np.eye(len(mode)) + design.T * stiffness @ design
         step = np.linalg.solve(curvature, design.T @ (right - (right + wrong) * chance) - mode)
         change = np.abs(design @ step).max()
         mode += step / max(1, change / 2)  # Newton's full step can overshoot

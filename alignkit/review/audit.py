@@ -20,8 +20,8 @@ from alignkit.results.result import Result
 from alignkit.review.answers import read_answers
 from alignkit.review.evaluation.sample import sample_precision
 from alignkit.review.index import ResultIndex
-from alignkit.review.questions import REASONS
 from alignkit.review.sheet import rows_of_sheet, save_sheet
+from alignkit.review.telling import REASONS
 
 log = logging.getLogger("alignkit")
 

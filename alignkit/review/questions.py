@@ -8,13 +8,12 @@ A pair believed with probability p turns out right with that probability, and th
 where need(a) = (1 - a's best probability) / sqrt(degree(a)): one more anchor matters most to a
 doubtful node with few neighbours. The outer root is there because a hub tells few nodes apart.
 
-An answer also teaches the model of the fields. Those questions are chosen in `fields.teaching`, and
+An answer also teaches the model of the fields. Those questions are chosen in `telling`, and
 for tables, which have no neighbours to help, they are all that is asked.
 """
 
 import heapq
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -23,9 +22,8 @@ from alignkit.core.pairs import distinct, rows_of
 from alignkit.fields.teaching import pair_decisions
 from alignkit.review.index import ResultIndex
 from alignkit.review.reasons import REST
+from alignkit.review.telling import compared, reason, telling
 
-REASONS = ("doubtful", "typical")
-SURE = 0.9  # a question about a surer verdict is typical of its pattern, and not doubtful
 CANDIDATES = 2  # of each source, that may be asked about
 UNRATED = 0.05  # the chance of a best candidate, where scores are not probabilities
 SEEDED = 10  # even a wrong seed shows that one of its nodes has a partner, so a yes is likelier
@@ -45,10 +43,10 @@ def questions_with_reasons(index: ResultIndex, budget: int) -> tuple[Ints, list[
     period = 4 if any(len(graph.heads) for graph in index.problem.graphs) else 1
     chosen: dict[int, str] = {}
     asked: set[tuple[int, int]] = set()
-    telling = _telling(index, pairs, chance, budget)
+    teaching = _telling(index, pairs, chance, budget)
     offers = [
         (row for row in _doubtful(index, pairs, chance, budget) if row not in chosen),
-        (row for row in telling if asked.isdisjoint(enumerate(pairs[row].tolist()))),
+        (row for row in teaching if asked.isdisjoint(enumerate(pairs[row].tolist()))),
     ]
     while len(chosen) < budget:
         first = int(len(chosen) % period == 1 % period)
@@ -61,16 +59,6 @@ def questions_with_reasons(index: ResultIndex, budget: int) -> tuple[Ints, list[
     return pairs[list(chosen)], list(chosen.values())
 
 
-def reason(chance: float) -> str:
-    return REASONS[not 1 - SURE < chance < SURE]
-
-
-def compared(features: list[str], model: Mapping[str, Any] | None) -> list[int]:
-    """Which of the features of a run or a merge are comparisons of fields."""
-    names = {one["name"] for one in (model or {}).get("fields", {}).get("comparisons", [])}
-    return [at for at, name in enumerate(features) if name in names]
-
-
 def _telling(index: ResultIndex, pairs: Ints, chance: Floats, budget: int) -> Iterator[int]:
     """Rows of `pairs` by what they teach, if the run compared any fields."""
     shares = index.run.contributions
@@ -80,8 +68,8 @@ def _telling(index: ResultIndex, pairs: Ints, chance: Floats, budget: int) -> It
     rows = np.flatnonzero(~np.isnan(values).any(1))
     odds = values[rows] @ (np.array(shares.features) != REST)
     ends = pairs[rows] + [0, index.problem.shape[0]]
-    for row in pair_decisions(ends, odds, values[rows][:, columns], chance[rows]).questions(budget):
-        yield int(rows[row])
+    decisions = pair_decisions(ends, odds, values[rows][:, columns], chance[rows])
+    yield from (int(rows[row]) for row in telling(decisions, budget))
 
 
 def _doubtful(index: ResultIndex, pairs: Ints, chance: Floats, budget: int) -> list[int]:

@@ -58,7 +58,14 @@ def made_up(kind, rng, folder):
     return Merge([folder / "table.csv"], pl.concat([a, b]).select("entity", node="id"))
 
 
-def check(case, rng, folder, tolerance=0.01):
+def corrections(found, truth, rng):
+    """Up to ten wrong matches and ten missed ones, as someone who skips the right ones gives."""
+    some = [sorted(pairs) for pairs in (found - truth, truth - found)]
+    rows = [(*own[at], own[at] in truth) for own in some for at in rng.permutation(len(own))[:10]]
+    return pl.DataFrame(rows, ["source", "target", "answer"], orient="row")
+
+
+def check(case, rng, folder):
     first, truth = run(case, folder / "first"), truth_of(case)
     before, answers = f1(claimed(first), truth), true_answers(case, sheet_of(first, 200))
     assert before > 0.2 and 0 < answers["answer"].sum() < len(answers)
@@ -67,20 +74,20 @@ def check(case, rng, folder, tolerance=0.01):
         "a dozen at random": answers.sample(14, seed=int(rng.integers(1000))),
         "only noes": answers.filter(~pl.col("answer")).head(20),
         "only yeses": answers.filter("answer").head(20),
+        "only corrections": corrections(claimed(first), truth, rng),
         "all": answers,
     }
     after = {
         name: f1(claimed(run(case, folder / name, rows)), truth) for name, rows in some.items()
     }
-    assert min(after.values()) >= before - tolerance, (before, after)
+    assert min(after.values()) >= before - 0.01, (before, after)
 
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("kind", ["two tables", "one table"])
 def test_on_households(tmp_path, kind, seed):
     rng = np.random.default_rng(seed)
-    # Among so few people, one entity that is split differently moves the F1 by 0.01.
-    check(made_up(kind, rng, tmp_path), rng, tmp_path, tolerance=0.02)
+    check(made_up(kind, rng, tmp_path), rng, tmp_path)
 
 
 @pytest.mark.skipif("ALIGNKIT_DATA" not in os.environ, reason="needs the data folder")

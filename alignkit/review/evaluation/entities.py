@@ -3,18 +3,10 @@
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from alignkit.arrays import Floats, Ints
-from alignkit.core.pairs import among
+from alignkit.core.pairs import among, pairs_within
 from alignkit.review.evaluation.metrics import calibration_error, precision_recall
-
-
-def pairs_within(groups: Ints) -> Ints:
-    """(P, 2) all pairs of positions that share a group, the lower first."""
-    table = pl.DataFrame({"group": groups}).with_row_index("at")
-    joined = table.join(table, "group").filter(pl.col("at") < pl.col("at_right"))
-    return joined.select("at", "at_right").sort(pl.all()).to_numpy().astype(np.int64)
 
 
 def pair_metrics(
