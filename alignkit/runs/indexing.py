@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from alignkit.arrays import Floats
 from alignkit.core.graph import Graph
 from alignkit.core.registry import Registry
 from alignkit.fields import mapped
 from alignkit.fields.comparisons import Comparison
 from alignkit.fields.indexes.bags import Bags
 from alignkit.fields.mapped import Arrays, Strings
+from alignkit.fields.mixture import Rivals
+from alignkit.fields.model import FittedFields
 from alignkit.fields.register import FILE, Register, holders_of, postings_of, values_of
 from alignkit.fields.rules import JOINING, PARTING, rule_values
 from alignkit.fields.schema import INDIVIDUAL
@@ -56,6 +59,8 @@ def register_of(result: Any) -> Register:
     }
     if taken is not None:
         arrays["free"], about["free"] = (1 - taken).astype(np.float32), 1 - taken.mean()
+        if isinstance(fields := result.problem.fields, FittedFields):
+            parts["rivals"] = _rivals(fields, first, taken)
 
     if model := StoredModel.of(result.model, result.comparator_state):
         recipe = load_recipe(result.recipe, (), registry := Registry())
@@ -71,7 +76,9 @@ def register_of(result: Any) -> Register:
         for field in survey.compared:
             keys, parts[f"values/{field.name}"] = values_of(field, first)
             own = {"name": field.name, "kind": field.kind, "is_label": field.is_label, "keys": keys}
-            about["fields"].append(own)
+            nodes = field.target["node"]
+            filled = nodes.filter(nodes < about["askers"]).n_unique() / about["askers"]
+            about["fields"].append(own | {"filled": filled})
         for one, field in zip(survey.schema, survey.fields, strict=True):
             ruled = [
                 key
@@ -94,6 +101,23 @@ def register_of(result: Any) -> Register:
                 parts["rarity"][str(names.index(one.name))] = rarities([one], counts)[first:, 0]
     arrays |= {f"{part}/{k}": array for part, own in parts.items() for k, array in own.items()}
     return Register(about, arrays)
+
+
+def _rivals(fields: FittedFields, first: int, taken: Floats) -> Arrays:
+    """Each target's fit and the level of its rivals, and what that counts in each fit.
+
+    A target's own match is no rival, since a query may be that record again.
+    """
+    fits, rivals, ends = zip(*fields._fits, strict=True)
+    used = [~np.isnan(own.best[first:, 0]) for own in rivals]
+    number = np.argmax(used + 1e-12 * np.array([[fit.true_pairs] for fit in fits]), axis=0)
+    level = np.empty(len(taken), np.float32)
+    for at, (fit, own) in enumerate(zip(fits, rivals, strict=True)):
+        rows = np.flatnonzero(number == at)
+        levels = Rivals(own.best[first + rows]).levels(fit.spacing)
+        level[rows] = taken[rows] * levels[:, 0] + (1 - taken[rows]) * levels[:, -1]
+    weight = np.minimum([own[1] for own in ends], 0.5)
+    return {"fit": number.astype(np.int16), "level": level, "weight": weight}
 
 
 def _searches(one: Comparison, survey: Survey) -> bool:

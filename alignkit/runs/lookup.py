@@ -25,11 +25,13 @@ from alignkit.results.layout import Place
 from alignkit.runs.comparing import comparators_of
 from alignkit.runs.recipe import load_recipe
 from alignkit.search import Similarity, SparseScores
+from alignkit.search.scores import places
 
 NEIGHBOURS = "neighbours"
-CANDIDATES = 30  # records for a query from each search, since many may be of one entity
+CANDIDATES, MEMBERS = 16, 30  # from each search: a run's targets, or records of a merge's entities
 BATCH = 2000  # queries, which bounds the memory
-PARTNERED = (0.1, 0.9)  # the limits of the prior that a query has a partner
+REPEATED = 0.2  # the prior of a target that has its match, beside 1 for the average target
+PARTNERED = (0.1, 0.95)  # the limits of the prior that a query has a partner
 CERTAIN = 50  # log-odds
 
 
@@ -44,7 +46,11 @@ class Lookup:
         self.fields = model and _Fields(model, stored.recipe, self.register)
         if model is None and not self.register.about["with_edges"]:
             raise _no_model(stored)
-        pairs = self.fields.fit.true_pairs if self.fields else stored.info["summary"].get("matches")
+        pairs = (
+            sum(f.true_pairs for f in model.fits)
+            if model
+            else stored.info["summary"].get("matches")
+        )
         share = np.clip((pairs or 0) / self.register.about["askers"], *PARTNERED)
         self.base_rate = float(np.log(share / (1 - share)))
 
@@ -86,7 +92,7 @@ class Lookup:
             and NEIGHBOURS not in self.register.about["columns"][self.askers[at]]
         ):
             near = self._neighbours.of(at, cells.pop(NEIGHBOURS))
-            pairs = near.records(CANDIDATES)
+            pairs = near.records(MEMBERS)
         if self.fields:
             ends, odds, sure, shares = self.fields.weigh(cells, at, size, pairs, self._prior)
         else:
@@ -98,7 +104,7 @@ class Lookup:
         odds = np.exp(np.where(sure, 2 * CERTAIN, odds.clip(max=CERTAIN)))
         confidence = odds / (1 + np.bincount(ends[:, 0], odds, size))[ends[:, 0]]
         rows = np.lexsort((-odds, ends[:, 0]))
-        rows = rows[np.arange(len(rows)) - np.searchsorted(ends[:, 0], ends[:, 0]) < top]
+        rows = rows[places(ends[rows, 0]) < top]
         heads = [
             pl.Series("query", [ids[row] for row in ends[rows, 0].tolist()], pl.String),
             pl.Series("candidate", self.ids.take(ends[rows, 1]), pl.String),
@@ -118,7 +124,7 @@ class Lookup:
         if (free := self.register.arrays.get("free")) is None:
             return np.full(len(candidates), self.base_rate)
         usual = self.register.about["free"] + constants.SPARE
-        return self.base_rate + np.log(np.maximum(free[candidates] / usual, 1))
+        return self.base_rate + np.log(np.maximum(free[candidates] / usual, REPEATED))
 
     @cached_property
     def _neighbours(self) -> Any:
@@ -143,7 +149,8 @@ class _Fields:
         recipe = load_recipe(recorded, (), registry := Registry())
         self.model, self.register, self.ignored = model, register, recipe.fields.ignore
         self.comparators = comparators_of(recipe, registry)
-        self.fit = replace(max(model.fits, key=lambda f: f.true_pairs), choices=1.0, base_rate=0.0)
+        self.fits = [replace(fit, choices=1.0, base_rate=0.0) for fit in model.fits]
+        self.largest = int(np.argmax([fit.true_pairs for fit in model.fits]))
         self.conflicts = Conflicts([_comparison(one, None) for one in model.comparisons])
         self.kinds = {
             one["name"]: (one["kind"], one["is_label"]) for one in register.about["fields"]
@@ -151,6 +158,8 @@ class _Fields:
         names = [one["field"] for one in model.comparisons]
         self.names = list(dict.fromkeys(names))
         self.members = np.equal.outer(names, self.names).astype(np.float32)
+        usually = {one["name"]: one.get("filled", 1) for one in register.about["fields"]}
+        self.usually = np.array([usually.get(name, 1) for name in self.names])
 
     def weigh(
         self, cells: dict[str, list], at: int, size: int, given: Ints, prior: Any
@@ -162,7 +171,6 @@ class _Fields:
             given: pairs of a query and a record that are to be weighed, whatever a search finds.
             prior: gives candidates' log-odds before their values are compared.
         """
-        fit, entity = self.fit, self.register.arrays["entity"]
         asked = self._asked(cells, at, size)
         pairs, sure = self._candidates(asked, given)
         nodes, local = np.unique(pairs[:, 1], return_inverse=True)
@@ -171,28 +179,49 @@ class _Fields:
         compared = [_comparison(one, self._similarity(one, both)) for one in self.model.comparisons]
         alike = similarities(compared, pairs[:, 0].copy(), size + local)
         found = Agreement(alike, self.register.rarity(pairs[:, 1], len(compared)))
-
-        costs = self.conflicts.costs(alike, fit.conflicts).sum(1)
-        parts = np.c_[
-            sure,
-            ~np.isnan(alike).all(1),
-            *fit.weights.scores(found),
-            costs,
-            fit.weights.log_ratios(found),
+        filled = np.zeros((size, len(self.names)), bool)
+        for name, table in tables.items():
+            filled[table["node"].to_numpy(), self.names.index(name)] = True
+        rivals = self.register.parts.get("rivals")
+        group = rivals["fit"][pairs[:, 1]] if rivals else np.full(len(pairs), self.largest)
+        parts = [
+            self._judged(number, filled, pairs[rows], found.select(rows), sure[rows], prior)
+            for number in np.unique(group).tolist() or [self.largest]
+            for rows in [group == number]
         ]
-        ends, rows = grouped(np.c_[pairs[:, 0], entity[pairs[:, 1]]])
-        means = np.zeros((len(ends), parts.shape[1]))
-        np.add.at(means, rows, parts / np.bincount(rows)[rows, None])
+        ends, odds, joined, ratios = map(np.concatenate, zip(*parts, strict=True))
+        return ends, odds, joined, dict(zip(self.names, (ratios @ self.members).T, strict=True))
+
+    def _judged(
+        self, number: int, filled: Mask, pairs: Ints, found: Agreement, sure: Mask, prior: Any
+    ) -> tuple[Ints, Floats, Mask, Floats]:
+        """As `weigh`, under one of the fits. An entity has the mean of its members.
+
+        `filled` (queries, fields) says where a query has a value.
+        """
+        fit, register = self.fits[number], self.register
+        costs = self.conflicts.costs(found.similarity, fit.conflicts).sum(1)
+        known = ~np.isnan(found.similarity).all(1)
+        parts = sure, known, *fit.weights.scores(found), costs, fit.weights.log_ratios(found)
+        ends, rows = grouped(np.c_[pairs[:, 0], register.arrays["entity"][pairs[:, 1]]])
+        means = np.zeros((len(ends), 5 + len(self.members)))
+        np.add.at(means, rows, np.column_stack(parts) / np.bincount(rows)[rows, None])
         (joined, known, scores, full, costs), ratios = means.T[:5], means[:, 5:]
 
-        queries, count = ends[:, 0], len(self.register.parts["ids"]["starts"]) - 1
-        rivals = mixture.Rivals.of(size, queries, scores)
+        (queries, candidates), count = ends.T, len(register.parts["ids"]["starts"]) - 1
+        rivals = mixture.Rivals.of(len(filled), queries, scores)
         level = rivals.levels(fit.spacing)[queries, rivals.place(queries, scores)]
-        odds = fit.log_odds(fit.ratios(scores, full, level), 1 / count)
-        odds = limited(np.where(known > 0, odds, -np.log(count)) + prior(ends[:, 1]), costs)
-        if hasattr(fit, "corrected"):
-            odds = fit.corrected(odds, ratios)
-        return ends, odds, joined > 0, dict(zip(self.names, (ratios @ self.members).T, strict=True))
+        choices = 1.0
+        if theirs := register.parts.get("rivals"):
+            # A target's rivals had the usual fields, so they say less about a query with fewer.
+            worth = fit.weights.curves[:, -1].clip(0) * fit.weights.factors @ self.members
+            share = (filled @ worth / (self.usually @ worth + 1e-9)).clip(max=1)[queries]
+            weight = theirs["weight"][number] * share
+            level = level + weight * (theirs["level"][candidates] - level)
+            choices = (register.about["askers"] / count) ** weight[:, None]  # as in `Fit`
+        odds = fit.log_odds(choices * fit.ratios(scores, full, level), 1 / count)
+        odds = limited(np.where(known > 0, odds, -np.log(count)) + prior(candidates), costs)
+        return ends, fit.corrected(odds, ratios), joined > 0, ratios
 
     def _asked(self, cells: dict[str, list], at: int, size: int) -> dict[str, Field]:
         """The fields in which the queries have a value."""
@@ -200,7 +229,7 @@ class _Fields:
         columns, fields, graphs = _Cells(used), {}, np.full(size, at)
 
         def add(name: str, table: pl.DataFrame) -> None:
-            if table.height and name in self.kinds:
+            if table.height and name in self.kinds and name in self.names:
                 kind, is_label = self.kinds[name]
                 fields[name] = Field(name, kind, (size, size), table, table, is_label, None, graphs)
 
@@ -214,13 +243,14 @@ class _Fields:
     def _candidates(self, asked: dict[str, Field], given: Ints) -> tuple[Ints, Mask]:
         """(P, 2) queries and records that the rules allow, and (P,) those that a rule joins."""
         register, found, ruled = self.register, [given], []
+        count = CANDIDATES if "free" in register.arrays else MEMBERS
         for one in self.model.comparisons:
             if f"postings/{one['name']}" in register.parts and one["field"] in asked:
-                found.append(register.similar(one["name"], self._index(one, asked), CANDIDATES))
+                found.append(register.similar(one["name"], self._index(one, asked), count))
         for name, field in asked.items():
             if holders := register.parts.get(f"holders/{name}"):
                 ruled.append((holders, values := rule_values(field)))
-                found.append(register.equal(name, values, CANDIDATES))
+                found.append(register.equal(name, values, MEMBERS))
         pairs = distinct(np.concatenate(found))
         allowed, sure = np.ones(len(pairs), bool), np.zeros(len(pairs), bool)
         for holders, values in ruled:
