@@ -14,7 +14,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import minimize
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
 from alignkit.search import SparseScores
@@ -51,7 +51,7 @@ class Neighbours:
     """It reads the stored graphs. `prior` gives candidates' log-odds of being a partner."""
 
     def __init__(self, stored: Any, prior: Callable[[Ints], Floats]) -> None:
-        self.prior, self.scales = prior, dict[int, tuple[float, Floats]]()
+        self.stored, self.prior, self.scales = stored, prior, dict[int, tuple[float, Floats]]()
         if stored.is_merge:
             self.graphs, entity = list(stored.collection.graphs.values()), stored.entity
             ends = stored.collection.starts[1 : len(self.graphs)]
@@ -122,15 +122,14 @@ class Neighbours:
         tried = np.random.default_rng(0).permutation(np.flatnonzero(graph.degrees))[:TRIALS]
         queries, nodes = graph.adjacency[tried].tocoo().coords
         gains, counts = self._gains(at, theirs, kept, len(tried), queries, nodes)
-        query, partner = gains.sources, gains.targets == places[tried][gains.sources]
-        right = self.sure[at][tried] * present[tried]
-        priors = self.prior(np.arange(size))
-        # A node's own partner would be free if the node were new.
-        offsets = np.where(partner, priors.max(), priors[gains.targets]) - np.log(size)
+        query, priors = gains.sources, self.prior(np.arange(size))
+        likely = self._likely(at, present)[tried]
+        chance, right = likely[query, gains.targets] if len(query) else np.empty(0), likely.sum(1)
+        # A node's own match would be free if the node were new.
+        own = gains.targets == places[tried][query]
+        offsets = np.where(own, priors.max(), priors[gains.targets]) - np.log(size)
         anywhere = np.log(np.exp(priors).mean())
-        seen = np.array(
-            [(right[query] * partner) @ gains.values, right @ counts, right @ (counts > 0)]
-        )
+        seen = np.array([chance @ gains.values, right @ counts, right @ (counts > 0)])
 
         def loss(scale: Floats) -> tuple[float, Floats]:
             rest = scale[1] * counts + scale[2] * (counts > 0)
@@ -147,6 +146,15 @@ class Neighbours:
 
         bounds = [(0, None), (None, 0), (None, None)]
         return kept, minimize(loss, usual, jac=True, bounds=bounds).x
+
+    def _likely(self, at: int, present: Mask) -> sp.csr_array:
+        """(nodes, candidates) the result's probabilities. Twins have no match, but half each."""
+        if self.stored.is_merge:
+            nodes = np.flatnonzero(present)
+            pairs, chances = np.c_[nodes, self.places[at][nodes]], self.sure[at][nodes]
+        else:
+            pairs, chances = self.stored.likely_pairs(0.001)
+        return sp.csr_array((chances, tuple(pairs.T)), (len(present), len(self.members)))
 
     def _placed(self, graph: Graph, places: Ints) -> sp.csr_array:
         """(candidates, candidates) 1 where an edge joins nodes in those places."""
