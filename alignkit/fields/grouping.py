@@ -29,6 +29,9 @@ from alignkit.fields.teaching import Decisions, nudged
 from alignkit.fields.weights import Agreement, Training, agreement, rarities
 
 RANDOM_PAIRS = 20_000
+#: How many answers the joins that were not asked about are worth. Later joins rest on earlier ones,
+#: so a lesson about large groups must not undo the small ones.
+UNASKED = 15
 SAMPLED_LINKS = 5  # between two groups that a search brought together
 #: The columns that are summed over links. After them stand each conflict's cost, and its count,
 #: and if there are answers the comparisons' log ratios.
@@ -153,12 +156,13 @@ class Grouping:
             self._join(fit, sums)
         sums = self._sums(fit, scores, full, rivals := self._rivals(scores))
         sums = np.c_[sums, fit.weights.log_ratios(pairs)] if fit.lesson else sums
-        confidence, odds = self._confidence(fit, sums), self._log_odds(fit, sums)
-        untaught = replace(fit, lesson=None)
-        plain = self._log_odds(untaught, sums, with_conflicts=False)
+        confidence, bounded = self._confidence(fit, sums), self._log_odds(fit, sums)
+        plain, odds = (
+            self._log_odds(fit, sums, with_conflicts=False),
+            self._taught(fit, sums, bounded),
+        )
         rows = np.flatnonzero((odds > logit(0.01)) | (plain > 0) | self._together(self.pairs))
-        bounded = self._log_odds(untaught, sums[rows])
-        shares = self._shares(fit, pairs.select(rows), plain[rows], bounded, odds[rows])
+        shares = self._shares(fit, pairs.select(rows), plain[rows], bounded[rows], odds[rows])
         return self._with_copies(
             Entities(self.groups, confidence, self.pairs[rows], expit(odds[rows]), shares, fit),
             rivals,
@@ -176,12 +180,12 @@ class Grouping:
         if learning:
             judge = partial(self._judged, fit)
             joins, sizes, decided = history(self.start, self.pairs, sums, judge, self.barriers)
-            odds = self._log_odds(fit, joins, self._ratios(fit, joins, sizes))
-            decisions = Decisions(
-                odds, self._mean_ratios(joins), judge(joins, sizes), sizes.prod(1)
-            )
+            odds = judge(joins, sizes)
+            decisions = Decisions(odds, self._mean_ratios(joins), odds, sizes.prod(1))
             if (rows := decided[asked] >= 0).any():
-                fit = replace(fit, lesson=decisions.taught(decided[asked][rows], yes[rows]))
+                fit = replace(
+                    fit, lesson=decisions.taught(decided[asked][rows], yes[rows], UNASKED)
+                )
         sums[asked, ANSWERS] = 2 * yes - 1
         self._join(fit, sums)
 
@@ -311,9 +315,10 @@ class Grouping:
             last = CONFLICT + 2 * len(self.conflicts.columns)
             costs, counts = np.split(sums[:, CONFLICT:last], 2, axis=1)
             odds[:] = limited(odds, (costs / np.maximum(counts, 1)).sum(1))
-        if fit.lesson:
-            odds = fit.lesson.corrected(odds, self._mean_ratios(sums))
         return odds + sums[:, VOTE] / np.maximum(sums[:, SEEDS], 1)
+
+    def _taught(self, fit: Fit, sums: Floats, odds: Floats) -> Floats:
+        return fit.lesson.corrected(odds, self._mean_ratios(sums)) if fit.lesson else odds
 
     def _mean_ratios(self, sums: Floats) -> Floats:
         return sums[:, -len(self.survey.comparisons) :] / sums[:, [LINKS]]
@@ -322,6 +327,7 @@ class Grouping:
         """That most records have a duplicate says little of those that have found some."""
         spent = max(fit.base_rate, 0) * (1 - 1 / sizes.min(1))
         odds = self._log_odds(fit, sums, self._ratios(fit, sums, sizes)) - spent
+        odds = self._taught(fit, sums, odds)
         return nudged(odds, sums[:, ANSWERS]) if sums[:, ANSWERS].any() else odds
 
     def _join(self, fit: Fit, sums: Floats) -> None:
@@ -382,7 +388,7 @@ class Grouping:
         """For a node that stands alone, the probability that none of its candidates is right."""
         ends, own, slots = self._choices(fit, sums)
         nodes, home = ends[:, 0].copy(), self.groups[ends[:, 0]] == ends[:, 1]
-        odds = self._log_odds(fit, own)
+        odds = self._taught(fit, own, self._log_odds(fit, own))
         ruled = replace(self.barriers, single=np.full(self.size, -1))
         odds[
             ~home

@@ -32,6 +32,7 @@ REPEATS = 3  # answers about one join count up to here, since one stray record m
 #: Answers look chosen for their outcome where it is this many times as common as the other. A
 #: correction then stands for so many decisions that were seen and passed over.
 ONE_SIDED, PASSED_OVER = 4, 8
+BANDS = (-5, -3.5, -2, -1, 0, 1, 2, 3.5, 5)  # of s, within which log-odds are about the same
 FAINT = 0.5  # log-odds within which a comparison neither agrees nor differs
 CENTRES, STAND_INS, BLOCK = 160, 96, 20_000  # these limit only time and memory
 
@@ -64,6 +65,8 @@ class Lesson:
         found, hopeful = np.array(log_odds), np.flatnonzero(log_odds > HOPELESS)
         for rows in np.array_split(hopeful, len(hopeful) // BLOCK + 1):
             shift = kernel(self.patterns(log_odds[rows], ratios[rows]), self.centres) @ self.weights
+            # A faint shift would only toss coins among the doubtful, which may be large entities.
+            shift *= shift**2 / (shift**2 + FAINT**2)
             before = squashed(log_odds[rows])
             found[rows] += unsquashed(before + shift) - unsquashed(before)
         return found
@@ -91,9 +94,12 @@ class Decisions:
     said: Floats
     stake: Floats
 
-    def taught(self, rows: Ints, yes: Mask) -> Lesson:
-        """The lesson of A answers to the decisions `rows`."""
-        blank, (right, wrong) = self.blank(), self._counted(rows, yes)
+    def taught(self, rows: Ints, yes: Mask, unasked: float = 0.0) -> Lesson:
+        """The lesson of A answers to the decisions `rows`.
+
+        The other likely decisions answer as the model expects, and are worth `unasked` together.
+        """
+        blank, (right, wrong) = self.blank(), self._counted(rows, yes, unasked)
         rows = np.flatnonzero(right + wrong)
         right, wrong = right[rows], wrong[rows]
         patterns = blank.patterns(self.log_odds[rows], self.ratios[rows])
@@ -114,7 +120,7 @@ class Decisions:
         scale = SPAN / (np.ptp(ratios, axis=0) + FAINT)
         return Lesson(ratios.mean(0), scale, np.empty((0, len(scale) + 1)), np.empty(0))
 
-    def _counted(self, rows: Ints, yes: Mask) -> Floats:
+    def _counted(self, rows: Ints, yes: Mask, unasked: float) -> Floats:
         """(2, D) how often each decision counts as a yes, and as a no.
 
         People often give only their noes, or only their corrections. Taken as a fair sample, those
@@ -122,8 +128,8 @@ class Decisions:
         seen and passed over: decisions of about the same log-odds, which answer as the model
         expects. It then teaches only a pattern that sets it apart from those.
         """
-        said, rng = squashed(self.said), np.random.default_rng(0)
-        passed, matched, word = np.zeros(len(said)), said[rows] > 0, 1 * yes
+        said = squashed(self.said)
+        matched, word = said[rows] > 0, 1 * yes
         weight = np.minimum(1, REPEATS / np.bincount(rows)[rows])
         cells = np.bincount(2 * matched + word, weight, 4).reshape(2, 2)
         by_word = cells.sum(0)[1 - word] / cells.sum(0)[word]
@@ -135,16 +141,17 @@ class Decisions:
             (1 - ONE_SIDED * by_verdict).clip(0),
         )
         counts = np.array([np.bincount(rows, weight * given, len(said)) for given in (yes, ~yes)])
-        for verdict in (False, True):
-            own = (matched == verdict) & (missing > 0)
-            is_open = (self.stake > 0) & ((said > 0) == verdict)
-            pool = np.flatnonzero(is_open & ~self._of_one_kind(rows[own & matched & ~yes]))
-            if own.any() and len(pool):
-                pool, total = pool[np.argsort(said[pool])], missing[own].sum()
-                near = rng.choice(said[rows[own]], STAND_INS, p=missing[own] / total)
-                places = np.searchsorted(said[pool], near + rng.normal(0, 0.3, STAND_INS))
-                places += rng.integers(-PASSED_OVER, PASSED_OVER, STAND_INS)
-                np.add.at(passed, pool[places.clip(0, len(pool) - 1)], total / STAND_INS)
+        stake = self.stake * ~self._of_one_kind(rows[matched & ~yes])
+        band, likely = np.digitize(said, BANDS), (stake > 0) & (said > -3)
+        wanted, held = (
+            np.bincount(*of, len(BANDS) + 1) for of in ((band[rows], missing), (band, stake))
+        )
+        passed = stake * (wanted / (held + 1e-9))[band]
+        passed += likely * (unasked + wanted @ (held == 0)) / (likely.sum() + 1e-9)
+        if (total := passed.sum()) > 0:
+            passed = (
+                np.random.default_rng(0).multinomial(STAND_INS, passed / total) * total / STAND_INS
+            )
         return counts + passed * expit([said, -said])
 
     def _of_one_kind(self, noes: Ints) -> Mask:
@@ -158,7 +165,7 @@ class Decisions:
         own = self.ratios[noes]
         best = self.ratios.max(0)
         plain = (self.ratios != 0) & (self.ratios < np.minimum(best / 10, best - FAINT))
-        differ, agree = plain[noes].all(0), (own > 0).mean(0) > 0.7
+        differ, agree = plain[noes].mean(0) > 0.8, (own > 0).mean(0) > 0.7
         relatives = differ.any() and agree.sum() > (own != 0).any(0).sum() / 2
         return plain[:, differ].all(1) & relatives
 
