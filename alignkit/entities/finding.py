@@ -42,6 +42,7 @@ class Merged:
     clusters, confidence: (N,) each node's entity, and the probability that it belongs there.
     pairs: the graphs of which `Merge.pair` gives a run.
     model, state, contributions: as a run has them, if the merge was one problem.
+    ruled: if it was not, the schema by which its rules were applied.
     """
 
     clusters: Ints
@@ -52,6 +53,7 @@ class Merged:
     model: dict[str, Any] | None = None
     state: dict[str, Any] | None = None
     contributions: Contributions | None = None
+    ruled: list[dict[str, Any]] = field(default_factory=list)
 
 
 def is_one_problem(collection: Collection, known: Knowledge, recipe: Recipe) -> bool:
@@ -140,10 +142,11 @@ def merge_runs(
             same, found.confidence[found.pairs].min(1), found.probability.clip(max=0.49)
         )
         within.append(Links(found.pairs + collection.starts[at], sure, collection.owner))
-    rules = Rules([], [], type(recipe.fields)())
+    rules, schema = Rules([], [], type(recipe.fields)()), []
     if recipe.fields.never_differ or recipe.fields.within or recipe.fields.same_if:
         told = Known(known.trusted, known.forbidden, known.answered, known.seeds, known.prior)
-        rules = _survey(collection, known, recipe, registry, told).rules
+        survey = _survey(collection, known, recipe, registry, told)
+        rules, schema = survey.rules, survey.description["schema"]
     single = np.where(known.single[collection.owner], collection.owner, -1)
     links, barriers = (
         read_links(folder, pairs, collection, within),
@@ -151,7 +154,10 @@ def merge_runs(
     )
     own = [(collection.names[at],) * 2 for at in repeating]
     return Merged(
-        *cluster(links, _trusted(collection, known, rules), barriers), links, sorted(pairs + own)
+        *cluster(links, _trusted(collection, known, rules), barriers),
+        links,
+        sorted(pairs + own),
+        ruled=schema,
     )
 
 

@@ -23,6 +23,7 @@ from alignkit.review.reasons import REAL_RIVAL, contested, rival_costs
 from alignkit.review.report.charts import MATCH_BANDS, histogram
 from alignkit.review.report.header import Figure, Header
 from alignkit.review.report.page import build
+from alignkit.review.report.rules import rules_of
 from alignkit.review.report.subject import QUESTIONS, Field, Ratings, Subject, thousandths
 from alignkit.search.scores import places
 
@@ -118,7 +119,7 @@ def _subject(merge: Result) -> Subject:
     names, graphs = collection.names, list(collection.graphs.values())
     asked = questions(merge, QUESTIONS).select("source", "target")
     asked = asked.select(pl.all().replace_strict(collection.ids, np.arange(collection.size)))
-    seeds = known["seeds"]
+    seeds, rules = known["seeds"], rules_of(merge, graphs)
     # The fields that tell most come first: those that several graphs have, and the individual.
     schema = sorted(
         merge.info.get("schema", []),
@@ -150,9 +151,10 @@ def _subject(merge: Result) -> Subject:
         candidates=_best_links(merge),
         rate=lambda pairs: _ratings(merge, pairs),
         reasons=_reasons(merge),
-        trusted=_given_as_trusted(merge),
+        trusted=np.concatenate([_given_as_trusted(merge), *(rule.pairs for rule in rules)]),
         answered=known["answered"],
         forbidden=known["forbidden"],
+        rules=rules,
         columns={"confidence": thousandths(merge.confidence)},
         extras={
             "merge": {"entities": len(entities), "alone": int(is_alone.sum())},

@@ -7,6 +7,8 @@ import polars as pl
 
 from alignkit.arrays import Ints, Mask
 from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph
+from alignkit.fields.columns import Columns
 from alignkit.fields.contract import Field
 from alignkit.fields.indexes.tokens import hashed
 from alignkit.fields.options import FieldOptions
@@ -42,6 +44,21 @@ class Rules:
                         f"to {name}, or it is left out. Name its counterpart with fields.pairs."
                     )
                 (self.joining if key == JOINING else self.parting)[rule] = rule_values(own[0])
+
+    @classmethod
+    def of(cls, schema: list[Attribute], graphs: list[Graph], options: FieldOptions) -> "Rules":
+        """Over the nodes of a finished result's graphs, by its stored `schema`."""
+        names = [name for key in (*PARTING, JOINING) for name in getattr(options, key)]
+        schema = [one for one in schema if any(map(one.is_called, names))]
+        starts = np.cumsum([0, *(graph.size for graph in graphs)]).tolist()
+        columns, fields = [Columns(graph, options) for graph in graphs], []
+        for one in schema:
+            table = pl.concat(
+                one.values(own, at).with_columns(pl.col("node") + starts[at])
+                for at, own in enumerate(columns)
+            )
+            fields.append(Field(one.name, one.kind, (starts[-1],) * 2, table, table))
+        return cls(schema, fields, options)
 
     def broken(self, ours: Ints, theirs: Ints) -> Iterator[tuple[str, Mask]]:
         """Each rule that parts pairs, and which of these it parts."""

@@ -172,6 +172,23 @@ def test_trusted_records_cannot_be_parted_and_y_confirms_an_entity(first, open_r
 
 
 @pytest.mark.usefixtures("one_browser")
+def test_no_correction_breaks_a_rule(merge, open_report, save, tmp_path):
+    rules = ["fields.never_differ=town", "fields.same_if=phone"]
+    page = open_report(merge(overrides=rules[:1]))
+    join(page, "crm:3", "mail:3")
+    assert "the rule fields.never_differ=town parts" in page.inner_text(".claim")
+    assert page.locator("#join").count() == 0
+    page.evaluate(MEDDLE, np.random.default_rng(0).integers(1000, size=(60, 3)).tolist())
+    assert True in save(page).values()
+    merge(overrides=rules[:1], answers=tmp_path / "answers.tsv")
+
+    page = open_report(merge(overrides=rules[1:]))
+    page.fill("#search", "crm:4")
+    assert "by the rule fields.same_if=phone" in page.inner_text("#members")
+    assert page.locator(".out").count() == 0
+
+
+@pytest.mark.usefixtures("one_browser")
 def test_the_schema_sets_fields_side_by_side_with_their_roles(first, open_report, tmp_path):
     merge = type(first)(first.folder)
     columns = {"crm": ["town", "phone"], "mail": ["phone"]}

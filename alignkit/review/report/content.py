@@ -46,6 +46,10 @@ class Content:
             "reasons": self._reasons(rated, chosen),
             "lists": {name: number[chosen.held(pairs)] for name, pairs in lists.items()},
             "trusted": number[chosen.held(subject.trusted)],
+            "rules": [
+                {"title": rule.title, "joins": rule.joins, "values": rule.values[chosen.listed]}
+                for rule in subject.rules
+            ],
             "answered": {
                 "pairs": number[chosen.answered],
                 "no": among(chosen.answered, subject.forbidden).astype(int),

@@ -12,6 +12,7 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
 from alignkit.model.matching import Contributions
 from alignkit.review.neighbours import Adjacency
+from alignkit.review.report.rules import Rule
 
 QUESTIONS = 60
 
@@ -48,7 +49,7 @@ class Subject:
         candidates: (C, 2) a node, and one that is offered as its partner.
         rate: what the run made of any pairs.
         reasons: the models' shares of the log-odds, each with its `rival_costs`.
-        trusted: (T, 2) the pairs that were given as trusted, which no answer can change.
+        trusted: (T, 2) pairs given as trusted or joined by a rule, which no answer can change.
         answered, forbidden: the answers that the run was given, and the pairs known to be wrong.
         columns: further (N,) values for the script, and `extras` further JSON values.
     """
@@ -68,6 +69,7 @@ class Subject:
     trusted: Ints
     answered: Ints
     forbidden: Ints
+    rules: list[Rule]
     columns: dict[str, Ints] = field(default_factory=dict)
     extras: dict[str, Any] = field(default_factory=dict)
 

@@ -20,6 +20,7 @@ from alignkit.review.report.charts import charts
 from alignkit.review.report.header import Figure, Header
 from alignkit.review.report.nodes import namespace
 from alignkit.review.report.page import build
+from alignkit.review.report.rules import rules_of
 from alignkit.review.report.subject import QUESTIONS, Field, Ratings, Subject
 
 MOST_RELATIONS, RELATION_LENGTH = 200, 200
@@ -151,6 +152,7 @@ def _subject(index: ResultIndex, titles: list[str]) -> Subject:
         trusted=through(trusted[~among(trusted, problem.answered)]),
         answered=through(problem.answered),
         forbidden=through(problem.forbidden),
+        rules=rules_of(run, list(problem.graphs)),
         columns={"reason": reason},
         extras={
             "readOnly": "merge_graphs" in run.info,

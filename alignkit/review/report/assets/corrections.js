@@ -1,8 +1,13 @@
 // What a reviewer can do. Each correction overrules the earlier answers that contradict it, so that
 // the next run never refuses the sheet.
 
-// Two nodes of a graph without duplicates cannot be in one entity.
-const clash = (one, other) => one !== other && graphOf[one] === graphOf[other] && graphs[graphOf[one]].single;
+// The user's rule that keeps two nodes apart, or that joins them, if there is one.
+const partingRule = (one, other) => data.rules.find(({ joins, values }) => !joins && values[one] && values[other] && values[one] !== values[other]);
+const joiningRule = (one, other) => data.rules.find(({ joins, values }) => joins && values[one] && values[one] === values[other]);
+
+// Two nodes cannot be in one entity if their graph has no duplicates, or if a rule parts them.
+const sameSingle = (one, other) => one !== other && graphOf[one] === graphOf[other] && graphs[graphOf[one]].single;
+const clash = (one, other) => sameSingle(one, other) || Boolean(partingRule(one, other));
 const clashes = (ours, theirs) => ours.flatMap((one) => theirs.filter((other) => clash(one, other)).map((other) => [one, other]));
 const isTrusted = (pair) => blockOf(pair[0]).includes(pair[1]) || clashes(...pair.map(blockOf)).length > 0;
 const answerable = (pair) => !data.readOnly && isWhole(pair) && !isTrusted(pair);

@@ -34,6 +34,8 @@ function strongShares(pair) {
 function whyHere(node) {
   const name = (own) => `${graphTitle(own)} ${nodes.ids[own]}`, entry = (...children) => html("li", {}, html("b", {}, name(node)), " ", children);
   const [trusted] = blockOf(node).filter((other) => other !== node), [confirmed] = answers.said("yes", node);
+  const ruled = blockOf(node).find((other) => other !== node && joiningRule(node, other));
+  if (ruled !== undefined) return entry(`is joined to ${name(ruled)} by the rule ${joiningRule(node, ruled).title}.`);
   if (trusted !== undefined) return entry(`was given as trusted with ${name(trusted)}.`);
   if (confirmed !== undefined) return entry("is the same as ", link(() => follow({ pair: pairOf(node, confirmed) }), name(confirmed)), ", by your answer.");
   const pair = candidatesOf(node).find((own) => entityOf(otherOf(own, node)) === entityOf(node) && rating(own).confidence >= 0);
@@ -90,9 +92,9 @@ function joinPanel({ node, other }) {
   const sizes = [node, other].map((own) => count(entityOf(own).length)).join(" and ");
   return [
     heading(["Are ", html("b", {}, entityName(node)), " and ", html("b", {}, entityName(other)), " one entity?"], `${sizes} records`, !blocked && join),
-    blocked && claim(`They cannot be joined, since both have a record of ${graphTitle(blocked[0])}. Take out `,
+    blocked && claim(`They cannot be joined, since ${whyClash(blocked)}. Take out `,
       link(() => follow({ node: blocked[0], sought: blocked[0] }), nodes.ids[blocked[0]]), " or ", link(() => follow({ node: blocked[1], sought: blocked[1] }), nodes.ids[blocked[1]]),
-      ` first, or merge with --duplicates ${graphTitle(blocked[0])}.`),
+      ` first, or merge ${partingRule(...blocked) ? "without that rule" : `with --duplicates ${graphTitle(blocked[0])}`}.`),
     recordSection([...ours, ...theirs], [], ours.length),
     pair && html("section", {}, note("Their strongest link: ", link(() => follow({ pair }), spelled(pair)), ` ${ratingText(pair)}`)),
   ];

@@ -14,6 +14,7 @@ function verdictText(pair) {
   const { verdict } = rating(pair);
   if (earlier.word(pair)) return `answered ${earlier.word(pair)} earlier`;
   if (verdict === "answered no") return "known non-match";
+  if (isWhole(pair) && partingRule(...pair)) return "parted by a rule";
   return verdict === "not rated" && !isWhole(pair) ? "" : verdict;
 }
 
@@ -62,20 +63,34 @@ function matchClaims(pair) {
   });
 }
 
+function whyClash(ends) {
+  const rule = partingRule(...ends);
+  return rule ? `the rule ${rule.title} parts ${ends.map(fullName).join(" from ")}` : `both have a record of ${graphTitle(ends[0])}, which has no duplicates`;
+}
+
+// Why a pair takes no answer.
+function fixedClaim(pair) {
+  if (!isWhole(pair) || !isTrusted(pair)) return null;
+  const parted = clashes(...pair.map(blockOf)).find((ends) => partingRule(...ends));
+  if (parted) return note(`${capital(whyClash(parted))}, which an answer cannot change.`);
+  const block = pair.map(blockOf).find(({ length }) => length > 1), rule = block && joiningRule(block[0], block[1]);
+  const cause = rule ? `follows from the rule ${rule.title}` : "was given as trusted";
+  return block && note(`${spelled([...block].sort((a, b) => a - b))} ${cause}, which an answer cannot change.`);
+}
+
 function entityClaims(pair) {
   const [ours, theirs] = pair.map(entityOf), [node, other] = pair;
   if (ours === theirs) return note("They are in one entity. ", link(() => follow({ node }), `Show its ${ours.length} records`));
   const [displaced] = clashes(ours, theirs);
   return [
     note("They are in two entities. ", link(() => follow({ node, other }), "Show those side by side")),
-    displaced && answerable(pair) && claim(`A yes breaks up one of them, since both have a record of ${graphTitle(displaced[0])}, which has no duplicates.`),
+    displaced && answerable(pair) && claim(`A yes breaks up one of them, since ${whyClash(displaced)}.`),
   ];
 }
 
 function claims(pair) {
-  const block = isWhole(pair) && isTrusted(pair) && pair.map(blockOf).find(({ length }) => length > 1);
-  const trusted = block && note(`${spelled([...block].sort((a, b) => a - b))} was given as trusted, which an answer cannot change.`);
-  return isMerge ? [entityClaims(pair), trusted] : trusted || matchClaims(pair);
+  const fixed = fixedClaim(pair);
+  return isMerge ? [entityClaims(pair), fixed] : fixed || matchClaims(pair);
 }
 
 // A search box above a list, which holds what `offer` gives until something is typed.
