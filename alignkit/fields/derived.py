@@ -10,6 +10,7 @@ from alignkit.fields.contract import VALUES, Field
 from alignkit.fields.parsing import as_code
 
 WHOLE_RECORD, CODES_INSIDE, FEATURES = "all values", "codes in text", "features"
+LENT = " (of linked rows)"
 MOST_NUMBERS = 10  # more numeric columns than these are one vector
 node, text = pl.col("node"), pl.col("text")
 
@@ -40,6 +41,17 @@ def codes_of(fields: list[Field]) -> pl.DataFrame:
         ["node", "text"], maintain_order=True
     )
     return table.sort("node", maintain_order=True)
+
+
+def lent(graph: Graph, table: pl.DataFrame) -> pl.DataFrame:
+    """The values of nodes that point at only one other by a relation, as that other's values.
+
+    An order has one customer, so its number identifies the customer as well as the order.
+    """
+    edges = pl.DataFrame({"node": graph.heads, "kind": graph.kinds, "owner": graph.tails})
+    edges = edges.cast({"node": pl.Int32}).filter(pl.len().over("node", "kind") == 1)
+    rows = table.join(edges.select("node", "owner").unique(), "node").with_columns(node="owner")
+    return rows.select(VALUES.names()).cast(VALUES).sort("node", "text")
 
 
 def shared_features(graphs: list[Graph]) -> list[Floats] | None:

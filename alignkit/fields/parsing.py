@@ -47,8 +47,6 @@ def as_number(texts: pl.Series) -> pl.Series:
 
 def as_code(texts: pl.Series) -> pl.Series:
     """Letters and digits only, so that KTC-D320/1G is ktcd3201g, without leading zeros."""
-    if isinstance(texts, pl.Expr):
-        return texts.map_batches(as_code, pl.String)
     bare = re.sub(r"(?m)^(\d+)\.0$", r"\1", lines.joined(texts.to_list())).lower()
     bare = re.sub(r"(?m)^0+(?=\d)", "", bare.translate(lines.ALPHANUMERIC))
     return lines.series(code or None for code in lines.parted(bare))

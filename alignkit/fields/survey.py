@@ -117,6 +117,8 @@ class Survey:
                     )
 
         search(own)
+        search(lent := self._lent())
+        own += lent
         self.anchors = _anchors(found, known)
         if neighbours:
             search(near := self._of_neighbours())
@@ -277,6 +279,22 @@ class Survey:
         table = table.filter(pl.len().over("text") <= 3 * max(len(self.graphs), 2))
         field = self.field(derived.CODES_INSIDE, "code", [table])
         return self._compare(field)
+
+    def _lent(self) -> list[Comparison]:
+        """The identifiers of the rows that belong to a node, where all graphs have some."""
+        found = []
+        for one in self.schema if all(graph.relations for graph in self.graphs) else ():
+            if one.kind == "code" and one.role != SHARED:
+                tables = [
+                    derived.lent(graph, one.values(columns, at))
+                    for at, (graph, columns) in enumerate(
+                        zip(self.graphs, self.columns, strict=True)
+                    )
+                ]
+                if all(table.height for table in tables):
+                    field = self.field(f"{one.name}{derived.LENT}", "code", tables)
+                    found += compare(field, self.comparators, _NO_COLUMNS, self._states)
+        return found
 
     def _of_neighbours(self) -> list[Comparison]:
         by_relation = all(0 < len(graph.relations) <= MOST_RELATIONS for graph in self.graphs)

@@ -77,21 +77,25 @@ class Lookup:
             )
         ids = _texts(frame["id"]) if "id" in frame else [str(n + 1) for n in range(len(frame))]
         cells = {key: _texts(frame[name]) for name, key in keys.items() if key}
+        own = self.register.about["columns"][self.askers[at]]
+        named = None if NEIGHBOURS in own else cells.pop(NEIGHBOURS, None)
+        named = named if named and any(named) else None
         found = [
-            self._batch(ids[rows], {key: own[rows] for key, own in cells.items()}, at, top)
+            self._batch(
+                ids[rows], {k: v[rows] for k, v in cells.items()}, named and named[rows], at, top
+            )
             for start in range(0, max(len(frame), 1), BATCH)
             for rows in [slice(start, start + BATCH)]
         ]
         return pl.concat(found) if len(found) > 1 else found[0]
 
-    def _batch(self, ids: list[str], cells: dict[str, list], at: int, top: int) -> pl.DataFrame:
+    def _batch(
+        self, ids: list[str], cells: dict[str, list], named: list | None, at: int, top: int
+    ) -> pl.DataFrame:
         size, entity, near = len(ids), self.register.arrays["entity"], None
         pairs = np.empty((0, 2), np.int64)
-        if (
-            NEIGHBOURS in cells
-            and NEIGHBOURS not in self.register.about["columns"][self.askers[at]]
-        ):
-            near = self._neighbours.of(at, cells.pop(NEIGHBOURS))
+        if named:
+            near = self._neighbours.of(at, named)
             pairs = near.records(MEMBERS)
         if self.fields:
             ends, odds, sure, shares = self.fields.weigh(cells, at, size, pairs, self._prior)

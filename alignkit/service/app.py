@@ -62,8 +62,7 @@ class Service:
         self.name_column = name_column or [*naming, *self.columns][0]
         if self.name_column not in self.columns:
             raise unknown("column in --query-column", self.name_column, self.columns)
-        self._known = {graph: self.columns}  # finding them reads a whole graph
-        self._scoring = Lock()  # Numba's default threads cannot serve two callers at once
+        self._scoring = Lock()  # a look-up is mostly Python, which threads would only slow down
 
     def app(self) -> Starlette:
         routes = [
@@ -152,9 +151,7 @@ class Service:
         """Each record's candidates, with `candidate`, `confidence` and `fields`."""
         if len(records) > MOST_QUERIES:
             raise HTTPException(413, f"A request may have {MOST_QUERIES} queries. Send fewer.")
-        if graph not in self._known:
-            self._known[graph] = self.scorer.columns(graph)
-        columns = self._known[graph]
+        columns = self.scorer.columns(graph)
         for column in {column for record in records for column in record} - set(columns):
             raise unknown("column", column[:200], columns)
         found: list[list[dict[str, Any]]] = [[] for _ in records]

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from alignkit.runs.lookup import NEIGHBOURS
 from alignkit.service.catalogue import Catalogue
 
 MOST_QUERIES, MOST_CANDIDATES, LONGEST_VALUE, MOST_VALUES = 100, 100, 10_000, 100
@@ -59,7 +60,10 @@ class Query(BaseModel):
         for given in self.properties:
             values = given.v if isinstance(given.v, list) else [given.v]
             cells.setdefault(given.pid, []).extend(map(as_text, values))
-        return {column: " ".join(texts)[:LONGEST_VALUE] for column, texts in cells.items()}
+        return {
+            column: ("|" if column == NEIGHBOURS else " ").join(texts)[:LONGEST_VALUE]
+            for column, texts in cells.items()
+        }
 
 
 def as_text(value: object) -> str:

@@ -11,7 +11,7 @@ from alignkit.io.readers.options import DataOptions
 from alignkit.service.app import Service
 from alignkit.service.catalogue import Catalogue
 from alignkit.service.guards import Access
-from alignkit.service.serving import listening, server_of
+from alignkit.service.serving import catalogue_of, listening, server_of
 
 PEOPLE = pl.DataFrame(
     {
@@ -38,13 +38,14 @@ class EqualValues:
 
 @pytest.fixture(scope="module")
 def serving():
-    """Starts a service on loopback, and gives a client of it."""
+    """Starts a service on loopback, and gives a client of it. It serves a `run`, or `PEOPLE`."""
     graph = Loader(DataOptions(), {"source": PEOPLE}, Registry()).graph("source")
     catalogue = Catalogue([graph], pl.Series(graph.ids))
 
-    def start(**rules):
+    def start(run=None, **rules):
         listener = listening(access := Access(**rules), 0)
-        server = server_of(Service("people", EqualValues(), catalogue, access))
+        parts = (run.scorer, catalogue_of(run)) if run else (EqualValues(), catalogue)
+        server = server_of(Service("people", *parts, access))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         stack.callback(thread.join)

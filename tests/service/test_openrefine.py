@@ -9,7 +9,11 @@ import subprocess
 import time
 
 import httpx
+import numpy as np
+import polars as pl
 import pytest
+
+import alignkit
 
 pytestmark = pytest.mark.slow
 
@@ -43,8 +47,14 @@ def _token(client):
         return None
 
 
-def test_openrefine_matches_by_name_and_another_column(client, openrefine):
-    rows = "who,town\nAnn Lee,Bath\nAnn Leeson,York\nAnn Lee,Hull\nNobody,Hull\n"
+def test_openrefine_matches_by_name_and_another_column(serving, openrefine):
+    letters = np.random.default_rng(0).choice(list("abcdefghiklmnoprstu"), (3, 200, 7))
+    given, family, cities = (pl.Series(map("".join, own)) for own in letters)
+    others = pl.DataFrame({"id": given, "name": given + " " + family, "city": cities})
+    anns = {"id": ["c1", "c2"], "name": ["Ann Lee"] * 2, "city": ["Bath", "York"]}
+    problem = alignkit.load_problem(others, pl.concat([others, pl.DataFrame(anns)]))
+    client = serving(alignkit.solve(problem))
+    rows = "who,town\nAnn Lee,Bath\nann lee,York\nAnn Lee,\nNobody,Hull\n"
     created = openrefine("create-project-from-upload", files={"project-file": ("a.csv", rows)})
     project = {"project": created.headers["location"].rpartition("=")[2]}
     url, manifest = str(client.base_url.join("/reconcile")), client.get("/reconcile").json()
@@ -73,4 +83,5 @@ def test_openrefine_matches_by_name_and_another_column(client, openrefine):
     found = [table["pool"]["recons"][row["cells"][0]["r"]] for row in table["rows"]]
     assert [cell["j"] for cell in found] == ["matched", "matched", "none", "none"]
     assert [cell["m"]["id"] for cell in found[:2]] == ["c1", "c2"]
-    assert [(c["id"], c["score"]) for c in found[2]["c"]] == [("c1", 50)]
+    assert {c["id"] for c in found[2]["c"] if 40 < c["score"] < 60} == {"c1", "c2"}
+    assert all(c["score"] < 10 for c in found[3].get("c", []))

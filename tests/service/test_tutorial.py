@@ -75,7 +75,7 @@ def test_on_a_merge_a_candidate_is_an_entity(folder):
 
 def test_eight_clients_get_the_answers_of_one(folder):
     values = alignkit.open_run(folder / "run").problem.source.values
-    records = [dict(rows["key", "value"].rows()) for rows in values.partition_by("node")[:4]]
+    records = [dict(rows["key", "value"].rows()) for rows in values.partition_by("node")[:10]]
     command = [sys.executable, "-m", "alignkit", "serve", folder / "run", "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
