@@ -106,10 +106,12 @@ class Truth:
         test: (T, 2) test pairs, none of them a seed.
         known: (K, 2) every pair known to be right, whether a test pair, a seed or neither. A seed
             is right if it is here, wrong if one of its nodes is here with another, else unknown.
+        wrong: (W, 2) pairs that the test file marks as no match.
     """
 
     test: Ints = field(default_factory=no_pairs)
     known: Ints = field(default_factory=no_pairs)
+    wrong: Ints = field(default_factory=no_pairs)
 
 
 @dataclass(frozen=True, eq=False)

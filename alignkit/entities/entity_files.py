@@ -8,8 +8,8 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import unknown
-from alignkit.core.pairs import first_rows, pairs_within
-from alignkit.core.problem import SIDES
+from alignkit.core.pairs import distinct, first_rows, pairs_within
+from alignkit.core.problem import SIDES, no_pairs
 from alignkit.io import curies
 from alignkit.io.databases.address import database_at
 from alignkit.io.readers.columns import PAIRS, Vocabulary, chosen_columns, recognised
@@ -36,6 +36,7 @@ class Listed(NamedTuple):
     entity: pl.Series
     node: Ints
     confidence: Floats
+    wrong: Ints = no_pairs()  # (W, 2) the pairs that a file of pairs marks as no match
 
     def pairs(self) -> tuple[Ints, Floats]:
         """(P, 2) the distinct pairs of nodes that share an entity, and their lesser confidence."""
@@ -51,7 +52,11 @@ def read_entities(loader: Loader, role: str, collection: Collection) -> Listed:
         return Listed(pl.Series(dtype=pl.String), np.empty(0, np.int64), np.empty(0))
     table = _entity_table(loader, role)
     if table is None:
-        return _of_pairs(loader.pair_ids(role), loader.files[role], collection)
+        listed = _of_pairs(loader.pair_ids(role), loader.files[role], collection)
+        if len(denied := loader.files[role].non_matches):
+            wrong = np.sort(located(denied, collection), axis=1)
+            return listed._replace(wrong=distinct(wrong[wrong[:, 0] >= 0]))
+        return listed
     file, columns = table.file, _columns(table)
     rows = pl.DataFrame({name: table.text(columns[name]) for name in ("entity", "graph", "node")})
     for cells in rows:

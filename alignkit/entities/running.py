@@ -110,6 +110,8 @@ def _described(
         info["schema"] = [
             _of_field(one, collection.names) for one in found.model["fields"]["schema"]
         ]
+    if found.ruled:
+        info["rules_schema"] = found.ruled
     if previous:
         tables["retired"] = _retired(previous, entity)
     parts = {name: part for name, part in vars(known).items() if name != "single"}

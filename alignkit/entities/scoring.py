@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from alignkit.arrays import Ints
-from alignkit.core.pairs import among, distinct
-from alignkit.core.problem import no_pairs
+from alignkit.core.pairs import among
 from alignkit.core.registry import Registry
-from alignkit.entities.entity_files import Listed, located, read_entities
+from alignkit.entities.entity_files import Listed, read_entities
 from alignkit.entities.review import claims_of_merge
 from alignkit.fields.agglomeration import components
 from alignkit.io.readers.load import Loader
@@ -24,25 +22,22 @@ from alignkit.runs.recipe.model import validated
 def evaluate(merge: Result, test: Any, reading: Mapping[str, Any]) -> dict[str, Any]:
     loader = Loader(validated(DataOptions, dict(reading), "data"), {"test": test}, Registry())
     listed = read_entities(loader, "test", merge.collection)
-    file, wrong = loader.files["test"], no_pairs()
-    if len(file.non_matches):
-        wrong = np.sort(located(file.non_matches, merge.collection), axis=1)
-        wrong = distinct(wrong[wrong[:, 0] >= 0])
+    file, wrong = loader.files["test"], listed.wrong
     right, found = listed.pairs()[0], claims_of_merge(merge).pairs
     metrics = as_sample(file, among(found, right), among(found, wrong), len(right) + len(wrong))
-    if not (metrics := metrics or scored(merge, listed, wrong)):
+    if not (metrics := metrics or scored(merge, listed)):
         raise file.error("no entity in it has two nodes, so nothing can be scored.")
     for warning in file.warnings:
         logging.getLogger("alignkit").warning("%s", warning)
     return metrics
 
 
-def scored(merge: Result, test: Listed, wrong: Ints | None = None) -> dict[str, Any]:
-    """The content of metrics.json. `wrong` (W, 2) are pairs known to be no match."""
+def scored(merge: Result, test: Listed) -> dict[str, Any]:
+    """The content of metrics.json."""
     if not len(pairs := test.pairs()[0]):
         return {}
     truth = components(merge.collection.size, pairs)
     given = np.r_[merge.known["trusted"], merge.known["seeds"]]
     return entity_metrics(
-        merge.entity, merge.confidence, truth, merge.collection.owner, given, wrong
+        merge.entity, merge.confidence, truth, merge.collection.owner, given, test.wrong
     )

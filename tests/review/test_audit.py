@@ -89,6 +89,19 @@ def test_a_no_counts_against_a_match_in_any_test_file(run):
     assert scores["precision"] in (pytest.approx(8 / 10), pytest.approx(8 / 11))
 
 
+def test_the_noes_of_a_sheet_count_when_it_is_given_as_the_test(tmp_path):
+    names = [
+        "".join(np.random.default_rng(n).choice(list("abcdefghiklmno"), 12)) for n in range(20)
+    ]
+    table = pl.DataFrame({"id": [f"n{n}" for n in range(20)], "name": names})
+    sheet = table[:10].select(source="id", target="id", answer=pl.Series(["yes"] * 8 + ["no"] * 2))
+    run = alignkit.align(table, table, test=sheet, out=tmp_path / "run")
+    assert run.metrics["matches"]["precision"] == 0.8
+    sheet = sheet.with_columns(source="a:" + pl.col("source"), target="b:" + pl.col("target"))
+    merge = alignkit.merge({"a": table, "b": table}, test=sheet, duplicates="a", out=tmp_path / "m")
+    assert merge.metrics["matches"]["precision"] == 0.8
+
+
 def test_what_is_no_random_sample_is_pointed_out(run, tmp_path, caplog):
     claims = claims_of_run(run)
     with pytest.raises(InputError, match="no sample"):

@@ -22,7 +22,7 @@ from alignkit.io.readers.databases import database_reader
 from alignkit.io.readers.files import open_file, reader_for
 from alignkit.io.readers.ids import check_ids
 from alignkit.io.readers.nodes import with_attributes, with_node_table
-from alignkit.io.readers.nonmatches import settle_non_matches
+from alignkit.io.readers.nonmatches import non_matching_nodes, settle_non_matches
 from alignkit.io.readers.objects import ObjectReader
 from alignkit.io.readers.options import GRAPH_ROLES, PAIR_ROLES, DataOptions, is_frame
 from alignkit.io.readers.outside import SCORES, look_like_scores, scores_of_table
@@ -102,7 +102,7 @@ class Loader:
         problem = Problem(source, target, listed, forbidden, outside=self.scores())
         return Inputs(
             replace(problem, validation=monitored[~reused]),
-            Truth(test=known[~seen], known=known),
+            Truth(test=known[~seen], known=known, wrong=self.non_matches("test")),
             hashes={role: digest.result() for role, digest in self._hashes.items()},
             dropped={role: file.notes for role, file in self.files.items()},
             warnings=[warning for file in self.files.values() for warning in file.warnings],
@@ -182,6 +182,10 @@ class Loader:
         pairs = pairs.with_columns(**absent).select(SCHEMA.names()).cast(SCHEMA)
         self._done(file, pl.concat([pairs, file.non_matches], how="diagonal"))
         return pairs.with_columns(pl.col("either_way").fill_null(False))
+
+    def non_matches(self, role: str) -> Ints:
+        """(W, 2) the pairs that a role's file marks as wrong, once it has been read."""
+        return non_matching_nodes(self.files.get(role), *map(self.graph, GRAPH_ROLES))
 
     def pairs(self, role: str) -> pl.DataFrame:
         """The pairs of a role, with node numbers `u` and `v`; none if the role was not given."""

@@ -13,6 +13,12 @@ from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.resolve import located
 
 
+def non_matching_nodes(file: InputFile | None, source: Graph, target: Graph) -> Ints:
+    if file is None or file.non_matches.is_empty():
+        return no_pairs()
+    return distinct(_nodes(located(file, file.non_matches, source, target).drop_nulls(["u", "v"])))
+
+
 def settle_non_matches(
     files: Mapping[str, InputFile], seeds: pl.DataFrame, source: Graph, target: Graph
 ) -> tuple[pl.DataFrame, Ints]:

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from pydantic import ValidationError, create_model
 
-from alignkit.arrays import Floats, Ints, Mask
+from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import InputError, unknown
 from alignkit.core.graph import Graph
-from alignkit.core.pairs import among, distinct
+from alignkit.core.pairs import among
 from alignkit.core.problem import Problem, Seeds, Truth, no_pairs
 from alignkit.core.registry import Registry
 from alignkit.fields.names import folded, names_of
@@ -52,8 +52,7 @@ def _score_run(run: Result, test: Any, registry: Registry, data: DataOptions) ->
     loader.graphs = dict(zip(ENDS, problem.graphs, strict=True))
     known = loader.pairs("test").select("u", "v").to_numpy().astype(np.int64)
     file, matches = loader.files["test"], run.pairs(run.matches)
-    wrong = run.pairs(file.non_matches) if len(file.non_matches) else no_pairs()
-    wrong = distinct(wrong[(wrong >= 0).all(1)])
+    wrong = loader.non_matches("test")
     found = matches[~among(matches, problem.seeds.pairs[problem.seeds.trusted])]
     sample = as_sample(file, among(found, known), among(found, wrong), len(known) + len(wrong))
     for warning in file.warnings:
@@ -65,11 +64,11 @@ def _score_run(run: Result, test: Any, registry: Registry, data: DataOptions) ->
         raise InputError("No test pair is left to score once the run's seeds are taken out.")
     if seen.any():
         log.warning(f"{seen.sum():,} test pairs were seeds of the run and are not scored.")
-    truth = Truth(test=known[~seen], known=known)
-    return scored(run, truth, among(matches, wrong))[0]
+    truth = Truth(test=known[~seen], known=known, wrong=wrong)
+    return scored(run, truth)[0]
 
 
-def scored(run: Result, truth: Truth, denied: Mask | bool = False) -> tuple[dict[str, Any], Floats]:
+def scored(run: Result, truth: Truth) -> tuple[dict[str, Any], Floats]:
     """The metrics of a result, and the ranks behind them."""
     problem, confidence = run.problem, run.matches["confidence"].to_numpy()
     ranks = evaluation.rank_test_pairs(problem, run.scores, truth.test)
@@ -77,6 +76,7 @@ def scored(run: Result, truth: Truth, denied: Mask | bool = False) -> tuple[dict
         return {}, ranks
     kept = ~among(problem.seeds.pairs, run.pairs(run.seeds.filter(verdict="rejected")))
     matches = run.pairs(run.matches)
+    denied = among(matches, truth.wrong)
     metrics = evaluation.evaluate(problem, truth, ranks, matches, confidence, kept, denied)
     if run.recipe["names"] != "none" and len(truth.test) and len(named := _equal_names(problem)):
         right = int(among(named, truth.known).sum())
