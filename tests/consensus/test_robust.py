@@ -113,6 +113,7 @@ def test_a_rejected_seed_gets_its_true_partner_suggested(tmp_path):
     assert summary["estimated_precision"] == pytest.approx(precision, abs=0.03)
 
 
+@pytest.mark.slow
 def test_names_need_no_seeds_and_misleading_names_do_no_harm(generated, align):
     rng = np.random.default_rng(0)
     words = np.array(["".join(word) for word in rng.choice(list("bdgklmnprstaeiou"), (300, 9))])

@@ -18,6 +18,7 @@ def test_a_small_prior_does_not_make_it_reject_everything():
     assert evidence.f1(evidence.judged(Cpuga, prior=0.001)[-1]) > 0.9
 
 
+@pytest.mark.slow
 def test_the_curriculum_admits_the_easy_seeds_first():
     evidence = Planted()
     first, *_, last = evidence.judged(Cpuga, rounds=3)
@@ -26,6 +27,7 @@ def test_the_curriculum_admits_the_easy_seeds_first():
     assert evidence.right[first.weights > 0].all()
 
 
+@pytest.mark.slow
 def test_the_threshold_only_falls():
     thresholds = [j.metrics["threshold"] for j in Planted(noise=1.3).judged(Cpuga, rounds=5)]
     assert thresholds == sorted(thresholds, reverse=True)

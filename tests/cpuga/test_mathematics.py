@@ -93,6 +93,7 @@ def test_loss_is_equation_13():
     assert loss == pytest.approx(log_q - log_prior - np.log(densities @ weights).sum(), abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.1, 0.3, 0.7])
 def test_a_known_prior_is_recovered(share):
     torch.manual_seed(0)

@@ -32,25 +32,17 @@ def ontologies(words):
     return write
 
 
-@pytest.mark.parametrize(
-    ("ours", "theirs"),
-    [
+def test_what_only_looks_alike_is_not_matched(align, ontologies):
+    alike = [
         (term("X1", "CD4+ T cell"), term("Y1", "CD4- T cell")),
-        (term("X1", "C++"), term("Y1", "C#")),
-        (term("X1", "lone star"), term("Y1", "lone star", kind="owl:NamedIndividual, :C3")),
-        (term("X1", "lone star"), term("Y1", "lone star", "; owl:deprecated true")),
-        (
-            ":C5 rdfs:seeAlso <http://w.example/p> .",
-            ":C5 rdfs:seeAlso <http://w.example/p> .",
-        ),
-        tuple(
-            term("X1", "written by", kind=f"owl:ObjectProperty; rdfs:domain :C{n}") for n in (8, 30)
-        ),
-    ],
-    ids=["signs", "marks", "individual", "deprecated", "annotation", "other domain"],
-)
-def test_what_only_looks_alike_is_not_matched(align, ontologies, ours, theirs):
-    assert align(FILES, **ontologies(ours, theirs))[0].keys() == SHARED
+        (term("X2", "C++"), term("Y2", "C#")),
+        (term("X3", "lone star"), term("Y3", "lone star", kind="owl:NamedIndividual, :C3")),
+        (term("X4", "old oak"), term("Y4", "old oak", "; owl:deprecated true")),
+        [":C5 rdfs:seeAlso <http://w.example/p> .\n"] * 2,
+        [term("X5", "written by", kind=f"owl:ObjectProperty; rdfs:domain :C{n}") for n in (8, 30)],
+    ]
+    files = ontologies(*map("".join, zip(*alike, strict=True)))
+    assert align(FILES, **files)[0].keys() == SHARED
 
 
 def test_properties_match_unless_only_classes_are_wanted(align, ontologies):
@@ -93,6 +85,7 @@ def test_imports_get_a_note(cli, ontologies):
     assert "imports, not followed" in cli(f"inspect {FILES}", **files)
 
 
+@pytest.mark.slow
 def test_equal_names_are_less_sure_where_few_terms_are_shared(align, ontologies, words):
     own = ("".join(term(f"X{n}", name) for n, name in enumerate(words(100, 6))) for _ in "ab")
     few, all_shared = (align(FILES, **files)[0] for files in (ontologies(*own), ontologies()))

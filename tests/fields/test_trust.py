@@ -15,6 +15,7 @@ def pairs(rows):
     return pl.DataFrame(list(rows), ["source", "target"], orient="row")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "pattern", "note"),
     [

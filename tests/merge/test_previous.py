@@ -78,6 +78,7 @@ def test_a_match_that_the_new_edges_speak_against_is_overturned(earlier, views, 
     assert {(one, second, "edges changed"), (other, first, "edges changed")} <= told
 
 
+@pytest.mark.slow
 def test_a_chain_of_updates_does_not_inflate_the_confidence(views, truth, tmp_path):
     source, target = (edges(path).sample(fraction=0.62, seed=n) for n, path in enumerate(views[:2]))
     run, sums = None, []
@@ -100,6 +101,7 @@ def test_a_run_of_other_data_is_refused_even_under_the_same_ids(earlier, views, 
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_matches_spread_far_into_a_new_region(tmp_path):
     def band(name, size):
         pairs = [(f"{name}{n}", f"{name}{n + step}") for n in range(size) for step in steps[n]]

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -38,6 +39,7 @@ def test_what_a_csv_writer_wrote_reads_back(edges, pairs, separator, quoting):
     assert edges(text.getvalue(), directed=True) == without_loops(pairs)
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=100)
 @given(
     st.lists(st.sampled_from([*'ab1\t\n\n,; "#%-\r\ufeff', "source", "target", "0.5"])).map("".join)

@@ -34,6 +34,7 @@ def rewired(graph):
     return nx.double_edge_swap(graph.copy(), 3 * len(graph.edges), 10**6, seed=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_only_a_true_copy_passes_the_test_on_hidden_edges(family):
     graph, another = (bare(FAMILIES[family](seed)) for seed in (1, 2))
