@@ -7,6 +7,7 @@ COMPARATORS = {
     "names": f"{_HOME}.spelling:Names",
     "words": f"{_HOME}.spelling:Words",
     "meaning": f"{_HOME}.meaning:Meaning",
+    "senses": f"{_HOME}.meaning:Senses",
     "text": f"{_HOME}.texts:Text",
     "sets": f"{_HOME}.texts:Sets",
     "parts": f"{_HOME}.conflicts:Parts",
@@ -19,8 +20,10 @@ COMPARATORS = {
     "literals": f"{_HOME}.records:Literals",
     "features": f"{_HOME}.records:Features",
 }
+#: Those that need a sentence model, and that `names=semantic` adds.
+SEMANTIC = ["meaning", "senses"]
 #: What `builtin` stands for in a recipe's list, and the list if a recipe has none.
-DEFAULT = [name for name in COMPARATORS if name != "meaning"]
+DEFAULT = [name for name in COMPARATORS if name not in SEMANTIC]
 
 
 @hookimpl

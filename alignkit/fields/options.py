@@ -1,5 +1,6 @@
-"""The recipe's `fields:` section."""
+"""The recipe's `fields:` and `meaning:` sections."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -8,6 +9,15 @@ from alignkit.core.contracts import Options
 
 Kind = Literal["name", "text", "code", "number", "date", "category", "set", "place"]
 Names = Annotated[list[str], BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)]
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_MEGABYTES = 480
+
+
+class MeaningOptions(Options):
+    model: str = DEFAULT_MODEL
+    """The sentence model of `names=semantic`: a folder, or a name on Hugging Face[@revision]."""
+    synonyms: Path | None = None
+    """A file with one group of synonyms or abbreviations on each line."""
 
 
 class FieldOptions(Options):

@@ -1,17 +1,24 @@
 """Fits the evidence of names and fields that a recipe asks for."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from alignkit.core.errors import InputError
 from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.core.problem import Problem, Seeds
 from alignkit.core.registry import Registry
-from alignkit.fields.builtin import DEFAULT
-from alignkit.fields.contract import Comparator
+from alignkit.fields.builtin import DEFAULT, SEMANTIC
+from alignkit.fields.contract import VALUES, Comparator
+from alignkit.fields.languages import different_languages
+from alignkit.fields.options import DEFAULT_MEGABYTES
 from alignkit.fields.rules import check_compared
+from alignkit.fields.synonyms import WithSynonyms
 from alignkit.fields.whole_nodes import OnDemand
 from alignkit.runs.recipe import Recipe
 
@@ -39,7 +46,43 @@ def with_similarities(problem: Problem, recipe: Recipe, registry: Registry) -> P
         fields = FittedFields(problem, survey, recipe.fields.types, overlap, fits)
     if isinstance(problem.likeness, OnDemand) or not problem.likeness:
         problem = replace(problem, likeness=OnDemand(problem.source, problem.target, recipe.names))
+    warnings += language_notice(survey, recipe)
     return replace(problem, fields=fields, warnings=(*survey.warnings, *warnings))
+
+
+def language_notice(survey: "Survey", recipe: Recipe) -> list[str]:
+    """A warning if inputs in different languages were compared by their spelling alone."""
+    if any(name in survey.comparators for name in SEMANTIC):
+        return []
+    labelled = all(columns.label for columns in survey.columns)
+    texts = [
+        pl.concat(
+            [
+                VALUES.to_frame(),
+                *([own.tables[own.label]] if labelled and own.label else own.tables.values()),
+            ]
+        )["text"]
+        for own in survey.columns
+    ]
+    if not (found := different_languages(texts)):
+        return []
+    files = recipe.data.source, recipe.data.target
+    command = "the same command with names=semantic"
+    if all(isinstance(file, str | Path) and Path(file).exists() for file in files):
+        command = f"alignkit align {shlex.join(map(str, files))} names=semantic"
+    return [
+        f"The inputs seem to be in different languages ({', '.join(found[:-1])} and {found[-1]}), "
+        f"and only their spelling was compared. To compare their meaning, run {command}. It needs "
+        f"the extra alignkit[semantic], and downloads a model of {DEFAULT_MEGABYTES} MB once."
+    ]
+
+
+def models_of(state: Mapping[str, Any] | None) -> dict[str, Any]:
+    """For run.json: the sentence model that the comparators' state names, if there is one."""
+    named = [
+        array.tolist() for key, array in (state or {}).items() if key.endswith(".sentence_model")
+    ]
+    return {"meaning": dict(zip(("model", "revision"), named[0], strict=True))} if named else {}
 
 
 def _under_rules(problem: Problem, survey: "Survey") -> tuple[Problem, list[str]]:
@@ -77,6 +120,7 @@ def _under_rules(problem: Problem, survey: "Survey") -> tuple[Problem, list[str]
 
 
 def survey_of(problem: Problem, recipe: Recipe, registry: Registry) -> "Survey":
+    from alignkit.fields.context import context_of, holds_terms
     from alignkit.fields.outside import Across, Ranked
     from alignkit.fields.survey import Survey
 
@@ -84,25 +128,38 @@ def survey_of(problem: Problem, recipe: Recipe, registry: Registry) -> "Survey":
     if problem.outside is not None:
         given["outside scores"] = Ranked(problem.outside)
     seeds = problem.seeds.pairs[~among(problem.seeds.pairs, problem.answered)]
-    return Survey(
+    survey = Survey(
         list(problem.graphs),
         [False, False],
         seeds + np.array([0, problem.shape[0]]),
-        comparators_of(recipe, registry),
+        comparators_of(recipe, registry, all(map(holds_terms, problem.graphs))),
         recipe.fields,
         {name: Across(similarity, problem.shape) for name, similarity in given.items()},
         len(problem.seeds) < MANY_SEEDS and all(len(graph.heads) for graph in problem.graphs),
     )
+    survey.comparisons += context_of(survey)
+    return survey
 
 
-def comparators_of(recipe: Recipe, registry: Registry) -> dict[str, Comparator]:
-    """Those that the recipe lists, or else the built-in ones."""
+def comparators_of(
+    recipe: Recipe, registry: Registry, terms: bool = False
+) -> dict[str, Comparator]:
+    """Those that the recipe lists, or else the built-in ones. `terms` is true for ontologies."""
     chosen: dict[str, dict] = {}
     if recipe.comparators is not None:
         chosen = {choice.name: choice.options for choice in recipe.comparators}
     else:
         chosen = {name: {} for name in DEFAULT}
     if recipe.names == "semantic":
-        chosen.setdefault("meaning", {})
+        chosen |= {name: chosen.get(name, {}) for name in SEMANTIC}
+    shared = {
+        "model": recipe.meaning.model,
+        "accelerator": recipe.trainer.accelerator,
+        "leads": terms,
+    }
+    chosen |= {name: shared | chosen[name] for name in SEMANTIC if name in chosen}
     classes = {name: registry.load("comparator", name) for name in chosen}
-    return {name: one(one.Options(**chosen[name])) for name, one in classes.items()}
+    made = {name: one(one.Options(**chosen[name])) for name, one in classes.items()}
+    if path := recipe.meaning.synonyms:
+        return {name: WithSynonyms(one, path) for name, one in made.items()}
+    return made

@@ -1,51 +1,107 @@
-import subprocess
-import sys
-from importlib.util import find_spec
+"""Meaning as evidence. A toy model stands in, which knows the topic of a few dozen words."""
+
+import zlib
 
 import numpy as np
+import polars as pl
 import pytest
 
-from alignkit import InputError
-from alignkit.fields.comparators import meaning
-from alignkit.fields.whole_nodes import build
+import alignkit
+from alignkit.fields.comparators.meaning import Meaning, Senses
+from alignkit.fields.contract import VALUES, Field
+from alignkit.fields.meaning import runtimes, vectors
+
+ENGLISH = """dog cat horse house river mountain church school garden window kitchen bread cheese
+    water winter summer morning evening brother daughter forest bridge street wheel""".split()  # noqa: SIM905
+GERMAN = """hund katze pferd haus fluss berg kirche schule garten fenster küche brot käse wasser
+    winter sommer morgen abend bruder tochter wald brücke straße rad""".split()  # noqa: SIM905
+TRANSLATED = dict(zip(GERMAN, ENGLISH, strict=True)) | {"der": "the", "und": "and"}
 
 
-def test_a_missing_extra_is_named(nodes, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(InputError, match="extra `semantic`"):
-        build(nodes(["dog"]), nodes(["chien"]), "semantic")
-
-
-def test_each_distinct_name_is_embedded_once(nodes, matrix, monkeypatch):
-    senses = {"big dog": 0, "chat": 1, "cat": 1, "chien": 0, "fox": 2}
+@pytest.fixture
+def embedded(tmp_path, monkeypatch):
+    """The texts that the toy model in the folder `toy` has been asked for."""
     asked = []
 
-    def embed(texts):
+    def of_word(word):
+        seed = zlib.crc32(TRANSLATED.get(word, word).encode())
+        return np.random.default_rng(seed).normal(size=64)
+
+    def run(texts):
         asked.extend(texts)
-        return np.eye(3, dtype=np.float32)[[senses[text] for text in texts]]
+        return np.array([sum(map(of_word, text.split())) for text in texts])
 
-    monkeypatch.setattr(meaning, "find_spec", lambda name: name)
-    monkeypatch.setattr(meaning, "embed", embed)
-    source = nodes(3, [(0, "fox"), (0, "big_dog"), (2, "cat")])
-    similarity = build(source, nodes(3, [(0, "chat"), (1, "chien"), (2, "fox")]), "semantic")
-    values = matrix(similarity["meaning"])
-    assert sorted(asked) == sorted(senses)
-    assert np.allclose(values[[0, 2]], [[0, 1, 1], [1, 0, 0]], atol=0.01)
-    assert np.isneginf(values[1]).all()
-    assert similarity["meaning"].top(1, targets=np.arange(3) < 2).targets.tolist() == [1, 0]
+    (tmp_path / "toy").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("alignkit.fields.meaning.models.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(runtimes, "load", lambda model, device: run)
+    vectors.embedder.cache_clear()
+    yield asked
+    vectors.embedder.cache_clear()
 
 
-def test_the_model_translates(monkeypatch):
-    if find_spec("sentence_transformers") is None:
-        pytest.skip("needs alignkit[semantic]")
-    hub = pytest.importorskip("huggingface_hub")
-    if not isinstance(hub.try_to_load_from_cache(meaning.MODEL, "model.safetensors"), str):
-        pytest.skip("the model is not downloaded")
-    # In a process of its own, which stays offline and takes the model's memory with it.
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    script = (
-        "from alignkit.fields.comparators.meaning import embed;"
-        "v = embed(['the University of Beijing', 'dog', 'water', '北京大学', 'Hund', '水']);"
-        "assert (v[:3] @ v[3:].T).argmax(1).tolist() == [0, 1, 2]"
+def compared(comparator, ours, theirs):
+    tables = (
+        pl.DataFrame([(at, "name", text, 1) for at, text in enumerate(side)], VALUES, orient="row")
+        for side in (ours, theirs)
     )
-    subprocess.run([sys.executable, "-c", script], check=True)
+    field = Field("name", "name", (len(ours), len(theirs)), *tables, is_label=True)
+    return comparator(comparator.Options(model="toy", leads=True)).compare(field)
+
+
+def test_whole_names_meet_across_languages(embedded, matrix):
+    values = matrix(compared(Meaning, ["Dog", "BigHouse", "fox"], ["big_Haus", "Hund", "fox"]))
+    assert values.argmax(1).tolist() == [1, 0, 2]
+    assert values[2, 2] == 1
+    assert np.sort(values)[:, -2].max() < 0.4 < 0.9 < values.max(1).min()
+
+
+def test_words_meet_in_any_order_and_through_wordnet(embedded, matrix):
+    ours, theirs = ["dog house", "renal artery", "Ag"], ["Haus Hund", "kidney artery", "silver"]
+    similarity = compared(Senses, [*ours, "?"], [*theirs, "lung artery", "犬小屋"])
+    values = matrix(similarity)
+    assert np.diag(values)[:3].min() > 0.85
+    assert values[1, 3] < 0.6
+    best = similarity.top(1)
+    assert (2, 2) in zip(best.sources, best.targets, strict=True)
+
+
+def catalogues():
+    """Things that only their descriptions tell apart, in German and in English."""
+    rng = np.random.default_rng(0)
+    words = [rng.choice(GERMAN, 3, replace=False) for _ in range(40)]
+    german = [f"der {a} und der {b} und der {c}" for a, b, c in words]
+    english = [" ".join(TRANSLATED[word] for word in text.split()) for text in german]
+    return {
+        f"{side}_csv": pl.DataFrame({"id": [f"{side}{n}" for n in range(40)], "about": texts})
+        for side, texts in (("a", german), ("b", english))
+    }
+
+
+def right(matches):
+    return sum(a[1:] == b[1:] for a, b in matches)
+
+
+def test_a_default_run_names_the_languages_and_embeds_nothing(embedded, align, tmp_path):
+    matches, printed = align("a.csv b.csv", **catalogues())
+    assert "different languages (German and English)" in printed
+    assert "alignkit align a.csv b.csv names=semantic" in printed
+    assert "480 MB" in printed
+    assert "unrelated" not in printed
+    assert right(matches) < 20
+    assert not embedded
+    assert not (tmp_path / "cache").exists()
+
+
+def test_any_text_field_is_matched_and_a_second_run_embeds_nothing(embedded, align, tmp_path):
+    matches, printed = align("a.csv b.csv names=semantic meaning.model=toy", **catalogues())
+    assert right(matches) >= max(35, len(matches) - 1)
+    assert "different languages" not in printed
+    assert len(embedded) == len(set(embedded)) > 0
+    recipe = alignkit.open_run("run").recipe
+    assert recipe["meaning"]["model"] == str(tmp_path / "toy")
+
+    embedded.clear()
+    vectors.embedder.cache_clear()
+    assert align("a.csv b.csv names=semantic meaning.model=toy")[0] == matches
+    assert not embedded

@@ -57,7 +57,7 @@ SHORT = {
 
 def cases():
     defaults = [(k, name, {}) for k in KINDS if k != "reader" for name in REGISTRY.names(k)]
-    defaults.remove(("comparator", "meaning", {}))  # it downloads a model
+    defaults = [one for one in defaults if one[1] not in ("meaning", "senses")]  # they need a model
     for kind, name, options in defaults + VARIANTS:
         for check in checks(REGISTRY.load(kind, name), SHORT.get(name, {}) | options):
             words = kind, name, *map(str, options.values()), check.__name__

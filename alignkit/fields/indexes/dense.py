@@ -20,6 +20,8 @@ class Dense(Similarity):
         owners: for each side, (B,) each vector's node, ascending. A node may have several or none.
         vectors: for each side, (B, d).
         falling: from squared distances to [0, 1].
+        weights: for each side, (B,) a factor on each vector's similarities.
+        keys: for each side, (B,). Vectors with equal keys are at no distance.
     """
 
     def __init__(
@@ -28,7 +30,10 @@ class Dense(Similarity):
         owners: list[Ints],
         vectors: list[Floats],
         falling: Callable[[Floats], Floats],
+        weights: list[Floats] | None = None,
+        keys: list[Ints] | None = None,
     ) -> None:
+        self.weights, self.keys = weights, keys
         self.shape, self.owners, self.falling = shape, owners, falling
         self.scores = VectorScores(vectors[0], vectors[1], "l2")
         self.counts = [np.bincount(o, minlength=n) for o, n in zip(owners, shape, strict=True)]
@@ -39,11 +44,15 @@ class Dense(Similarity):
         counts = self.counts[0][sources] * across
         first, pair = np.cumsum(counts) - counts, np.repeat(np.arange(len(counts)), counts)
         row, column = np.divmod(np.arange(len(pair)) - first[pair], across[pair])
-        each = self.scores.at(
-            self.starts[0][sources][pair] + row, self.starts[1][targets][pair] + column
-        )
+        row, column = row + self.starts[0][sources][pair], column + self.starts[1][targets][pair]
+        gaps = -self.scores.at(row, column)
+        if self.keys:
+            gaps[self.keys[0][row] == self.keys[1][column]] = 0
+        each = self.falling(gaps)
+        if self.weights:
+            each = each * self.weights[0][row] * self.weights[1][column]
         values = np.full(len(counts), -np.inf, np.float32)
-        values[counts > 0] = self.falling(-np.maximum.reduceat(each, first[counts > 0]))
+        values[counts > 0] = np.maximum.reduceat(each, first[counts > 0])
         return values
 
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:

@@ -13,12 +13,14 @@ from alignkit.io.readers.nodes import with_literals
 from alignkit.io.readers.reader import InputFile
 from alignkit.io.readers.terms import (
     OWL,
+    RDFS,
     TYPE,
     VOCABULARY,
     annotations_as_text,
     in_language,
     term_types,
     warn_of_imports,
+    with_disjoint_pairs,
     without_deprecated,
 )
 
@@ -34,7 +36,7 @@ s, p, o, literal = map(pl.col, ("s", "p", "o", "literal"))
 def graph_of_triples(file: InputFile, triples: pl.DataFrame) -> Graph:
     """Named things and declared properties are nodes. Blank nodes and text carriers are not."""
     warn_of_imports(file, triples)
-    triples = without_deprecated(file, in_language(file, triples))
+    triples = without_deprecated(file, with_disjoint_pairs(file, in_language(file, triples)))
     types = term_types(triples)
     triples = annotations_as_text(triples, types)
     annotating = triples.filter(p == TYPE, o == f"{OWL}AnnotationProperty")["s"].implode()
@@ -128,6 +130,11 @@ def _through_hidden(
                     f"of {limits.MAX_BLANK_STEPS} steps for each triple. Give them IRIs."
                 )
             for predicate, value, is_literal, onward in statements[node]:
+                # A class below a union of classes need not be below any one of them.
+                if predicate == f"{OWL}unionOf" and relation == f"{RDFS}subClassOf":
+                    relation = predicate
+                elif predicate == f"{OWL}intersectionOf" and relation == f"{OWL}disjointWith":
+                    continue
                 if first in carrying and not (is_literal and predicate.endswith(_CARRIED)):
                     continue
                 if not onward:

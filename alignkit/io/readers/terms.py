@@ -1,5 +1,7 @@
 """What an ontology says about its own terms: their kinds, their languages and which are retired."""
 
+from itertools import combinations
+
 import polars as pl
 
 from alignkit.core.errors import unknown
@@ -30,6 +32,8 @@ _ANNOTATES = (
     r"#(seeAlso|isDefinedBy)$|/foaf/0\.1/(page|homepage|depiction|isPrimaryTopicOf)$|oboInOwl#"
 )
 _ANNOTATES_TERMS = r"^http://purl\.org/dc/|/obo/(IAO|OMO)_|/skos/core#\w+Match$|/prov#"
+
+MOST_DISJOINT = 200  # classes in one list, each two of which get an edge
 
 s, p, o, literal = map(pl.col, ("s", "p", "o", "literal"))
 
@@ -66,6 +70,28 @@ def in_language(file: InputFile, triples: pl.DataFrame) -> pl.DataFrame:
         file.note("texts in other languages, left out", triples.height - kept.height, warn=False)
         triples = kept
     return triples.drop("language")
+
+
+def with_disjoint_pairs(file: InputFile, triples: pl.DataFrame) -> pl.DataFrame:
+    """With owl:disjointWith between each two of a list of disjoint classes."""
+    groups = triples.filter(p == TYPE, o == f"{OWL}AllDisjointClasses")["s"].implode()
+    lists = (p == f"{OWL}disjointUnionOf") | (p == f"{OWL}members") & s.is_in(groups)
+    if (heads := triples.filter(lists)["o"]).is_empty():
+        return triples
+    first, rest = (dict(triples.filter(p == RDF + n)["s", "o"].rows()) for n in ("first", "rest"))
+    rows, too_long = [], 0
+    for cell in heads:
+        members: list[str] = []
+        while cell in first and len(members) <= MOST_DISJOINT:
+            members.append(first[cell])
+            cell = rest.get(cell)
+        too_long += len(members) > MOST_DISJOINT
+        if len(members) <= MOST_DISJOINT:
+            rows += [(a, f"{OWL}disjointWith", b, False) for a, b in combinations(members, 2)]
+    file.note(
+        f"lists of more than {MOST_DISJOINT} disjoint classes, not used", too_long, warn=False
+    )
+    return pl.concat([triples, pl.DataFrame(rows, triples.schema, orient="row")])
 
 
 def warn_of_imports(file: InputFile, triples: pl.DataFrame) -> None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from alignkit.core.contracts import Options
 from alignkit.core.errors import InputError, unknown
-from alignkit.fields.options import FieldOptions
+from alignkit.fields.options import FieldOptions, MeaningOptions
 from alignkit.io.databases.address import absolute
 from alignkit.io.datasets.options import BenchmarkOptions
 from alignkit.io.readers.options import ROLES, DataOptions
@@ -39,6 +39,7 @@ class Recipe(Options):
     names: Literal["none", "text", "semantic"] = "none"
     comparators: list[Choice] | None = None
     fields: FieldOptions = Field(default_factory=FieldOptions)
+    meaning: MeaningOptions = Field(default_factory=MeaningOptions)
     overlap: float | None = Field(default=None, ge=0, le=1)
     trainer: TrainerOptions = Field(default_factory=TrainerOptions)
     logger: Literal["csv", "wandb"] = "csv"
@@ -53,6 +54,9 @@ class Recipe(Options):
                 data[role] = list(map(absolute, given))
             elif given and (role, given) != ("dataset", "demo"):
                 data[role] = absolute(given)
+        for key, given in record["meaning"].items():
+            if given and (path := Path(given).expanduser()).exists():
+                record["meaning"][key] = str(path.absolute())
         if self.trainer.from_run:
             record["trainer"]["from_run"] = str(Path(self.trainer.from_run).absolute())
         return record

@@ -1,0 +1,1 @@
+"""Sentence models: where they come from, how they run, and the cache of their vectors."""
