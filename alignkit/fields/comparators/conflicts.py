@@ -4,23 +4,27 @@ Two spellings of one name differ by omissions and slips. Relatives differ by a r
 for Nancy, IV for V, 64GB for 128GB.
 """
 
+import re
+from string import ascii_lowercase
+
 import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.threads import in_slices
+from alignkit.fields import lines
 from alignkit.fields.comparators.values import OfValues
 from alignkit.fields.contract import Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes import words as kernels
 from alignkit.fields.indexes.pairwise import Measure
-from alignkit.fields.names import folded
 
 ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx".split()  # noqa: SIM905
 ORDINALS = {word: str(at + 1) for at, word in enumerate(ROMAN)} | {"sr": "1", "jr": "2"}
 #: A number with at most one letter after it, as in 15a; or an ordinal that is not the first word.
 NUMERAL = rf"\d+(?:\.\d+)?(?:[a-z]\b)?|\s(?:{'|'.join(ORDINALS)})\b"
 MOST_WORDS = 24
+_NUMERAL, _INITIAL, _ZEROS = map(re.compile, (NUMERAL, r"\b[ivx]\.|_", r"^0+(?=\d)|\.0+$"))
 
 
 class Parts(OfValues):
@@ -32,8 +36,10 @@ class Parts(OfValues):
     kinds = ("name", "set")
 
     def parse(self, texts: pl.Series) -> pl.Series:
-        plain = texts.to_frame("text").select(folded(pl.col("text"))).to_series()
-        return plain.str.extract(rf"^((?:\S+ ?){{1,{MOST_WORDS}}})").str.strip_chars()
+        def leading(part: list[str]) -> list[str | None]:
+            return [" ".join(text.split(" ")[:MOST_WORDS]) or None for text in lines.fold(part)]
+
+        return lines.in_parts(leading, texts)
 
     def fit(self, field: Field) -> State:
         texts = field.target["text"]
@@ -46,7 +52,7 @@ class Parts(OfValues):
         hashes = tokens.words(values, 1).hashes
         found = np.searchsorted(state["words"], hashes)
         weights = state["rarity"][np.where(state["words"][found] == hashes, found, -1)]
-        letters, starts, firsts = _words(values)
+        letters, starts, firsts = tokens.Texts(values).words()
         names = letters, starts, firsts, hashes, weights
 
         def contained(ours: Ints, theirs: Ints) -> Floats:
@@ -71,19 +77,13 @@ class Numerals(OfValues):
         return field.kind in self.kinds and field.target["text"].str.contains(NUMERAL).sum() > 1
 
     def parse(self, texts: pl.Series) -> pl.Series:
-        numeral = pl.element().str.strip_chars().replace(ORDINALS)
-        numeral = numeral.str.replace(r"^0+(\d)", "$1").str.replace(r"\.0+$", "")
-        # A single letter with a stop after it is an initial.
-        plain = texts.str.to_lowercase().str.replace_all(r"\b[ivx]\.|_", " ")
-        found = plain.str.extract_all(NUMERAL).list.eval(numeral).list.unique().list.sort()
-        joined = found.list.head(MOST_WORDS).list.join(" ")
-        return joined.set(joined == "", None)
+        return lines.in_parts(lambda part: map(_numerals, part), texts)
 
     def measure(self, state: State, values: pl.Series) -> Measure:
-        numerals = values.str.split(" ").explode()
-        digits = tokens.hashed(numerals.str.extract(r"^([\d.]+)"))
-        letters = numerals.str.extract(r"([a-z])$").str.encode("hex").str.to_integer(base=16)
-        parts = _words(values)[2], digits, letters.fill_null(0).to_numpy().copy()
+        numerals = " ".join(values.to_list()).split()
+        digits = tokens.hashed(lines.series(one.rstrip(ascii_lowercase) for one in numerals))
+        letters = np.array([ord(one[-1]) * one[-1].isalpha() for one in numerals], np.int64)
+        parts = tokens.Texts(values).words()[2], digits, letters
 
         def agreement(ours: Ints, theirs: Ints) -> Floats:
             out = np.empty(len(ours), np.float32)
@@ -93,13 +93,8 @@ class Numerals(OfValues):
         return agreement
 
 
-def _words(values: pl.Series) -> tuple[Ints, Ints, Ints]:
-    """The letters of all words in a row, where each word starts, and each value's first word."""
-    words = values.str.split(" ")
-    flat = words.explode().drop_nulls()
-    letters = np.frombuffer(flat.str.join("").item().encode("utf-32-le"), np.uint32)
-    starts, firsts = (
-        np.r_[0, np.cumsum(sizes.to_numpy(), dtype=np.int64)]
-        for sizes in (flat.str.len_chars(), words.list.len())
-    )
-    return letters, starts, firsts
+def _numerals(text: str) -> str | None:
+    """A single letter with a stop after it is an initial."""
+    found = _NUMERAL.findall(_INITIAL.sub(" ", text.lower()))
+    plain = {_ZEROS.sub("", ORDINALS.get(one.strip(), one)) for one in found}
+    return " ".join(sorted(plain)[:MOST_WORDS]) or None

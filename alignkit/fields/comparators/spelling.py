@@ -1,23 +1,24 @@
 """How alike names are spelled."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from anyascii import anyascii
 
+from alignkit.fields import lines
 from alignkit.fields.comparators.texts import OfTokens
 from alignkit.fields.comparators.thesaurus import same_words
 from alignkit.fields.contract import Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes.tfidf import Tokenised
-from alignkit.fields.names import folded
 
 FOREIGN = r"[\pL--\p{Latin}]"
 WORD, WORD_PAIR = 0.5, 0.2  # their weights beside a character n-gram
 STOP_WORDS = r"\b(has|have|is|was|been|of|the|an|and|to|in|for)\b"
-AMERICAN = r"(\pL{3}[iy])z(e|ed|es|er|ing|ations?)\b", "${1}s$2"
-ENDINGS = r"\b(\pL{4,}?)(?:ations?|ings?|ed|ar|al|ic|ous|um|us|ae|es|s|a|e|i|y)\b"
+AMERICAN = r"(?<=[^\W\d]{3}[iy])z(?=(?:e|ed|es|er|ing|ations?)\b)"
+ENDINGS = r"\b([^\W\d]{4,}?)(?:ations?|ings?|ed|ar|al|ic|ous|um|us|ae|es|s|a|e|i|y)\b"
 
 
 class Names(OfTokens):
@@ -31,7 +32,7 @@ class Names(OfTokens):
         return {"latin": np.array((2 * np.bincount(graphs, foreign) < np.bincount(graphs)).any())}
 
     def bags(self, field: Field, state: State) -> Tokenised:
-        table = field.target.with_columns(plain=folded(pl.col("text")))
+        table = field.target.hstack([lines.folded(field.target["text"]).alias("plain")])
         return _spelled(field.shape[1], _with_latin_spellings(table) if state["latin"] else table)
 
 
@@ -46,23 +47,30 @@ class Words(OfTokens):
 
     def conventions(self, field: Field) -> State:
         with_synonyms = field.target["node"].is_duplicated().any()
-        same = same_words([_stems(field.target)]) if with_synonyms else {}
+        words = pl.col("plain").str.split(" ")
+        same = (
+            same_words([_stems(field.target, {}).with_columns(words=words)])
+            if with_synonyms
+            else {}
+        )
         return {"same": np.array(sorted(same.items()), str)}
 
     def bags(self, field: Field, state: State) -> Tokenised:
-        stems = pl.col("words")
-        if same := dict(state["same"].tolist()):
-            stems = stems.list.eval(pl.element().replace(same))
-        table = _stems(field.target).with_columns(plain=stems.list.join(" "))
+        table = _stems(field.target, dict(state["same"].tolist()))
         whole = _spelled(field.shape[1], table)
         return replace(whole, tokens=lambda part: [tokens.words(table["plain"][part], 1)])
 
 
-def _stems(table: pl.DataFrame) -> pl.DataFrame:
-    words = folded(pl.col("text").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
-    words = words.str.replace_all(STOP_WORDS, "").str.replace_all(*AMERICAN)
-    stems = words.str.replace_all(ENDINGS, "$1").str.extract_all(r"\S+")
-    return table.with_columns(words=stems).filter(pl.col("words").list.len() > 0)
+def _stems(table: pl.DataFrame, same: dict[str, str]) -> pl.DataFrame:
+    """The rows that have any, in the column `plain`."""
+
+    def stems(texts: list[str]) -> list[str]:
+        words = re.sub(STOP_WORDS, "", lines.joined(lines.fold(map(lines.decamelled, texts))))
+        words = re.sub(ENDINGS, lambda found: found[1], re.sub(AMERICAN, "s", words))
+        return [" ".join([same.get(w, w) for w in own.split()]) for own in lines.parted(words)]
+
+    plain = lines.in_parts(stems, table["text"]).alias("plain")
+    return pl.DataFrame([column.filter(plain != "") for column in (*table, plain)])
 
 
 def _spelled(size: int, table: pl.DataFrame) -> Tokenised:
@@ -73,16 +81,17 @@ def _spelled(size: int, table: pl.DataFrame) -> Tokenised:
         grams = [texts.trigrams(), texts.bigrams(), texts.ideographs()]
         return [*grams, words, tokens.word_pairs(words, WORD_PAIR)]
 
-    characters = int(names.str.len_bytes().cast(pl.Int64).sum())
     owners, weights = table["node"].to_numpy(), table["weight"].to_numpy()
     several = (owners[1:] == owners[:-1]).any()
     keys = tokens.hashed(names.str.split(" ").list.sort().list.join(" ")) if several else None
-    return Tokenised(size, owners, weights, characters, cut, keys)
+    return Tokenised(size, owners, weights, tokens.size(names), cut, keys)
 
 
 def _with_latin_spellings(table: pl.DataFrame) -> pl.DataFrame:
     """Each name in another script also counts as it is transliterated."""
-    foreign = table.filter(pl.col("plain").str.contains("[^[:ascii:]]"))
-    latin = pl.Series([anyascii(text).lower() for text in foreign["text"]], dtype=pl.String)
-    copies = foreign.with_columns(plain=latin).with_columns(folded(pl.col("plain")))
+    foreign = pl.Series([not text.isascii() for text in table["plain"].to_list()], dtype=pl.Boolean)
+    if not foreign.any():
+        return table
+    latin = lines.fold(anyascii(text).lower() for text in table["text"].filter(foreign))
+    copies = table.filter(foreign).with_columns(plain=lines.series(latin))
     return pl.concat([table, copies]).sort("node", maintain_order=True)
