@@ -51,7 +51,9 @@ def rewritten(texts: pl.Series, synonyms: np.ndarray) -> pl.Series:
     pieces = (
         texts.to_frame("text").with_row_index().with_columns(pl.col("text").str.extract_all(PIECE))
     )
-    pieces = pieces.explode("text", empty_as_null=True).select("index", old=folded(pl.col("text").fill_null("")))
+    pieces = pieces.explode("text", empty_as_null=True).select(
+        "index", old=folded(pl.col("text").fill_null(""))
+    )
     order = np.argsort([-len(phrase) for phrase in phrases], kind="stable").tolist()
     wide = " " + pl.col("old").str.replace_all(" ", "  ") + " "
     new = wide.str.replace_many(
