@@ -16,6 +16,7 @@ from alignkit.io.readers.terms import OWL, RDFS, TYPE
 from alignkit.search import SparseScores
 
 DISJOINT = "stated disjointness"
+SLIP = 0.1  # the share of such pairs that are right all the same, since axioms have mistakes too
 
 
 def edges_of(graph: Graph, *relations: str) -> sp.csr_array:
@@ -82,5 +83,5 @@ def factors(problem: Problem, probabilities: SparseScores) -> Floats:
         if len(kept := surer[found[surer] == 1]) and row >= trusted.sum():
             own = min(values[likely[row]], 1 - 1e-6)
             rival = max(values[kept].max(), own)
-            found[likely[row]] = min((1 - rival) / (1 - rival * own), 0.499)
+            found[likely[row]] = np.clip((1 - rival) / (1 - rival * own), SLIP, 0.499)
     return found
