@@ -8,6 +8,13 @@ import alignkit
 from alignkit.review.answers import read_sheets
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# Chromium draws its own toolbar as web pages, which cost as much as ours. This list replaces
+# Playwright's, so its second line repeats those that keep the browser off the network.
+FEATURES = """WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIReloadButton InitialWebUI
+MediaRouter DialMediaRouteProvider OptimizationHints NetworkTimeServiceQuerying Translate AimEnabled
+SpareRendererForSitePerProcess PaintHolding DestroyProfileOnBrowserClose GlobalMediaControls
+ThirdPartyStoragePartitioning AvoidUnnecessaryBeforeUnloadCheckSync LensOverlay"""
+QUIET.append(f"--disable-features={','.join(FEATURES.split())}")
 WALKTHROUGH = Path(__file__).parents[2] / "examples" / "walkthrough"
 NOISY_DEMO = {"benchmark.noise": 0.4, "benchmark.trusted_fraction": 0.2, "names": "none"}
 
