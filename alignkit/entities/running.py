@@ -21,6 +21,7 @@ from alignkit.entities.scoring import scored
 from alignkit.jobs.executor import Executor
 from alignkit.results.layout import FORMAT_VERSION
 from alignkit.results.merged.graph import numbered
+from alignkit.runs.comparing import models_of
 from alignkit.runs.saving import Request, write_results
 
 
@@ -45,6 +46,7 @@ def run(request: Request, inputs: MergeInputs, executor: Executor) -> Merge:
         merge, beside = _described(inputs, found, folder)
         merge.recipe, merge.metrics = recipe.recorded(), scored(merge, inputs.listed["test"])
         merge.info["warnings"] = [*warnings, *found.warnings, *_warnings(merge, pairings)]
+        merge.info |= models_of(found.state)
         request.record(merge, inputs.hashes, inputs.warnings)
         write_results(folder, merge, render, beside)
     return Merge.open(folder)

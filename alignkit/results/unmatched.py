@@ -6,6 +6,7 @@ import polars as pl
 from alignkit.arrays import Ints
 from alignkit.core.pairs import among
 from alignkit.core.problem import SIDES, Problem
+from alignkit.fields.disjointness import DISJOINT, SLIP, contradicted
 from alignkit.model.assignment import LEAST_CONFIDENCE
 from alignkit.model.verdict import rounded
 from alignkit.results.tables import SCHEMAS
@@ -69,7 +70,15 @@ def _of_side(
         tied[leader] = runner_up >= TIE_RATIO * confidence[leader]
         tied &= confidence >= TIE_PROBABILITY
     taken = np.isin(first.targets, matches[:, 1 - side])
-    reasons = {"tie": tied, "candidate taken": taken, "passed over": confidence > enough}
+    pairs = np.c_[first.sources, first.targets][:, ends]
+    ruled_out = ~taken & (confidence > SLIP / 2)
+    ruled_out[ruled_out] = contradicted(problem.graphs, pairs[ruled_out], matches)
+    reasons = {
+        DISJOINT: ruled_out,
+        "tie": tied,
+        "candidate taken": taken,
+        "passed over": confidence > enough,
+    }
     found = {
         "node": ids.gather(first.sources),
         "reason": pl.Series(np.select(list(reasons.values()), list(reasons), "too weak")),

@@ -14,7 +14,7 @@ from alignkit.results.summary import cautions, summarise
 from alignkit.results.tables import build_tables
 from alignkit.results.unmatched import unmatched_table
 from alignkit.runs.alignment import Alignment
-from alignkit.runs.comparing import with_similarities
+from alignkit.runs.comparing import models_of, with_similarities
 from alignkit.runs.encoding import encode, follow
 from alignkit.runs.factory import ComponentFactory, checked_matching
 from alignkit.runs.recipe import Recipe
@@ -61,6 +61,7 @@ def solve(
         "warnings": list(dict.fromkeys(warnings)),
         "score_kind": matching.score_kind,
         "plugins": parts.origins(),
+        **models_of(problem.fields and problem.fields.state),
         "input_hashes": {},
         "dropped": {},
         "resumed_from_step": record.resumed_from_step,
