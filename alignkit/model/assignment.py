@@ -32,19 +32,25 @@ def assign(
         ~np.isin(np.arange(size), seeds[:, side]) for side, size in enumerate(problem.shape)
     )
     listed = scores.shortlist(CANDIDATES, sources, targets)
-    allowed = ~among(np.c_[listed.sources, listed.targets], problem.forbidden)
+    # A seed that is no match by now was rejected, and must not keep its nodes from other partners.
+    barred = np.r_[problem.forbidden, problem.seeds.pairs]
+    allowed = ~among(np.c_[listed.sources, listed.targets], barred)
     listed = listed.select(allowed & np.isfinite(listed.values))
     pairs = np.c_[listed.sources, listed.targets].astype(np.int64)
     chosen = _one_to_one(pairs, np.argsort(-listed.values, kind="stable"))
-    matching = calibrated(problem, judgement, seed, seeds, pairs[chosen], encoded)
-    likely = matching.confidence >= LEAST_CONFIDENCE
-    few = len(chosen) and likely[len(seeds) :].mean() < 0.05
-    likely[: len(seeds)] = True  # the verdict on seeds is the noise handler's
+    matching = calibrated(problem, judgement, seed, seeds, pairs, encoded)
+    chances = matching.confidence[len(seeds) :]
+    # The matcher's own choices come first. The nodes that the unlikely ones leave free then take
+    # their likeliest candidates.
+    order = np.r_[chosen, np.argsort(-chances, kind="stable")]
+    taken = _one_to_one(pairs, order[chances[order] >= LEAST_CONFIDENCE])
+    few = len(chosen) and (chances[chosen] >= LEAST_CONFIDENCE).mean() < 0.05
+    rows = np.r_[: len(seeds), len(seeds) + taken]  # the verdict on seeds is the noise handler's
     return replace(
         matching,
         scores=scores,
-        pairs=matching.pairs[likely],
-        confidence=matching.confidence[likely],
+        pairs=matching.pairs[rows],
+        confidence=matching.confidence[rows],
         warnings=matching.warnings or ((TOO_FEW,) if few else ()),
     )
 

@@ -215,3 +215,13 @@ def test_one_odd_seed_does_not_discredit_all_names(demo, with_names):
     problem = replace(problem, seeds=seeds_of(problem.seeds.pairs[worst], True))
     blank = VectorScores(*(np.zeros((size, 4)) for size in problem.shape))
     assert hits(match(Nearest, problem, blank).scores, demo) > 0.5
+
+
+def test_nodes_that_an_unlikely_choice_leaves_free_take_their_likely_candidates(twins):
+    problem, scores = twins
+    target = scores.target.copy()
+    target[[20, 21]] = scores.source[[21, 20]] + 0.3 * scores.source[[20, 21]]
+    misled = VectorScores(scores.source, target, "l2")
+    assert misled.top(1).targets[[20, 21]].tolist() == [21, 20]
+    found = as_dict(match(Nearest, problem, misled))
+    assert found[20, 20] > 0.9 and found[21, 21] > 0.9
