@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.compute.threads import in_slices
+from alignkit.compute.threads import in_slices, workers
 from alignkit.search import kernels
 from alignkit.search.scores import Vectors
 
@@ -52,12 +52,12 @@ class _Tiles:
 
     def sweep(self, rows: Ints) -> Iterator[tuple[int, Floats]]:
         """Each tile's number and products. The next tile overwrites them."""
-        left = np.zeros((len(rows), self.depth), np.float32)
-        left[:, : self.scores.source.shape[1]] = self.scores.source[rows]
+        left = self.scores.source[rows]
         tile = np.empty((len(rows), self.width), np.float32)
         product: Callable[..., object] = np.matmul
         if self.scores.metric == "l1":
-            left, product = 2 * left, kernels.overlap
+            left = np.pad(2 * left, [(0, 0), (0, self.depth - left.shape[1])])
+            product = kernels.overlap
         for number, right in enumerate(self.right):
             product(left, right, tile)
             yield number, tile
@@ -94,6 +94,35 @@ def best(scores: Vectors, k: int, rows: Ints, columns: Ints) -> Ints:
 
     _by_rows(search, len(rows))
     return found
+
+
+def best_in_cells(
+    scores: Vectors, k: int, rows: Ints, columns: Ints, members: list[Ints], visits: Ints
+) -> Ints:
+    """As `best`, but each row reads only the cells that it `visits` (len(rows), p).
+
+    `members` has each cell's positions in `columns`. A row's cells must hold at least k.
+    """
+    heaps = np.full((len(rows), k), -np.inf, np.float32)
+    found = np.tile(np.arange(k), (len(rows), 1))
+    starts = np.cumsum([0, *map(len, members)])
+
+    def search(part: slice) -> None:
+        cells = visits[part].ravel()
+        ends = np.cumsum(np.bincount(cells, minlength=len(members)))
+        visitors = np.split(part.start + np.argsort(cells) // visits.shape[1], ends[:-1])
+        for start, own, asking in zip(starts, members, visitors, strict=False):
+            tiles = _Tiles(scores, columns[own])
+            for at in range(0, len(asking), ROWS):
+                some = asking[at : at + ROWS]
+                values, places = heaps[some], found[some]
+                for number, tile in tiles.sweep(rows[some]):
+                    first = int(start) + number * tiles.width
+                    kernels.keep_best(tile, tiles.bias[number], first, values, places)
+                heaps[some], found[some] = values, places
+
+    _by_rows(search, len(rows), max(ROWS, -(-len(rows) // workers())))
+    return np.concatenate(members)[found]
 
 
 def ranks(scores: Vectors, pairs: Ints, rivals: list[Mask]) -> Floats:
@@ -142,10 +171,10 @@ def _slack(scores: Vectors, sources: Ints) -> Floats:
     return ROUNDING * size
 
 
-def _by_rows(work: Callable[[slice], None], size: int) -> None:
+def _by_rows(work: Callable[[slice], None], size: int, step: int = ROWS) -> None:
     # Each thread multiplies and scans its own tiles, so BLAS must not start threads as well.
     with _blas().limit(limits=1, user_api="blas"):
-        in_slices(work, size, ROWS)
+        in_slices(work, size, step)
 
 
 @cache

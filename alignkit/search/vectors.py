@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.search.dividing import divided
+from alignkit.search.dividing import Search, divided
 from alignkit.search.scores import Scores, SparseScores
 
 
@@ -71,17 +71,28 @@ class VectorScores(Scores):
         return values
 
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
-        """The best k for each source, sorted by source and then from best to worst."""
+        """The best k for each source, sorted by source and then from best to worst.
+
+        On a CPU, a search of more than 2^31 pairs is approximate. Its values are still exact.
+        """
         rows = np.arange(self.shape[0]) if sources is None else np.flatnonzero(sources)
         columns = np.arange(self.shape[1]) if targets is None else np.flatnonzero(targets)
         k = min(k, len(columns))
         if not k * len(rows):
             return SparseScores(self.shape, rows[:0], columns[:0], np.empty(0, np.float32))
-        best = columns[divided(partial(_best, self, k, columns), rows, self).T]
+        best = columns[divided(self._search(k, len(rows), columns), rows, self).T]
         values = self.at(np.repeat(rows, k), best.ravel()).reshape(-1, k)
         order = np.argsort(-values, axis=1)
         best, ranked = np.take_along_axis(best, order, 1), np.take_along_axis(values, order, 1)
         return SparseScores(self.shape, np.repeat(rows, k), best.ravel(), ranked.ravel())
+
+    def _search(self, k: int, rows: int, columns: Ints) -> Search:
+        if self.device == "cpu":
+            from alignkit.search import cells  # which imports Numba
+
+            if cells.pays(rows, len(columns), k):
+                return partial(cells.Cells.of(self, columns).best, k)
+        return partial(_best, self, k, columns)
 
     def ranks(self, pairs: Ints, rivals: list[Mask]) -> Floats:
         return divided(partial(_backend(self.device).ranks, self, rivals=rivals), pairs, self)

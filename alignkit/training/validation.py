@@ -5,11 +5,13 @@ import numpy as np
 from alignkit.arrays import Mask
 from alignkit.core.errors import InputError
 from alignkit.core.problem import Problem
-from alignkit.search import VectorScores
+from alignkit.search import Scores, VectorScores
+from alignkit.search.cells import EXHAUSTIVE
 from alignkit.training.options import TrainerOptions
 from alignkit.training.seed_filtering import Row
 
 MONITOR = "val_mrr"
+LISTED = 30  # on large graphs, a partner that is not among this many counts as not found
 
 
 class Validation:
@@ -38,7 +40,11 @@ class Validation:
         ):
             rivals = self.problem.free(side)
             rivals[self.pairs[:, side]] = True
-            ranks.append(oriented.ranks(pairs, [rivals]))
+            ranked: Scores = oriented
+            if len(pairs) * len(rivals) > EXHAUSTIVE:
+                asking = np.isin(np.arange(oriented.shape[0]), pairs[:, 0])
+                ranked = oriented.top(LISTED, asking, rivals)
+            ranks.append(ranked.ranks(pairs, [rivals]))
         both = np.concatenate(ranks, axis=None)
         hits = {f"val_hits@{k}": float(np.mean(both <= k)) for k in (1, 10)}
         return hits | {MONITOR: float(np.mean(1 / both))}
