@@ -3,7 +3,7 @@
     python -m benchmarks.papers [KEY=VALUE ...] [--tables cpuga nextalign] [--recipes NAME ...]
 
 Each table is a sweep, so finished runs are kept. All recipes rank on structure alone, and the
-papers' own by plain distance.
+papers' own by plain distance, but for `alinet`.
 """
 
 import argparse
@@ -28,7 +28,12 @@ TABLES = {
 PLAIN = {"matcher": "nearest"}
 RECIPES = {
     "cpuga": {
+        "mtranse": ([".169 / .216", ".148 / .198", ".143 / .192"], {}),
+        "itranse": ([".185 / .258", ".174 / .242", ".181 / .269"], {}),
         "gcn_align": ([".223 / .316", ".223 / .321", ".231 / .337"], {}),
+        "alignea": ([".263 / .342", ".254 / .338", ".278 / .357"], {}),
+        "mugnn": ([".274 / .361", ".279 / .368", ".284 / .372"], {}),
+        "alinet": ([".286 / .365", ".295 / .379", ".298 / .384"], {}),
         "rea_ke": ([".235 / .319", ".236 / .334", ".229 / .332"], {}),
         "rea": ([".289 / .380", ".293 / .388", ".304 / .403"], PLAIN),
         "cpuga_ke": ([".228 / .316", ".230 / .323", ".228 / .334"], {}),
@@ -39,6 +44,9 @@ RECIPES = {
     },
     "nextalign": {
         "bright": ([".790 / .867", ".250 / .321", ".257 / .534"], {}),
+        "nettrans": ([".793 / .836", ".247 / .346", ".265 / .533"], {}),
+        "ione": ([".748 / .845", ".162 / .292", ".378 / .644"], {}),
+        "crossmna": ([".653 / .790", ".024 / .075", ".154 / .405"], {}),
         "nextalign": ([".842 / .901", ".296 / .417", ".393 / .675"], {"encoder.attributes": False}),
         "relational": ([], {"noise_handler": "none"}),
         "robust": ([], {"names": "none"}),

@@ -1,11 +1,21 @@
-"""The plain components: a graph encoder, samplers, handlers, self-training and matchers."""
+"""The plain components: encoders, samplers, handlers, self-training and matchers."""
 
 from alignkit import hookimpl
 
 
 @hookimpl
 def alignkit_encoders() -> dict[str, str]:
-    return {"gcn": "alignkit_basics.gcn.encoder:Gcn"}
+    return {
+        "gcn": "alignkit_basics.gcn.encoder:Gcn",
+        "mtranse": "alignkit_basics.baselines.translation:MTransE",
+        "itranse": "alignkit_basics.baselines.translation:ITransE",
+        "alignea": "alignkit_basics.baselines.translation:AlignEA",
+        "mugnn": "alignkit_basics.baselines.attention:MuGnn",
+        "alinet": "alignkit_basics.baselines.attention:AliNet",
+        "nettrans": "alignkit_basics.baselines.nettrans:NetTrans",
+        "ione": "alignkit_basics.baselines.proximity:Ione",
+        "crossmna": "alignkit_basics.baselines.proximity:CrossMna",
+    }
 
 
 @hookimpl

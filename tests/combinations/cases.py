@@ -1,7 +1,7 @@
 """Combinations of the registered components, and a short run of one on the demo."""
 
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, cycle, product
 from typing import NamedTuple
 
 from alignkit.core.registry import Registry
@@ -15,6 +15,19 @@ REGISTRY = Registry()
 ENCODERS, HANDLERS, SAMPLERS, MATCHERS = map(
     REGISTRY.names, ("encoder", "noise_handler", "sampler", "matcher")
 )
+#: The papers' baselines. They take longer to learn, so each stands once, in `OF_BASELINES`.
+BASELINES = [
+    "mtranse",
+    "itranse",
+    "alignea",
+    "mugnn",
+    "alinet",
+    "nettrans",
+    "ione",
+    "crossmna",
+    "bright",
+]
+ENCODERS = [name for name in ENCODERS if name not in BASELINES]
 TRAINABLE = [name for name in ENCODERS if REGISTRY.load("encoder", name).trainable]
 BENCHMARK = {"train_fraction": 0.3, "noise": 0.2, "trusted_fraction": 0.7}
 #: Smaller settings, for the components that have these options.
@@ -64,6 +77,7 @@ def covering(cases):
 
 
 PAIRWISE = covering([case for case in EVERY if case.encoder in TRAINABLE])
+OF_BASELINES = list(map(Case, BASELINES, cycle(HANDLERS), cycle(SAMPLERS)))
 SELF_TRAINING = [
     Case(encoder, "none", "uniform", pseudo_labeler=labeler)
     for encoder, labeler in product(TRAINABLE, REGISTRY.names("pseudo_labeler"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from alignkit.training.fit import follow
-from tests.combinations.cases import PAIRWISE, SELF_TRAINING, assemble, train
+from tests.combinations.cases import OF_BASELINES, PAIRWISE, SELF_TRAINING, assemble, train
 
 SCHEDULE = {"rounds": 2, "steps_per_round": 2}
 
@@ -22,7 +22,7 @@ def ending(encoder, sampler, record=None):
 
 def main(folder, rank):
     torch.distributed.init_process_group("gloo")  # which `fit` then uses, and leaves standing
-    for case in PAIRWISE + SELF_TRAINING:
+    for case in PAIRWISE + SELF_TRAINING + OF_BASELINES:
         if rank == 0:
             found = ending(*train(case, **SCHEDULE))
         else:

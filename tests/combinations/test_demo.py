@@ -5,6 +5,7 @@ import torch
 
 import alignkit
 from tests.combinations.cases import (
+    BASELINES,
     ENCODERS,
     EVERY,
     MATCHERS,
@@ -29,6 +30,13 @@ def test_scores_far_above_chance(case):
     if encoder.trainable:  # an encoder built on the anchors' positions is above chance untrained
         before = assemble(case).build("encoder").parameters()
         assert not all(map(torch.equal, before, encoder.parameters()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("encoder", BASELINES)
+def test_a_baseline_scores_far_above_chance(encoder):
+    trained, _, record = train(Case(encoder, "none", "uniform"), rounds=1, steps_per_round=40)
+    assert hits_over_chance(trained, record) > 10
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """The components on a CUDA GPU.
 
-The cases of `relational`, of `cpuga` among seeds and of several GPUs have never been run.
+The cases of `relational`, the baselines, `cpuga` among seeds and several GPUs have never been run.
 """
 
 import signal
@@ -21,6 +21,7 @@ from alignkit.testing import checks
 from alignkit.training.module import AlignmentModule
 from alignkit_relational import sparse
 from tests.combinations.cases import (
+    BASELINES,
     ENCODERS,
     HANDLERS,
     MATCHERS,
@@ -62,6 +63,13 @@ def test_a_step_never_waits_for_the_host(encoder, sampler, no_waiting):
     assert hits_over_chance(trained, record) > 10
 
 
+@pytest.mark.parametrize("encoder", BASELINES)
+def test_a_baseline_learns_without_waiting_for_the_host(encoder, no_waiting):
+    case = Case(encoder, "none", "uniform")
+    trained, _, record = train(case, accelerator="cuda", rounds=1, steps_per_round=40)
+    assert hits_over_chance(trained, record) > 10
+
+
 @pytest.mark.parametrize("precision", ["bf16-mixed", "16-mixed"])
 @pytest.mark.parametrize("encoder", TRAINABLE)
 def test_mixed_precision_keeps_the_accuracy(encoder, precision):
@@ -90,7 +98,7 @@ def test_a_whole_run(case, tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "name"),
-    [("encoder", name) for name in TRAINABLE]
+    [("encoder", name) for name in TRAINABLE + BASELINES]
     + [("sampler", name) for name in SAMPLERS]
     + [("matcher", name) for name in MATCHERS],
 )

@@ -13,6 +13,7 @@ import alignkit
 from tests.combinations.cases import (
     ENCODERS,
     HANDLERS,
+    OF_BASELINES,
     PAIRWISE,
     SAMPLERS,
     SELF_TRAINING,
@@ -63,7 +64,7 @@ def test_the_cases_cover_every_pair():
     assert {(c.noise_handler, c.sampler) for c in PAIRWISE} == set(product(HANDLERS, SAMPLERS))
 
 
-@pytest.mark.parametrize("case", PAIRWISE + SELF_TRAINING, ids=str)
+@pytest.mark.parametrize("case", PAIRWISE + SELF_TRAINING + OF_BASELINES, ids=str)
 def test_ranks_agree_and_give_the_result_of_one_process(case, endings):
     first, second = endings(case)
     assert first["ranks"] == second["ranks"] == 2

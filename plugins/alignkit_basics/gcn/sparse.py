@@ -30,8 +30,11 @@ class SparseMatrix(nn.Module):
         for name, part in parts.items():
             self.register_buffer(name, torch.from_numpy(part), persistent=False)
 
-    def tensor(self) -> Tensor:
-        return csr(self.pointers, self.columns, self.values, self.width)
+    def tensor(self, values: Tensor | None = None) -> Tensor:
+        """The matrix, or one with other values in the same places."""
+        return csr(
+            self.pointers, self.columns, self.values if values is None else values, self.width
+        )
 
     def times(self, dense: Tensor, out: Tensor, scale: Tensor | None = None) -> Tensor:
         """This matrix @ diag(scale) @ dense, written to the first rows of `out`."""
