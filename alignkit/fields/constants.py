@@ -17,8 +17,9 @@ REPETITION = 0.3
 TERM_NAME, TERM_CONTEXT = 3.0, 0.04
 """An ontology's term is defined by its name, while two authors describe and place it differently.
 So before any fitting its name counts so many times, and fields that are derived so much."""
-FACTOR_PENALTY, LEAST_FACTOR = 10.0, 0.1
-"""The precision of the prior on a comparison's factor, and the least share of it that stays."""
+FACTOR_PENALTY, LEAST_FACTOR = 80.0, 0.1
+"""The precision of the prior on a comparison's factor, and the least share of it that stays. Under a
+looser prior, a few relatives teach the fit that what tells them apart does not matter."""
 ROUNDS = 4
 """Of fitting the weights to the matches that the last weights gave."""
 
@@ -29,9 +30,12 @@ THINNING, TERM_THINNING = 0.75, 0.55
 """The best look-alikes thin out faster than their runners-up, by this factor on the spacing. Those
 of an ontology's term do so faster still, since its authors have named them to be told apart."""
 LOOK_ALIKES = 1.33
-"""The expected number of look-alikes above the level of the rivals."""
-RELATIVES, RELATIVES_REACH = 0.11, 5.0
-"""The expected number of a node's relatives, and how many spacings they stand out by."""
+"""The most look-alikes that are expected above the level of the rivals."""
+FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.88, 70
+"""Their number as it is counted in two random samples, and the weight of that before any count."""
+RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.028, 9.0, 0.16
+"""A node's relatives in one spacing at that level, and the spacings over which they thin out. They
+also grow rare towards full agreement, with the square of their distance from it plus the third."""
 
 # Matches
 NEAR, FAR = (0.02, 0.06, 0.15), ((0.25, 0.2), (0.5, 0.27), (0.7, 0.37))

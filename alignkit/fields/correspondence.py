@@ -135,7 +135,14 @@ def recoding(ours: pl.DataFrame, theirs: pl.DataFrame, anchors: Ints) -> dict[st
     pairs = pairs.join(ours.select(u="node", a="text"), "u")
     counts = pairs.join(theirs.select(v="node", b="text"), "v").group_by("a", "b").len()
     count = pl.col("len")
-    pure = [count >= PURITY * count.sum().over(side) for side in "ab"]
+    pure = pl.all_horizontal(count >= PURITY * count.sum().over(side) for side in "ab")
+    # Where the graphs overlap little, most anchors are wrong, and no category is pure.
+    chance = count.sum().over("a") / count.sum() * count.sum().over("b")
+    counts = counts.with_columns(excess=(count - chance) / chance.sqrt())
+    excess = pl.col("excess")
+    leads = pl.all_horizontal(excess >= 3, *(excess == excess.max().over(side) for side in "ab"))
     # A value that both graphs use means the same in both.
     foreign = ~pl.col("a").is_in(theirs["text"].unique().implode())
-    return dict(counts.filter(count >= 3, *pure, foreign).select("a", "b").sort("a").iter_rows())
+    return dict(
+        counts.filter(count >= 3, pure | leads, foreign).select("a", "b").sort("a").iter_rows()
+    )

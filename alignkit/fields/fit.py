@@ -16,7 +16,7 @@ BASE_RATE, LOOK_ALIKES, CONFLICTS, LEARNT = "base rate", "look-alikes", "conflic
 @dataclass(frozen=True, eq=False)
 class Fit:
     """Attributes:
-    spacing, shares: as in `mixture`.
+    spacing, shares, look_alikes: as in `mixture`.
     conflicts: (I,) as `Conflicts.fit` gives them.
     base_rate: the log-odds of a pair of which nothing is known.
     choices: the number of nodes among which a node's rivals were the best.
@@ -33,6 +33,7 @@ class Fit:
     usual: Floats
     true_pairs: float = 0.0
     lesson: Lesson | None = None
+    look_alikes: float = constants.LOOK_ALIKES
 
     @classmethod
     def first(cls, weights: Weights, conflicts: int, choices: float) -> "Fit":
@@ -53,7 +54,7 @@ class Fit:
         return log_odds if self.lesson is None else self.lesson.corrected(log_odds, ratios)
 
     def ratios(self, scores: Floats, full: Floats, level: Floats) -> Floats:
-        return mixture.densities(scores, full, level, self.spacing)
+        return mixture.densities(scores, full, level, self.spacing, self.look_alikes)
 
     def to_json(self) -> dict[str, Any]:
         parts = vars(self) | vars(self.weights)

@@ -96,7 +96,7 @@ def link(
     nodes = np.unique(pairs[:, ends.argmax()])
     choices = float(np.exp(ends @ np.log(shape[::-1])))
     fit = stored or Fit.first(training.weights(), len(conflicts.columns), choices)
-    copies = np.zeros(len(pairs), bool)
+    copies, right = np.zeros(len(pairs), bool), np.zeros(len(pairs))
     for left in reversed(range(1 if stored else constants.ROUNDS)):
         scores, full = fit.weights.scores(training.pairs)
         if stored or left < constants.ROUNDS - 1:
@@ -104,7 +104,11 @@ def link(
         counted = listed.proposed & ~copies
         rivals = Rivals.of(size, pairs[counted].ravel(), np.repeat(scores[counted], 2))
         fit = stored or replace(fit, spacing=rivals.spacing(nodes, thinning))
-        ratios = fit.ratios(scores, full, levels_at(rivals, fit.spacing, ends, pairs, scores))
+        level = levels_at(rivals, fit.spacing, ends, pairs, scores)
+        if not stored and left < constants.ROUNDS - 1:
+            leads = np.where(counted, (scores - level) / fit.spacing, np.inf)
+            fit = replace(fit, look_alikes=_free_look_alikes(pairs, leads, right, shape, choices))
+        ratios = fit.ratios(scores, full, level)
         rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
         contest = _Contest(listed.select(rows), ratios[rows], similarity[rows], conflicts, shape)
         if not stored:
@@ -128,6 +132,22 @@ def link(
             )
             fit = replace(fit, weights=training.weights(learnt, wrong=(1 - learnt) * ~copies))
     return Linked(fit, rivals, right, votes)
+
+
+def _free_look_alikes(
+    pairs: Ints, leads: Floats, right: Floats, shape: tuple[int, int], choices: float
+) -> float:
+    """`Fit.look_alikes`, counted among the unmatched nodes' pairs that lead by about nothing.
+
+    Where two inputs overlap only in one subject, the other nodes' rivals are mostly taken.
+    """
+    matched = np.bincount(pairs.ravel(), np.repeat(right, 2))
+    rows = np.flatnonzero(np.abs(leads) < 1)
+    free = (1 - matched[pairs[rows]]).clip(0).prod(1) / (1 + 1e-6 - right[rows])
+    expected = 2 * np.sinh(1) * np.subtract(shape, right.sum()).clip(0).prod() / choices
+    imagined = constants.IMAGINED_LOOK_ALIKES
+    share = (free.sum() + imagined) / (constants.FREE_LOOK_ALIKES * expected + imagined)
+    return constants.LOOK_ALIKES * min(float(share), 1)
 
 
 class _Contest:
@@ -174,9 +194,11 @@ class _Contest:
     def take_answers(self, fit: Fit, given: Candidates, shares: Floats) -> Fit:
         """The answers now hold, and their lesson too. `shares` (P, F) are the weights' ratios."""
         odds, asked = limited(fit.log_odds(self.ratios), self._limit(fit)), given.answered
-        if fit.lesson is None:
-            decisions = pair_decisions(given.pairs, odds, shares, self.probabilities(fit))
-            fit = replace(fit, lesson=decisions.taught(np.flatnonzero(asked), given.trusted[asked]))
+        decisions = pair_decisions(given.pairs, odds, shares, self.probabilities(fit))
+        rows = np.flatnonzero(asked)  # a stored lesson may be of other answers
+        fit = replace(
+            fit, lesson=decisions.taught(rows, given.trusted[rows]) if len(rows) else None
+        )
         self.listed, self.learnt = given, fit.corrected(odds, shares) - odds
         return fit
 

@@ -1,8 +1,9 @@
 """Weighs a pair's score against look-alikes: the other candidates of its two nodes.
 
 Scores of wrong candidates thin out as exp(-z), where z = (score - level of the rivals) / spacing.
-Relatives add a longer tail. A match lies somewhere between its rivals and full agreement, at the
-distance d = 1 - z / (z of full agreement), and the density g of d is fitted by EM. So
+Relatives add a longer tail, which nearly ends before full agreement. A match lies somewhere between
+its rivals and full agreement, at the distance d = 1 - z / (z of full agreement), and the density g
+of d is fitted by EM. So
 
     likelihood ratio = g(d) / (z of full agreement x expected number of wrong candidates at z).
 
@@ -63,8 +64,13 @@ class Rivals(NamedTuple):
         return np.sum([column[nodes] > scores + 1e-4 for column in self.best.T[:RIVALS]], axis=0)
 
 
-def densities(scores: Floats, full: Floats, level: Floats, spacing: float) -> Floats:
-    """(P, KINDS) the likelihood ratio of each kind of match. `full` is full agreement's score."""
+def densities(
+    scores: Floats, full: Floats, level: Floats, spacing: float, look_alikes: float
+) -> Floats:
+    """(P, KINDS) the likelihood ratio of each kind of match.
+
+    `full` is full agreement's score, and `look_alikes` their expected number above the `level`.
+    """
     z = ((scores - level) / spacing).clip(-20, 60).astype(np.float32)
     reach = np.maximum(np.maximum((full - level) / spacing, 1), z).astype(np.float32)
     distance, found = 1 - z / reach, np.empty((len(z), KINDS), np.float32, "F")
@@ -73,10 +79,9 @@ def densities(scores: Floats, full: Floats, level: Floats, spacing: float) -> Fl
     for at, (mean, deviation) in enumerate(constants.FAR, len(constants.NEAR)):
         exponent = (0.5 * ((distance - mean) / deviation) ** 2).clip(max=30)
         found[:, at] = np.exp(-exponent) / (deviation * np.sqrt(2 * np.pi))
-    relatives = (
-        constants.RELATIVES / constants.RELATIVES_REACH * np.exp(-z / constants.RELATIVES_REACH)
-    )
-    return found / (reach * (constants.LOOK_ALIKES * np.exp(-z) + relatives))[:, None]
+    relatives = constants.RELATIVES * np.exp(-z / constants.RELATIVES_REACH)
+    relatives *= (distance.clip(max=1) + constants.LEAST_DIFFERENCE) ** 2
+    return found / (reach * (look_alikes * np.exp(-z) + relatives))[:, None]
 
 
 def refitted(shares: Floats, ratios: Floats, right: Floats) -> Floats:

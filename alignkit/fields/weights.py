@@ -6,10 +6,11 @@ each gets a factor too, by logistic regression. A pair's score is their sum.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression, minimize
+import scipy  # it loads `optimize` on first use, which a look-up is spared
 from scipy.special import expit
 
 from alignkit.arrays import Floats, Ints, Mask
@@ -66,15 +67,10 @@ class Weights:
     factors: Floats
 
     def unscaled(self, pairs: Agreement) -> Floats:
-        ratios = np.empty_like(pairs.similarity)
-        steps = np.linspace(0, 1, 501)  # a table is several times as fast as interpolating
-        for at, curve in enumerate(self.curves):
-            step = np.nan_to_num(pairs.similarity[:, at] * 500 + 0.5, nan=501).astype(np.int16)
-            rare = np.interp(steps, [constants.RARE_FROM, 1], [0, 1])
-            tables = (
-                np.r_[t, 0].astype(np.float32) for t in (np.interp(steps, KNOTS, curve), rare)
-            )
-            ratios[:, at] = next(tables)[step] + next(tables)[step] * pairs.rarity[:, at]
+        ratios, rare = np.empty_like(pairs.similarity), _tables(self)[-1]
+        for at, table in enumerate(_tables(self)[:-1]):
+            step = np.fmin(pairs.similarity[:, at] * 500 + 0.5, 501).astype(np.intp)
+            ratios[:, at] = table[step] + rare[step] * pairs.rarity[:, at]
         return ratios
 
     def log_ratios(self, pairs: Agreement) -> Floats:
@@ -88,6 +84,18 @@ class Weights:
         return np.einsum("pf,f->p", self.unscaled(pairs), factors), np.einsum(
             "pf,f->p", full, factors
         )
+
+
+@lru_cache(maxsize=4)
+def _tables(weights: Weights) -> Floats:
+    """(F + 1, 502) each curve and then the share of the rarity, with 0 last for a missing value.
+
+    A table is several times as fast as interpolating.
+    """
+    steps = np.linspace(0, 1, 501)
+    rows = [np.interp(steps, KNOTS, curve) for curve in weights.curves]
+    rare = np.interp(steps, [constants.RARE_FROM, 1], [0, 1])
+    return np.pad([*rows, rare], [(0, 0), (0, 1)]).astype(np.float32)
 
 
 class Training:
@@ -169,7 +177,9 @@ def fit_curves(matches: Floats, others: Floats) -> Floats:
         presumed = PRESUMED * seen / (PRESUMED @ seen)
         m = m + constants.IMAGINED_MATCHES * (presumed + 2 * constants.ASTRAY * (u - presumed))
         m, u = m[seen] / m.sum(), u[seen]
-        rising = isotonic_regression(np.log(m / u), weights=np.sqrt(m * u) + m / 100).x
+        rising = scipy.optimize.isotonic_regression(
+            np.log(m / u), weights=np.sqrt(m * u) + m / 100
+        ).x
         curve[:] = np.interp(KNOTS, KNOTS[seen], rising)
     return curves
 
@@ -204,4 +214,9 @@ def regress(
         return float(value), ((both * expit(logits) - right) @ design + penalties * shift) * scale
 
     bounds = [(low, None) for low in least / scale]
-    return minimize(loss, start / scale, jac=True, bounds=bounds, options={"maxiter": 40}).x * scale
+    return (
+        scipy.optimize.minimize(
+            loss, start / scale, jac=True, bounds=bounds, options={"maxiter": 40}
+        ).x
+        * scale
+    )

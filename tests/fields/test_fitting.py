@@ -40,7 +40,7 @@ def test_the_shares_of_the_kinds_of_match_are_recovered():
     rng, (mean, deviation) = np.random.default_rng(0), constants.FAR[1]
     distance = np.r_[rng.exponential(constants.NEAR[0], 2800), rng.normal(mean, deviation, 1200)]
     scores, shares = 20 * (1 - distance[distance > 0]), mixture.EVEN
-    ratios = mixture.densities(scores, 20 + 0 * scores, 0 * scores, 1.0)
+    ratios = mixture.densities(scores, 20 + 0 * scores, 0 * scores, 1.0, constants.LOOK_ALIKES)
     for _ in range(200):
         shares = mixture.refitted(shares, ratios, np.ones(len(scores)))
     assert shares[0] == pytest.approx(0.7, abs=0.05) and shares[3:].sum() > 0.25

@@ -95,7 +95,7 @@ def _seed_standing(
     typicality = _typicality(setting, evidence, odds)
     chances = np.c_[
         np.full(len(rows), true_pairs / np.prod(setting.shape, dtype=float)),
-        _near_misses(setting, evidence, odds),
+        _near_misses(setting, evidence, odds, model.noise.mistakes[1]),
     ]
     return SeedStanding(
         np.where(found, odds[rows], typicality * chance), found, typicality, chances
@@ -118,8 +118,15 @@ def _typicality(setting: Setting, evidence: Evidence, odds: Floats) -> Floats:
     return np.minimum(seeds / typical, HYPER.max_unfound_ratio)
 
 
-def _near_misses(setting: Setting, evidence: Evidence, odds: Floats) -> Floats:
-    """(M, 2) the chances that a seed's target is a look-alike, and a neighbour, of the partner."""
-    (seed, rows, steps), count = evidence.near_seeds, len(setting.pairs)
+def _near_misses(setting: Setting, evidence: Evidence, odds: Floats, share: float) -> Floats:
+    """(M, 2) the chances that a seed's target is a look-alike, and a neighbour, of the partner.
+
+    Any hard seed looks like one of its many doubtful rivals. So those count only as far as sure
+    rivals have shown that look-alikes have a `share` in the mistakes.
+    """
+    (seed, rows, (alike, adjacent)), count = evidence.near_seeds, len(setting.pairs)
     partner = odds[rows] / (1 + np.bincount(seed, odds[rows], count))[seed]
-    return np.column_stack([np.bincount(seed, partner * step, count) for step in steps])
+    exposing = share * partner + (1 - share) * partner**HYPER.sureness_exponent
+    return np.column_stack(
+        [np.bincount(seed, chance, count) for chance in (exposing * alike, partner * adjacent)]
+    )
