@@ -13,7 +13,7 @@ import numpy as np
 from alignkit.arrays import Floats, Mask
 from alignkit.fields import constants
 from alignkit.fields.comparisons import Comparison
-from alignkit.fields.derived import CODES_INSIDE
+from alignkit.fields.derived import CODES_INSIDE, LENT
 from alignkit.fields.schema import INDIVIDUAL
 
 JUDGING = (*constants.CONFLICT, "categories", "numbers")
@@ -40,7 +40,7 @@ class Conflicts:
         self.comparators = np.array([about[at]["comparator"] for at in self.columns], str)
         self.kinds = np.array([about[at]["kind"] for at in self.columns], str)
         self.limits = np.array([constants.CONFLICT.get(name, 1) for name in self.comparators])
-        self.codes = [at for at, d in enumerate(about) if d["name"] == CODES_INSIDE]
+        self.codes = [at for at, d in enumerate(about) if d["name"].endswith((CODES_INSIDE, LENT))]
         self.codes += [at for at in self.columns if about[at]["kind"] == "code"]
 
     def found(self, similarity: Floats) -> Mask:

@@ -1,0 +1,34 @@
+"""Related tables help to match the rows that they refer to."""
+
+import numpy as np
+import polars as pl
+
+import alignkit
+
+SIZE, RENAMED = 120, 12
+
+
+def test_orders_find_the_customers_whose_names_changed(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def words(length):
+        return pl.Series(map("".join, rng.choice(list("abcdefghiklmnoprstu"), (SIZE, length))))
+
+    given, towns, keys = words(5), words(6)[np.arange(SIZE) % 6], words(8)
+    surnames = {"a": (same := words(7)), "b": pl.concat([words(7)[:RENAMED], same[RENAMED:]])}
+    numbers = [f"SO{number}" for number in rng.integers(10**7, 10**8, 2 * SIZE)]
+    for side, surname in surnames.items():
+        (tmp_path / side).mkdir()
+        people = {"id": side + keys, "name": given + " " + surname, "town": towns}
+        pl.DataFrame(people).write_csv(tmp_path / side / "customers.csv")
+        orders = {"order_no": numbers, "customer": (side + keys)[np.arange(2 * SIZE) // 2]}
+        pl.DataFrame(orders).write_csv(tmp_path / side / "orders.csv")
+
+    def right(name):
+        problem = alignkit.load_problem(tmp_path / "a" / name, tmp_path / "b" / name)
+        pairs = alignkit.solve(problem).matches.select(pl.nth(0, 1).str.tail(8)).rows()
+        assert all(source == target for source, target in pairs)
+        return len({source for source, _ in pairs} & set(keys[:RENAMED]))
+
+    assert right("customers.csv") <= RENAMED // 2
+    assert right("") == RENAMED
