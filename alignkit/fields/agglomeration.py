@@ -7,9 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
+from scipy.special import expit
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import among, grouped
+
+#: The log-odds of a join of groups are flattened beyond this, since its links repeat each other.
+FLATTENED = 2.0
 
 #: From (G, C) sums over the links of G pairs of groups, and (G, 2) their sizes, to the log-odds
 #: that the two groups are one.
@@ -60,11 +64,12 @@ def summed(pairs: Ints, values: Floats) -> tuple[Ints, Floats, Ints]:
 
 
 class Round(NamedTuple):
-    """The `groups` (N,) after J joins, and the `sums` (J, C) and `sizes` (J, 2) of those."""
+    """The `groups` (N,) after J joins, and their `sums` (J, C), `sizes` (J, 2) and `odds`."""
 
     groups: Ints
     sums: Floats
     sizes: Ints
+    odds: Floats
 
 
 def agglomerate(groups: Ints, pairs: Ints, sums: Floats, judge: Judge, barriers: Barriers) -> Ints:
@@ -72,6 +77,28 @@ def agglomerate(groups: Ints, pairs: Ints, sums: Floats, judge: Judge, barriers:
     for one in rounds(groups, pairs, sums, judge, barriers):
         groups = one.groups
     return groups
+
+
+def agglomerate_firmly(
+    groups: Ints, pairs: Ints, sums: Floats, judge: Judge, barriers: Barriers
+) -> tuple[Ints, Floats]:
+    """The same, and (N,) the chance that the joins are right by which a node's group grew.
+
+    A member that fits its near fellows is still misplaced if they all are. So each join counts in
+    which it came with others, for as long as they were less than half of the final group.
+    """
+    steps = []
+    for one in rounds(groups, pairs, sums, judge, barriers):
+        joined, odds = np.unique(one.groups[one.groups != groups]), np.zeros(len(groups))
+        odds[joined], own = one.odds, np.bincount(groups)[groups]
+        nodes = np.flatnonzero((odds[one.groups] > 0) & (own > 1))
+        steps.append((nodes, own[nodes], odds[one.groups[nodes]]))
+        groups = one.groups
+    final, chance = np.bincount(groups)[groups], np.ones(len(groups))
+    for nodes, own, odds in steps:
+        right = expit(FLATTENED * np.arcsinh(odds / FLATTENED))
+        chance[nodes] *= np.where(2 * own <= final[nodes], right, 1)
+    return groups, chance
 
 
 def history(
@@ -117,5 +144,5 @@ def rounds(
         # A mean is at most its greatest term, so a group with no likely partner never gets one.
         alive = (best[ends] < len(order)).all(1)
         groups, chosen = renamed[groups], chosen[np.argsort(ends[chosen, 0])]
-        yield Round(groups, sums[chosen], sizes[chosen])
+        yield Round(groups, sums[chosen], sizes[chosen], odds[chosen])
         ends, sums = renamed[ends[alive]], sums[alive]

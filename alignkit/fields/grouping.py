@@ -17,7 +17,14 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.core.seed_noise import HeldOut, SeedNoise, fit_noise
 from alignkit.fields import constants, mixture
-from alignkit.fields.agglomeration import Barriers, agglomerate, components, history, summed
+from alignkit.fields.agglomeration import (
+    Barriers,
+    agglomerate,
+    agglomerate_firmly,
+    components,
+    history,
+    summed,
+)
 from alignkit.fields.comparisons import similarities
 from alignkit.fields.competition import marginals
 from alignkit.fields.fit import Fit, usual_similarities
@@ -197,6 +204,7 @@ class Grouping:
         loose = np.isin(fixed, fixed[broken])
         start = np.unique(np.where(loose, self.size + fixed, self.groups), return_inverse=True)[1]
         self.barriers = replace(self.barriers, forbidden=known.forbidden)
+        self.firmness[loose] = 1
         self.groups = agglomerate(
             start, self.pairs, sums, partial(self._judged, fit), self.barriers
         )
@@ -332,7 +340,8 @@ class Grouping:
 
     def _join(self, fit: Fit, sums: Floats) -> None:
         judge = partial(self._judged, fit)
-        self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
+        found = agglomerate_firmly(self.start, self.pairs, sums, judge, self.barriers)
+        self.groups, self.firmness = found
 
     def _choices(self, fit: Fit, sums: Floats) -> tuple[Ints, Floats, Ints]:
         """(U, 2) records and entities that they could be in, the sums, and the places at stake."""
@@ -385,7 +394,7 @@ class Grouping:
         return fit, sums
 
     def _confidence(self, fit: Fit, sums: Floats) -> Floats:
-        """For a node that stands alone, the probability that none of its candidates is right."""
+        """For a node that stands alone, the probability that it has no duplicate, seen or not."""
         ends, own, slots = self._choices(fit, sums)
         nodes, home = ends[:, 0].copy(), self.groups[ends[:, 0]] == ends[:, 1]
         odds = self._taught(fit, own, self._log_odds(fit, own))
@@ -396,11 +405,14 @@ class Grouping:
         ] = -np.inf
         right = marginals(nodes, slots, odds)
         alone = np.bincount(self.groups, self.counted)[self.groups] <= 1
-        return np.where(
-            alone,
-            1 - np.bincount(nodes, right, self.size),
-            np.bincount(nodes, right * home, self.size),
-        )
+        none = 1 - np.bincount(nodes, right, self.size)
+        # Where nearly all records have a duplicate, most of the rest have one that looks unlike.
+        lone = self.counted & (np.bincount(self.survey.distinct, minlength=self.size) == 1)
+        count, spare = self.counted.sum(), none[lone].sum()
+        partnered = mixture.with_unseen(count - spare, count, fit.shares, self.conflicts.fields)
+        truly = min((count - partnered) / max(spare, 1e-9), 1)
+        member = np.bincount(nodes, right * home, self.size)
+        return np.where(alone, none * truly, member * self.firmness)
 
     def _shares(
         self, fit: Fit, pairs: Agreement, plain: Floats, bounded: Floats, taught: Floats
