@@ -3,8 +3,8 @@
     ALIGNKIT_DATA=... python -m benchmarks.answers [--budget 50] [--control] [PATTERN ...]
 
 Answers are simulated from the truth. F1 is scored without the pairs that were asked, and under
-`untouched` without any pair that shares a node with one. `--control` also asks as many questions
-that are all doubtful ones, with none that is typical of a pattern.
+`untouched` without any pair that shares a node with one. `--control` also gives the same answers
+to a run that only obeys them, and draws no lesson.
 """
 
 import argparse
@@ -17,13 +17,16 @@ from itertools import combinations
 from pathlib import Path
 from statistics import mean
 from typing import Any
+from unittest.mock import patch
 
 import polars as pl
 
 import alignkit
+from alignkit.fields.teaching import Decisions
 from benchmarks.suite.cases import Link, Merge
-from benchmarks.suite.tasks import INCOMPLETE, ONE_TABLE, groups
+from benchmarks.suite.tasks import ONE_TABLE, SUITE_TABLES, groups
 
+SMALL = ("transactions, 10%", "historical-link, 10%", "abt-buy, 10%", "amazon-google, 10%")
 Pairs = set[tuple[str, str]]
 
 
@@ -89,10 +92,11 @@ def gains(case: Link | Merge, first: Any, sheet: pl.DataFrame, out: Path) -> dic
 def measured(case: Link | Merge, budget: int, control: bool) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         first = run(case, Path(scratch, "first"))
-        row = gains(case, first, sheet_of(first, budget), Path(scratch, "second"))
+        sheet = sheet_of(first, budget)
+        row = gains(case, first, sheet, Path(scratch, "second"))
         if control:
-            doubtful = sheet_of(first, 2 * budget).filter(asked_as="doubtful").head(budget)
-            row["control"] = gains(case, first, doubtful, Path(scratch, "control"))["gain"]
+            with patch.object(Decisions, "taught", return_value=None):
+                row["control"] = gains(case, first, sheet, Path(scratch, "control"))["gain"]
     return row
 
 
@@ -106,8 +110,8 @@ def main() -> None:
     suite = groups(Path(os.environ["ALIGNKIT_DATA"]))
     kinds = {
         "single tables": {name: suite["entities"][name] for name in ONE_TABLE},
-        # Where the truth lacks pairs, a simulated no may be false.
-        "pairs of tables": {n: task for n, task in suite["tables"].items() if n not in INCOMPLETE},
+        "pairs of tables": {name: suite["tables"][name] for name in SUITE_TABLES},
+        "small overlaps": {name: suite["samples"][f"{name} overlap"] for name in SMALL},
     }
 
     def show(name: str, rows: list[dict[str, float]]) -> dict[str, float]:

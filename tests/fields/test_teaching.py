@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from alignkit.fields.agglomeration import Barriers, agglomerate, history
+from alignkit.fields.agglomeration import Barriers, agglomerate, agglomerate_firmly, history
 from alignkit.fields.teaching import Decisions, Lesson
 from alignkit.review.telling import telling
 
@@ -64,3 +64,10 @@ def test_each_pair_is_traced_to_the_join_that_decided_it():
     assert agglomerate(*given, free).tolist() == [0, 0, 0, 0, 4, 4] and decided[-1] == -1
     assert joins[decided[:-1], 1].tolist() == [9, 7, 4, 4, -4]
     assert sizes[decided[:-1]].prod(1).tolist() == [1, 1, 4, 4, 8]
+
+
+def test_a_weak_join_of_groups_puts_only_the_lesser_in_doubt():
+    pairs = np.array([[0, 1], [1, 2], [3, 4], [2, 3]])
+    sums, free = np.c_[np.ones(4), [90, 80, 70, 1]], Barriers(pairs[:0], [], np.full(5, -1))
+    groups, chance = agglomerate_firmly(np.arange(5), pairs, sums, lambda sums, _: sums[:, 1], free)
+    assert not groups.any() and chance.round(1).tolist() == [1, 1, 1, 0.7, 0.7]
