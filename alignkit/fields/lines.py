@@ -6,27 +6,34 @@ That is as quick as Polars for a million texts, and ten times as quick for the f
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import polars as pl
 
 PART = 2**15
 
 
-class _Characters(dict[int, str | None]):
-    """For `str.translate`. It keeps line ends and the Unicode categories that start with `kept`."""
-
-    def __init__(self, kept: str, others: str | None, special: dict[int, None]) -> None:
-        super().__init__({ord("\n"): "\n", **special})
-        self.kept, self.others = kept, others
-
-    def __missing__(self, code: int) -> str | None:
-        self[code] = chr(code) if unicodedata.category(chr(code))[0] in self.kept else self.others
-        return self[code]
+_CAMEL, _FOREIGN = re.compile("(?<=[a-z])(?=[A-Z])"), re.compile("[^\0-\x7f]+")
+_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "\n")
+_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 
 
-WORDS = _Characters("LMN", " ", dict.fromkeys(range(0x300, 0x370)))  # accents go
-ALPHANUMERIC = _Characters("LN", None, {})
-_CAMEL = re.compile("(?<=[a-z])(?=[A-Z])")
+def words_only(lines: str) -> str:
+    """A space for all but letters, marks and numbers. Accents that stand apart go."""
+    lines = lines if lines.isascii() else _FOREIGN.sub(lambda run: _in_words(run[0]), lines)
+    return lines.encode().translate(_SPACES).decode()
+
+
+def alphanumeric(lines: str) -> str:
+    """Letters and numbers only."""
+    lines = _FOREIGN.sub(lambda run: "".join(filter(str.isalnum, run[0])), lines)
+    return lines.encode().translate(None, _SIGNS).decode()
+
+
+@lru_cache(maxsize=2**12)
+def _in_words(run: str) -> str:
+    kept = (sign for sign in run if not "\u0300" <= sign <= "\u036f")
+    return "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in kept)
 
 
 def joined(texts: Iterable[str]) -> str:
@@ -52,7 +59,7 @@ def fold(texts: Iterable[str]) -> list[str]:
     Only a name with no other separator is camelCase: Paul McCartney keeps two words.
     """
     lines = joined(text if " " in text or "_" in text else decamelled(text) for text in texts)
-    plain = unicodedata.normalize("NFKD", lines).lower().translate(WORDS)
+    plain = words_only(unicodedata.normalize("NFKD", lines).lower())
     return [" ".join(text.split()) for text in parted(plain)]
 
 
@@ -61,9 +68,16 @@ def folded(texts: pl.Series) -> pl.Series:
 
 
 def in_parts(rewrite: Callable[[list[str]], Iterable[str | None]], texts: pl.Series) -> pl.Series:
-    """A part at a time, since Python's strings take much room."""
-    starts = range(0, max(len(texts), 1), PART)
-    parts = [series(rewrite(texts.slice(start, PART).to_list())) for start in starts]
+    """A part at a time, since Python's strings take much room, and a repeated text once."""
+    parts = []
+    for start in range(0, max(len(texts), 1), PART):
+        items = texts.slice(start, PART).to_list()
+        if 4 * len(distinct := list(dict.fromkeys(items))) > 3 * len(items):
+            parts.append(series(rewrite(items)))
+        else:
+            parts.append(
+                series(map(dict(zip(distinct, rewrite(distinct), strict=True)).get, items))
+            )
     return pl.concat(parts, rechunk=True) if len(parts) > 1 else parts[0]
 
 

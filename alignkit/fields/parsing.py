@@ -47,9 +47,13 @@ def as_number(texts: pl.Series) -> pl.Series:
 
 def as_code(texts: pl.Series) -> pl.Series:
     """Letters and digits only, so that KTC-D320/1G is ktcd3201g, without leading zeros."""
-    bare = re.sub(r"(?m)^(\d+)\.0$", r"\1", lines.joined(texts.to_list())).lower()
-    bare = re.sub(r"(?m)^0+(?=\d)", "", bare.translate(lines.ALPHANUMERIC))
-    return lines.series(code or None for code in lines.parted(bare))
+
+    def codes(part: list[str]) -> list[str | None]:
+        bare = re.sub(r"(?m)^(\d+)\.0$", r"\1", lines.joined(part)).lower()
+        bare = re.sub(r"(?m)^0+(?=\d)", "", lines.alphanumeric(bare))
+        return [code or None for code in lines.parted(bare)]
+
+    return lines.in_parts(codes, texts)
 
 
 def as_place(texts: pl.Series) -> pl.Series:
