@@ -73,14 +73,17 @@ def left_out(case: Link) -> dict[str, float]:
 
 
 def timed(rows: int, folder: Path) -> dict[str, float]:
-    """Half of the source's rows, and of the queries, have a partner. A run in `folder` is kept."""
+    """The target has `rows`, and the source a twentieth as many. A run in `folder` is used again.
+
+    Half of the source's rows, and of the queries, have a partner.
+    """
     source, target, queries, run = (folder / name for name in ("a.csv", "b.csv", "q.csv", "run"))
     cost = {}
     if not run.exists():
         folder.mkdir(exist_ok=True)
-        everyone = people(rows + rows // 2, 0, rng := np.random.default_rng(0))
+        everyone = people(rows + rows // 40, 0, rng := np.random.default_rng(0))
         spoiled(everyone.tail(rows), rng).write_csv(target)
-        ours = everyone.head(rows).sample(fraction=1, shuffle=True, seed=0)
+        ours = everyone.head(rows // 20).sample(fraction=1, shuffle=True, seed=0)
         ours.head(QUERIES).write_csv(queries)
         ours.slice(QUERIES).write_csv(source)
         del everyone, ours
@@ -94,6 +97,7 @@ def timed(rows: int, folder: Path) -> dict[str, float]:
     return cost | {
         "CPU s to open": times[0],
         "first ms": each[0],
+        "least ms": each.min(),
         "median ms": np.median(each),
         "95% ms": np.quantile(each, 0.95),
         "F1": f1(Link(source, target, truth).judged(claimed)),

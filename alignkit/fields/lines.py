@@ -14,6 +14,7 @@ PART = 2**15
 
 
 _CAMEL, _FOREIGN = re.compile("(?<=[a-z])(?=[A-Z])"), re.compile("[^\0-\x7f]+")
+_ONE_WORD = re.compile("(?m)^(?=[^ _\n]*+$).*?(?:[a-z][A-Z]|[^\0-\x7f]).*")  # that may be camelCase
 _SIGNS = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "\n")
 _SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 
@@ -58,9 +59,11 @@ def fold(texts: Iterable[str]) -> list[str]:
 
     Only a name with no other separator is camelCase: Paul McCartney keeps two words.
     """
-    lines = joined(text if " " in text or "_" in text else decamelled(text) for text in texts)
+    lines = _ONE_WORD.sub(lambda found: decamelled(found[0]), joined(texts))
     plain = words_only(unicodedata.normalize("NFKD", lines).lower())
-    return [" ".join(text.split()) for text in parted(plain)]
+    while "  " in plain:
+        plain = plain.replace("  ", " ")
+    return parted(plain.replace(" \n", "\n").replace("\n ", "\n").lstrip(" "))
 
 
 def folded(texts: pl.Series) -> pl.Series:

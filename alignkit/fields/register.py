@@ -104,6 +104,14 @@ class Register:
         found = shortlist(rows, np.arange(index.size), postings, count)
         return np.c_[np.nonzero(found >= 0)[0], found[found >= 0]]
 
+    def nearest(self, comparison: str, index: Any, count: int) -> Ints:
+        """As `similar`, by meaning. It reads all the vectors."""
+        part = self.parts[f"vectors/{comparison}"]
+        last = min(count, len(part["owners"]))
+        rows = [np.argpartition(part["vectors"] @ -one, last - 1)[:last] for one in index.vectors]
+        found = part["owners"][np.array(rows, int).ravel()]
+        return np.c_[np.repeat(index.table["node"].to_numpy(), last), found]
+
     def equal(self, field: str, values: Ints, most: int) -> Ints:
         """(P, 2) each of the `values` with the records that hold it, unless more than `most` do."""
         part = self.parts[f"holders/{field}"]

@@ -12,6 +12,7 @@ from alignkit.core.registry import Registry
 from alignkit.fields import mapped
 from alignkit.fields.comparisons import Comparison
 from alignkit.fields.indexes.bags import Bags
+from alignkit.fields.indexes.dense import Dense
 from alignkit.fields.mapped import Arrays, Strings
 from alignkit.fields.mixture import Rivals
 from alignkit.fields.model import FittedFields
@@ -97,6 +98,12 @@ def register_of(result: Any) -> Register:
         for one in survey.comparisons:
             if isinstance(one.similarity, Bags) and _searches(one, survey):
                 parts[f"postings/{one.name}"] = postings_of(one.similarity.target, first)
+            if isinstance(one.similarity, Dense) and "includes" in one.description:
+                owners, vectors = one.similarity.owners[1], one.similarity.scores.target
+                parts[f"vectors/{one.name}"] = {
+                    "owners": (owners - first)[owners >= first].astype(np.int32),
+                    "vectors": vectors[owners >= first].astype(np.float32),
+                }
             if one.values is not None and one.name in names:
                 parts["rarity"][str(names.index(one.name))] = rarities([one], counts)[first:, 0]
     arrays |= {f"{part}/{k}": array for part, own in parts.items() for k, array in own.items()}

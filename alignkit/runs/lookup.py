@@ -251,6 +251,8 @@ class _Fields:
         for one in self.model.comparisons:
             if f"postings/{one['name']}" in register.parts and one["field"] in asked:
                 found.append(register.similar(one["name"], self._index(one, asked), count))
+            if f"vectors/{one['name']}" in register.parts and one["field"] in asked:
+                found.append(register.nearest(one["name"], self._index(one, asked), count))
         for name, field in asked.items():
             if holders := register.parts.get(f"holders/{name}"):
                 ruled.append((holders, values := rule_values(field)))

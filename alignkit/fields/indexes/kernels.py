@@ -4,6 +4,7 @@ import numpy as np
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.kernels import compiled
+from alignkit.compute.prefetching import prefetch
 from alignkit.search.kernels import kernel, push
 
 #: A compressed sparse matrix (pointers, indices, values) after an array that links bags and nodes.
@@ -54,6 +55,17 @@ def cosines(
                 keys[slot], held[slot] = tokens[entry] + one, weights[entry]
                 slots[entry - pointers[bag]] = slot
             for pair in range(start, stop):
+                if pair + 6 < len(columns):  # each step to a later pair's bag would miss the cache
+                    prefetch(other_first, columns[pair + 6])
+                    prefetch(other_pointers, other_first[columns[pair + 4]])
+                    later = columns[pair + 2]
+                    low, high = (
+                        other_pointers[other_first[later]],
+                        other_pointers[other_first[later + 1]],
+                    )
+                    for entry in range(low, min(high, low + 256), 16):
+                        prefetch(other_tokens, entry)
+                        prefetch(other_weights, entry)
                 low, high = other_first[columns[pair]], other_first[columns[pair] + 1]
                 if bag - first[node] >= LEADING:
                     high = min(high, low + LEADING)

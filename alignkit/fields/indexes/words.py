@@ -6,6 +6,7 @@ import numpy as np
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.kernels import compiled
+from alignkit.compute.prefetching import prefetch
 
 LONGEST_WORD = 30  # letters that are compared for typing errors
 MISTYPED, SHORTENED = 0.9, 0.85  # what such a word counts, beside 1 for an equal one
@@ -24,6 +25,13 @@ def containment(names: Any, ours: Ints, theirs: Ints, scratch: Ints, out: Floats
     """
     letters, starts, firsts, hashes, weights = names
     for pair in range(len(out)):
+        if pair + 6 < len(out):  # each step to a later pair's words would miss the cache
+            prefetch(firsts, theirs[pair + 6])
+            word = firsts[theirs[pair + 4]]
+            prefetch(starts, word)
+            prefetch(hashes, word)
+            prefetch(weights, word)
+            prefetch(letters, starts[firsts[theirs[pair + 2]]])
         best = 0.0
         for end in range(2):
             one, other = (ours[pair], theirs[pair]) if end else (theirs[pair], ours[pair])
