@@ -1,6 +1,6 @@
 """The records that new ones are matched with: their values, and the indexes that find them.
 
-All of it is arrays that can be mapped from disk, and no call reads more than it returns. Only
+All of it is arrays that can be mapped from disk, and read only where a query leads. Only
 searches have an index. A few records are compared by handing their values to the comparators, as
 a run does, which works for any comparator and takes a fraction of the space.
 """
@@ -54,8 +54,9 @@ def holders_of(values: Ints) -> Arrays:
 
 class Register:
     """Attributes:
-    about: JSON. `fields` has each field's `name`, `kind`, `is_label` and `keys`.
-    arrays: by `PART/NAME`, where a part is one field's values, postings or holders.
+    about: JSON. `fields` has each field's `name`, `kind`, `is_label` and `keys`, and the
+        share of the run's own queries in which it is `filled`.
+    arrays: by `PART/NAME`, where a part is one field's values, postings, vectors or holders.
     """
 
     def __init__(self, about: dict[str, Any], arrays: Arrays) -> None:

@@ -1,21 +1,22 @@
 """Builds the register in which `lookup` finds a result's records."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Floats
+from alignkit.arrays import Floats, Ints
 from alignkit.core.graph import Graph
 from alignkit.core.registry import Registry
 from alignkit.fields import mapped
-from alignkit.fields.comparisons import Comparison
 from alignkit.fields.indexes.bags import Bags
 from alignkit.fields.indexes.dense import Dense
 from alignkit.fields.mapped import Arrays, Strings
 from alignkit.fields.mixture import Rivals
 from alignkit.fields.model import FittedFields
+from alignkit.fields.options import FieldOptions
 from alignkit.fields.register import FILE, Register, holders_of, postings_of, values_of
 from alignkit.fields.rules import JOINING, PARTING, rule_values
 from alignkit.fields.schema import INDIVIDUAL
@@ -32,82 +33,86 @@ def write_register(folder: Path, result: Any) -> None:
 
 
 def register_of(result: Any) -> Register:
-    """A run's targets, or all the nodes of a merge."""
-    is_merge = result.is_merge
-    if is_merge:
+    """A run's targets, or all the nodes of a merge. `first` is the number of the first of them."""
+    about: dict[str, Any] = {"fields": []}
+    parts: dict[str, Arrays] = {}
+    arrays: Arrays = {}
+    if result.is_merge:
         graphs, entity, first = dict(result.collection.graphs), result.entity, 0
-        ids, taken = pl.Series(np.arange(entity.max() + 1)).cast(pl.String), None
+        ids, askers = pl.Series(np.arange(entity.max() + 1)).cast(pl.String), list(graphs)
     else:
         source, target = result.problem.graphs
-        graphs, entity, first = (
-            {"source": source, "target": target},
-            np.arange(target.size),
-            source.size,
-        )
-        ids, matches = pl.Series(target.ids, dtype=pl.String), result.matches
+        graphs, askers = {"source": source, "target": target}, ["source"]
+        entity, first, ids = np.arange(target.size), source.size, pl.Series(target.ids)
+        matches = result.matches
         taken = np.bincount(result.pairs(matches)[:, 1], matches["confidence"], target.size)
-    sizes, askers = [g.size for g in graphs.values()], list(graphs)[: None if is_merge else 1]
-    about = {
-        "columns": {name: _columns(graphs[name]) for name in askers},
-        "with_edges": [name for name in askers if len(graphs[name].heads)],
-        "askers": first or len(entity),
-        "fields": [],
-    }
-    parts: dict[str, Arrays] = {"ids": Strings.of(ids)._asdict()}
-    arrays = {
-        "entity": entity.astype(np.int32),
-        "graphs": np.repeat(np.arange(len(sizes), dtype=np.int16), sizes)[first:],
-    }
-    if taken is not None:
         arrays["free"], about["free"] = (1 - taken).astype(np.float32), 1 - taken.mean()
-        if isinstance(fields := result.problem.fields, FittedFields):
-            parts["rivals"] = _rivals(fields, first, taken)
+        if isinstance(result.problem.fields, FittedFields):
+            parts["rivals"] = _rivals(result.problem.fields, first, taken)
+    sizes = [graph.size for graph in graphs.values()]
+    about["columns"] = {name: _columns(graphs[name]) for name in askers}
+    about["with_edges"] = [name for name in askers if len(graphs[name].heads)]
+    about["askers"], parts["ids"] = first or len(entity), Strings.of(ids)._asdict()
+    arrays["entity"] = entity.astype(np.int32)
+    arrays["graphs"] = np.repeat(np.arange(len(sizes), dtype=np.int16), sizes)[first:]
 
     if model := StoredModel.of(result.model, result.comparator_state):
         recipe = load_recipe(result.recipe, (), registry := Registry())
         survey = getattr(result.comparator_state, "survey", None) or Survey(
             list(graphs.values()),
-            [g["duplicates"] for g in result.info["graphs"]] if is_merge else [False, False],
+            [g["duplicates"] for g in result.info["graphs"]] if result.is_merge else [False] * 2,
             np.empty((0, 2), np.int64),
             comparators_of(recipe, registry),
             recipe.fields,
             stored=model,
             asking=np.zeros(sum(sizes), bool),
         )
-        for field in survey.compared:
+        for field in dict.fromkeys([*survey.fields, *survey.compared]):
             keys, parts[f"values/{field.name}"] = values_of(field, first)
-            own = {"name": field.name, "kind": field.kind, "is_label": field.is_label, "keys": keys}
             nodes = field.target["node"]
             filled = nodes.filter(nodes < about["askers"]).n_unique() / about["askers"]
-            about["fields"].append(own | {"filled": filled})
-        for one, field in zip(survey.schema, survey.fields, strict=True):
-            ruled = [
-                key
-                for key in (*PARTING, JOINING)
-                if any(map(one.is_called, getattr(recipe.fields, key)))
-            ]
-            if ruled or one.kind == "code":
-                parts[f"holders/{one.name}"] = holders_of(values := rule_values(field)[first:])
-            for key in ruled:  # an entity holds the value of any of its members
-                held = np.zeros(len(ids), np.uint64)
-                np.maximum.at(held, entity, values)
-                parts[f"holders/{one.name}"]["joining" if key == JOINING else "parting"] = held
+            own = {"name": field.name, "kind": field.kind, "is_label": field.is_label}
+            about["fields"].append(own | {"keys": keys, "filled": filled})
+        searches = dict(_searches(survey, first))
+        parts |= searches | dict(_holders(survey, recipe.fields, first, entity, not searches))
         names = [one["name"] for one in model.comparisons]
         counts = np.r_[np.ones(first), 1 / np.bincount(entity)[entity]]
-        parts["rarity"] = {}
-        for one in survey.comparisons:
-            if isinstance(one.similarity, Bags) and _searches(one, survey):
-                parts[f"postings/{one.name}"] = postings_of(one.similarity.target, first)
-            if isinstance(one.similarity, Dense) and "includes" in one.description:
-                owners, vectors = one.similarity.owners[1], one.similarity.scores.target
-                parts[f"vectors/{one.name}"] = {
-                    "owners": (owners - first)[owners >= first].astype(np.int32),
-                    "vectors": vectors[owners >= first].astype(np.float32),
-                }
-            if one.values is not None and one.name in names:
-                parts["rarity"][str(names.index(one.name))] = rarities([one], counts)[first:, 0]
+        parts["rarity"] = {
+            str(names.index(one.name)): rarities([one], counts)[first:, 0]
+            for one in survey.comparisons
+            if one.values is not None and one.name in names
+        }
     arrays |= {f"{part}/{k}": array for part, own in parts.items() for k, array in own.items()}
     return Register(about, arrays)
+
+
+def _searches(survey: Survey, first: int) -> Iterator[tuple[str, Arrays]]:
+    """Whole records find what most single fields would, but not a name that alone agrees."""
+    for one in survey.comparisons:
+        about, similarity = one.description, one.similarity
+        naming = about["role"] == INDIVIDUAL and about["kind"] in ("name", "set")
+        wanted = one.proposes and (naming or about["kind"] == "record" or len(survey.schema) == 1)
+        if isinstance(similarity, Bags) and wanted:
+            yield f"postings/{one.name}", postings_of(similarity.target, first)
+        if isinstance(similarity, Dense) and "includes" in about:
+            owners, vectors = similarity.owners[1] - first, similarity.scores.target
+            own = {"owners": owners.astype(np.int32), "vectors": vectors.astype("f", copy=False)}
+            yield f"vectors/{one.name}", {k: array[owners >= 0] for k, array in own.items()}
+
+
+def _holders(
+    survey: Survey, options: FieldOptions, first: int, entity: Ints, every: bool
+) -> Iterator[tuple[str, Arrays]]:
+    """Who has which value, in the fields of codes and of rules, or in `every` field."""
+    for one, field in zip(survey.schema, survey.fields, strict=True):
+        ruled = [k for k in (*PARTING, JOINING) if any(map(one.is_called, getattr(options, k)))]
+        if every or ruled or one.kind == "code":
+            holders = holders_of(rule_values(field)[first:])
+            for key in ruled:  # an entity holds the value of any of its members
+                held = np.zeros(entity.max() + 1, np.uint64)
+                np.maximum.at(held, entity, holders["values"])
+                holders["joining" if key == JOINING else "parting"] = held
+            yield f"holders/{one.name}", holders
 
 
 def _rivals(fields: FittedFields, first: int, taken: Floats) -> Arrays:
@@ -125,13 +130,6 @@ def _rivals(fields: FittedFields, first: int, taken: Floats) -> Arrays:
         level[rows] = taken[rows] * levels[:, 0] + (1 - taken[rows]) * levels[:, -1]
     weight = np.minimum([own[1] for own in ends], 0.5)
     return {"fit": number.astype(np.int16), "level": level, "weight": weight}
-
-
-def _searches(one: Comparison, survey: Survey) -> bool:
-    """Whole records find what most single fields would, but not a name that alone agrees."""
-    about = one.description
-    naming = about["role"] == INDIVIDUAL and about["kind"] in ("name", "set")
-    return one.proposes and (naming or about["kind"] == "record" or len(survey.schema) == 1)
 
 
 def _columns(graph: Graph) -> list[str]:

@@ -46,12 +46,9 @@ class Lookup:
         self.fields = model and _Fields(model, stored.recipe, self.register)
         if model is None and not self.register.about["with_edges"]:
             raise _no_model(stored)
-        pairs = (
-            sum(f.true_pairs for f in model.fits)
-            if model
-            else stored.info["summary"].get("matches")
-        )
-        share = np.clip((pairs or 0) / self.register.about["askers"], *PARTNERED)
+        pairs = stored.info["summary"].get("matches", 0)
+        pairs = sum(fit.true_pairs for fit in model.fits) if model else pairs
+        share = np.clip(pairs / self.register.about["askers"], *PARTNERED)
         self.base_rate = float(np.log(share / (1 - share)))
 
     def columns(self, graph: str | None = None) -> list[str]:
@@ -80,13 +77,11 @@ class Lookup:
         own = self.register.about["columns"][self.askers[at]]
         named = None if NEIGHBOURS in own else cells.pop(NEIGHBOURS, None)
         named = named if named and any(named) else None
-        found = [
-            self._batch(
-                ids[rows], {k: v[rows] for k, v in cells.items()}, named and named[rows], at, top
-            )
-            for start in range(0, max(len(frame), 1), BATCH)
-            for rows in [slice(start, start + BATCH)]
-        ]
+        found = []
+        for start in range(0, max(len(frame), 1), BATCH):
+            rows = slice(start, start + BATCH)
+            part = {key: texts[rows] for key, texts in cells.items()}
+            found.append(self._batch(ids[rows], part, named and named[rows], at, top))
         return pl.concat(found) if len(found) > 1 else found[0]
 
     def _batch(
@@ -184,8 +179,8 @@ class _Fields:
         alike = similarities(compared, pairs[:, 0].copy(), size + local)
         found = Agreement(alike, self.register.rarity(pairs[:, 1], len(compared)))
         filled = np.zeros((size, len(self.names)), bool)
-        for name, table in tables.items():
-            filled[table["node"].to_numpy(), self.names.index(name)] = True
+        for column, name in zip(filled.T, self.names, strict=True):
+            column[tables[name]["node"].to_numpy() if name in tables else []] = True
         rivals = self.register.parts.get("rivals")
         group = rivals["fit"][pairs[:, 1]] if rivals else np.full(len(pairs), self.largest)
         parts = [
@@ -233,7 +228,7 @@ class _Fields:
         columns, fields, graphs = _Cells(used), {}, np.full(size, at)
 
         def add(name: str, table: pl.DataFrame) -> None:
-            if table.height and name in self.kinds and name in self.names:
+            if table.height and name in self.kinds:
                 kind, is_label = self.kinds[name]
                 fields[name] = Field(name, kind, (size, size), table, table, is_label, None, graphs)
 

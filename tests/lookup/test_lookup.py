@@ -95,6 +95,12 @@ def test_one_date_is_read_in_the_order_of_the_runs(people, run):
     assert shares[0] == shares[1] > shares[2]
 
 
+def test_a_table_of_dates_alone_is_searched_by_equal_values(people):
+    dates = people["id", "born"]
+    run = alignkit.solve(alignkit.load_problem(dates.head(SIZE - NEW), dates))
+    assert run.lookup({"born": people["born"][-1]})["candidate"].to_list() == ["p119"]
+
+
 def test_neighbours_find_a_node_and_tell_namesakes_apart(people):
     ends = np.random.default_rng(0).integers(SIZE, size=(2, 6 * SIZE))
     edges = pl.DataFrame({"source": ends[0], "target": ends[1]})
