@@ -18,8 +18,8 @@ TERM_NAME, TERM_CONTEXT = 3.0, 0.04
 """An ontology's term is defined by its name, while two authors describe and place it differently.
 So before any fitting its name counts so many times, and fields that are derived so much."""
 FACTOR_PENALTY, LEAST_FACTOR = 80.0, 0.1
-"""The precision of the prior on a comparison's factor, and the least share of it that stays. Under a
-looser prior, a few relatives teach the fit that what tells them apart does not matter."""
+"""The precision of the prior on a comparison's factor, and the least share of it that stays. Under
+a looser prior, a few relatives teach the fit that what tells them apart does not matter."""
 ROUNDS = 4
 """Of fitting the weights to the matches that the last weights gave."""
 
