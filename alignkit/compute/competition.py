@@ -33,14 +33,17 @@ def compete(start: Ints, targets: Ints, odds: Floats, target_count: int) -> Marg
     marginals = Marginals(np.zeros(len(odds)), *(np.empty(len(odds)) for _ in range(3)))
     demand = np.zeros(target_count)
 
-    def sweep(part: slice) -> Floats:
-        bids = np.zeros(target_count)
-        _sweep(start[part.start : part.stop + 1], targets, odds, demand, bids, marginals)
-        return bids
-
     size = len(start) - 1
+    step = max(LEAST_PART, -(-size // PARTS))
+    bids = np.empty((-(-size // step), target_count))
+
+    def sweep(part: slice) -> None:
+        (own := bids[part.start // step])[:] = 0
+        _sweep(start[part.start : part.stop + 1], targets, odds, demand, own, marginals)
+
     for _ in range(SWEEPS):
-        demand = np.sum(in_slices(sweep, size, max(LEAST_PART, -(-size // PARTS))), axis=0)
+        in_slices(sweep, size, step)
+        bids.sum(0, out=demand)
     return marginals
 
 

@@ -64,6 +64,8 @@ def compare(
             "comparator": name,
             **about,
         }
+        if "includes" in state:
+            description["includes"] = state["includes"].tolist()
         values = None if made or field.kind in ("record", "vector") else value_hashes(field)
         made.append(
             Comparison(
@@ -71,6 +73,20 @@ def compare(
             )
         )
     return made
+
+
+def given_curves(comparisons: list[Comparison]) -> dict[int, Floats]:
+    """By their columns, the curves that comparators bring, and which are so not fitted.
+
+    Such a comparator speaks for its field: it `includes` the spelling, which counts no more.
+    """
+    given = {at: one.state["curve"] for at, one in enumerate(comparisons) if "curve" in one.state}
+    led = {comparisons[at].field: 0 * curve for at, curve in given.items()}
+    return {
+        at: led[one.field]
+        for at, one in enumerate(comparisons)
+        if one.field in led and one.description["comparator"] != "numerals"
+    } | given
 
 
 def value_hashes(field: Field) -> Ints:
@@ -84,6 +100,7 @@ def similarities(comparisons: list[Comparison], ours: Ints, theirs: Ints) -> Flo
     """(P, F) in [0, 1], with NaN where a value is missing."""
     found = np.zeros((len(ours), len(comparisons)), np.float32, "F")
     first: dict[str, Floats] = {}
+    earlier: dict[tuple[str, str], Floats] = {}
     for column, one in zip(found.T, comparisons, strict=True):
         rows: Ints | slice = slice(None)
         if one.description["comparator"] in REFINING and one.field in first:
@@ -91,6 +108,9 @@ def similarities(comparisons: list[Comparison], ours: Ints, theirs: Ints) -> Flo
             rows = np.flatnonzero(first[one.field] > UNLIKE)
         values = one.similarity.at(ours[rows], theirs[rows])
         column[rows] = np.where(np.isfinite(values), np.clip(values, 0, 1), np.nan)
+        earlier[one.field, one.description["comparator"]] = column
+        for included in one.description.get("includes", ()):
+            np.fmax(column, earlier.get((one.field, included), column), out=column)
         if one.description["comparator"] in ("names", "sets"):
             first[one.field] = column
     return found

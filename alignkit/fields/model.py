@@ -11,7 +11,7 @@ from alignkit.core.field_model import FieldModel
 from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.core.problem import Problem
 from alignkit.fields import constants, doubts, linking, mixture
-from alignkit.fields.comparisons import similarities
+from alignkit.fields.comparisons import given_curves, similarities
 from alignkit.fields.contract import VALUES
 from alignkit.fields.fit import CONFLICTS, LEARNT, LOOK_ALIKES, Fit
 from alignkit.fields.relatives import Conflicts, limited
@@ -68,6 +68,7 @@ class FittedFields(FieldModel):
                 similarities(survey.comparisons, *random.T),
                 float(np.prod(shape, dtype=float)),
                 self._emphasis_of_terms() if terms else 1.0,
+                given_curves(survey.comparisons),
             )
             true_pairs = None if overlap is None else overlap * min(shape)
             earlier = stored[group] if stored and len(stored) == count else None

@@ -5,6 +5,7 @@ log Bayes factor is log m(s) / u(s), which may only rise with s. Comparisons rep
 each gets a factor too, by logistic regression. A pair's score is their sum.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -105,6 +106,7 @@ class Training:
         fields: each comparison's field.
         random: pairs that stand for the others, which make `total` with the candidates.
         emphasis: (F,) what each comparison counts before any fitting, if not the same.
+        given: as `given_curves` returns them.
     """
 
     def __init__(
@@ -114,7 +116,9 @@ class Training:
         random: Floats,
         total: float,
         emphasis: Floats | float = 1.0,
+        given: Mapping[int, Floats] = {},
     ) -> None:
+        self.given = given
         self.pairs, self.random, self.total = pairs, Agreement(random, np.zeros_like(random)), total
         self.each_random = max(total - len(pairs.similarity), 0) / max(len(random), 1)
         self.levels = _Levels(pairs.similarity)
@@ -122,6 +126,9 @@ class Training:
         self.counts += _Levels(random).counts(np.full(len(random), self.each_random))
         shares = np.array([1 / fields.count(field) for field in fields])
         self.usual = emphasis * shares * len(set(fields)) ** -constants.REPETITION
+        if leading := [at for at, curve in given.items() if curve.any()]:
+            # They share what the whole of a field counts.
+            self.usual[leading] = (self.usual / shares)[leading].max() / 2
         self.line = np.r_[-np.log(total) / 2, self.usual]
 
     def weights(
@@ -129,9 +136,9 @@ class Training:
     ) -> Weights:
         """Fitted to the candidates' chances of being `right`, each of which `counts` so often."""
         if right is None:
-            return Weights(fit_curves(0 * self.counts, self.counts), self.usual)
+            return Weights(self._curves(0 * self.counts, self.counts), self.usual)
         others = (self.counts - self.levels.counts(right)).clip(0)
-        weights = Weights(fit_curves(self.levels.counts(right * counts), others), self.usual)
+        weights = Weights(self._curves(self.levels.counts(right * counts), others), self.usual)
         drawn = len(self.random.similarity)
         prior = np.r_[np.log(((right * counts).sum() + 1) / self.total), self.usual]
         self.line = regress(
@@ -144,6 +151,11 @@ class Training:
             np.r_[-np.inf, constants.LEAST_FACTOR * self.usual],
         )
         return Weights(weights.curves, self.line[1:])
+
+    def _curves(self, matches: Floats, others: Floats) -> Floats:
+        return np.array(
+            [self.given.get(at, own) for at, own in enumerate(fit_curves(matches, others))]
+        )
 
 
 class _Levels:

@@ -8,7 +8,9 @@ from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.contracts import Judgement
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem, Seeds
+from alignkit.fields import disjointness
 from alignkit.model.matching import Matching
+from alignkit.search import SparseScores
 
 DIGITS = 6
 #: Only a trusted pair is certain.
@@ -41,6 +43,10 @@ def decide(problem: Problem, judgement: Judgement, matching: Matching) -> Verdic
         kept &= seeds.trusted | problem.fields.allowed(*seeds.pairs.T)
         allowed &= problem.fields.allowed(*pairs.T)
     allowed &= ~among(pairs, np.r_[problem.forbidden, seeds.pairs[~kept]])
+    sure = SparseScores(
+        problem.shape, pairs[:, 0], pairs[:, 1], (1.001 + matching.confidence) / 2.001 * allowed
+    )
+    allowed &= disjointness.factors(problem, sure) == 1
     return Verdict(
         matches=np.r_[seeds.pairs[seeds.trusted], pairs[allowed]],
         confidence=np.r_[np.ones(seeds.trusted.sum()), rounded(matching.confidence[allowed])],

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from alignkit.core.field_model import FieldModel
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem, Seeds
+from alignkit.fields import disjointness
 from alignkit.model.consensus.calibration import Calibration
 from alignkit.model.consensus.features import BASE_RATE, RIVALS, SEED
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
@@ -77,4 +78,5 @@ def capped(problem: Problem, fields: FieldModel, found: Inference) -> Inference:
     ceiling = np.ones_like(pairs.values)
     limit = fields.allowed if found.without_fields else fields.ceiling
     ceiling[rows] = limit(pairs.sources[rows], pairs.targets[rows])
-    return found.scaled(ceiling, "conflicts and doubts")
+    found = found.scaled(ceiling, "conflicts and doubts")
+    return found.scaled(disjointness.factors(problem, found.probabilities), disjointness.DISJOINT)
