@@ -27,7 +27,7 @@ from alignkit.model.matching import Contributions
 from alignkit.model.verdict import rounded
 from alignkit.results.links import Links
 from alignkit.results.merged.collection import Collection
-from alignkit.runs.comparing import comparators_of
+from alignkit.runs.comparing import comparators_of, language_notice
 from alignkit.runs.recipe import Recipe
 
 #: A model wants refitting once it has placed this share of the rows that it was fitted to, or if
@@ -101,7 +101,7 @@ def merge_tables(inputs: MergeInputs, recipe: Recipe, registry: Registry, refit:
             for a, b in combinations_with_replacement(collection.names, 2)
             if a != b or not known.single[collection.names.index(a)]
         ],
-        survey.warnings,
+        [*survey.warnings, *language_notice(survey, recipe)],
         model | {"rows_fitted": collection.size, "rows_placed": 0},
         survey.state,
         Contributions(names, found.pairs, found.shares),

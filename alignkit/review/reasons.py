@@ -39,6 +39,10 @@ MEANINGS = {
     r"names of neighbours( \(.*\))?": "how alike the names of the two nodes' neighbours are",
     r".+ \(names\)( \(.*\))?": "how alike the names of the neighbours along this relation are",
     r".+ \(words\)": "the same field, compared word by word",
+    r".+ \(meaning\)": "the same field, by what a sentence model takes it to mean",
+    r".+ \(senses\)": "the same field, word by word, with synonyms and translations",
+    "parents, domain, range and definition": "how alike the ontologies place and define the terms",
+    "stated disjointness": "a limit, since with a surer match it would join disjoint classes",
     r".+ \(parts\)": "the same field, by the share of its rarer words that both have",
 }
 

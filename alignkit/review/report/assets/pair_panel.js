@@ -4,6 +4,7 @@ const OTHER_PARTNERS = 3, FOUND_PARTNERS = 6;
 const WHY_UNMATCHED = {
   tie: "its best candidates are equally likely",
   "passed over": "the recipe's matcher did not choose its likeliest candidate",
+  "stated disjointness": "its best candidate and another match would contradict a stated disjointness",
   "too weak": "its best candidate is too weak",
   "candidate taken": "its best candidate is taken",
   "no candidate": "nothing like it was found",
