@@ -14,14 +14,21 @@ from alignkit.fields.disjointness import edges_of
 from alignkit.fields.schema import SHARED
 from alignkit.fields.survey import Survey
 from alignkit.fields.types import is_term
-from alignkit.io.readers.terms import RDFS
+from alignkit.io.readers.terms import RDFS, TYPE
 from alignkit.search import Similarity, SparseScores
 
 CONTEXT = "parents, domain, range and definition"
 DEFINITION = r"(?i)(definition|IAO_0000115|comment|description|scopeNote|elucidation)$"
-PARENTS = f"{RDFS}subClassOf", f"{RDFS}subPropertyOf", "http://www.w3.org/2004/02/skos/core#broader"
-#: Two authors seldom place and define a term alike, so a fair likeness is worth as much as any.
-WORTH = 3 * (np.minimum(np.array(KNOTS) / 0.6, 1) - 0.5)
+PARENTS = (
+    TYPE,
+    f"{RDFS}subClassOf",
+    f"{RDFS}subPropertyOf",
+    "http://www.w3.org/2004/02/skos/core#broader",
+)
+#: Two authors seldom place and define a term alike, so a likeness of FAIR is worth as much as any.
+#: Nor does full agreement ask for it: the model reads that off the last knot, which none reaches.
+FAIR = 0.6
+WORTH = np.r_[3 * (np.minimum(np.array(KNOTS[:-1]) / FAIR, 1) - 0.5), 0]
 
 
 def holds_terms(graph: Graph) -> bool:
@@ -79,7 +86,9 @@ class _Mean(Similarity):
     def at(self, sources: Ints, targets: Ints) -> Floats:
         values = np.array([part.at(sources, targets) for part in self.parts])
         known = np.isfinite(values).sum(0)
-        return np.where(known > 0, values.clip(0).sum(0) / known.clip(1), -np.inf)
+        return np.where(
+            known > 0, (values.clip(0).sum(0) / known.clip(1)).clip(max=KNOTS[-2]), -np.inf
+        )
 
     def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
         raise NotImplementedError("Many terms have one parent, so a context proposes no pair.")

@@ -68,20 +68,23 @@ def contradicted(graphs: tuple[Graph, Graph], pairs: Ints, matches: Ints) -> Mas
 def factors(problem: Problem, probabilities: SparseScores) -> Floats:
     """(P,) factors on the probabilities, after which no two likely pairs contradict each other.
 
-    Likely pairs are taken from the surest down, and trusted ones stay. A pair
-    of probability q that contradicts a kept one of p is left with q (1 - p) / (1 - p q) <= 1/2.
+    Trusted pairs stay. Of the others, that stays first which most outweighs those that it
+    contradicts, so a homonym that contradicts several matches gives way to them. A pair of
+    probability q that gives way to one of p >= q is left with q (1 - p) / (1 - p q) <= 1/2.
     """
-    found, values = np.ones(len(probabilities)), probabilities.values.astype(float)
-    likely = np.flatnonzero(values > 0.5)
+    found, likely = np.ones(len(probabilities)), np.flatnonzero(probabilities.values > 0.5)
     pairs = np.c_[probabilities.sources[likely], probabilities.targets[likely]]
-    trusted = among(pairs, problem.seeds.pairs[problem.seeds.trusted])
-    order = np.lexsort((-values[likely], ~trusted))
-    likely, against = likely[order], contradictions(problem.graphs, pairs[order], pairs[order])
-    for row in np.flatnonzero(np.diff(against.indptr)):
-        surer = against.indices[against.indptr[row] : against.indptr[row + 1]]
-        surer = likely[surer[surer < row]]
-        if len(kept := surer[found[surer] == 1]) and row >= trusted.sum():
-            own = min(values[likely[row]], 1 - 1e-6)
-            rival = max(values[kept].max(), own)
-            found[likely[row]] = np.clip((1 - rival) / (1 - rival * own), SLIP, 0.499)
+    against = contradictions(problem.graphs, pairs, pairs)
+    rows = np.flatnonzero(np.diff(against.indptr))
+    against, likely = against[rows][:, rows], likely[rows]
+    trusted = among(pairs[rows], problem.seeds.pairs[problem.seeds.trusted])
+    sure = probabilities.values[likely].astype(float).clip(max=1 - 1e-6)
+    undecided = np.ones(len(rows), bool)
+    while undecided.any():
+        kept = np.argmax(undecided * (trusted + sure / (sure + against @ (sure * undecided))))
+        lost = against.indices[against.indptr[kept] : against.indptr[kept + 1]]
+        lost = lost[undecided[lost] & ~trusted[lost]]
+        rival = np.maximum(sure[kept], sure[lost])
+        found[likely[lost]] = ((1 - rival) / (1 - rival * sure[lost])).clip(SLIP, 0.499)
+        undecided[kept] = undecided[lost] = False
     return found

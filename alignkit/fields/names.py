@@ -32,6 +32,9 @@ def id_names(graph: Graph) -> pl.DataFrame:
     own = pl.DataFrame({"node": np.arange(graph.size, dtype=np.int32), "text": local})
     if not len(graph.heads):  # the id of a record only numbers it
         unlabelled[graph.literals["node"].to_numpy()] = False
+    rows = graph.literals.filter(pl.col("key") == "node_type")  # nor does TABLE:KEY name a row
+    keyed = local.gather(rows["node"]).str.starts_with(rows["value"] + ":")
+    unlabelled[rows["node"].filter(keyed).to_numpy()] = False
     return own.filter(unlabelled & ~_opaque(local))
 
 

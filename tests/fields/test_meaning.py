@@ -1,6 +1,7 @@
 """Meaning as evidence. A toy model stands in, which knows the topic of a few dozen words."""
 
 import zlib
+from unittest.mock import ANY
 
 import numpy as np
 import polars as pl
@@ -69,11 +70,11 @@ def test_words_meet_in_any_order_and_through_wordnet(embedded, matrix):
 def catalogues():
     """Things that only their descriptions tell apart, in German and in English."""
     rng = np.random.default_rng(0)
-    words = [rng.choice(GERMAN, 3, replace=False) for _ in range(40)]
+    words = [rng.choice(GERMAN, 3, replace=False) for _ in range(90)]
     german = [f"der {a} und der {b} und der {c}" for a, b, c in words]
     english = [" ".join(TRANSLATED[word] for word in text.split()) for text in german]
     return {
-        f"{side}_csv": pl.DataFrame({"id": [f"{side}{n}" for n in range(40)], "about": texts})
+        f"{side}_csv": pl.DataFrame({"id": [f"{side}{n}" for n in range(90)], "about": texts})
         for side, texts in (("a", german), ("b", english))
     }
 
@@ -88,14 +89,14 @@ def test_a_default_run_names_the_languages_and_embeds_nothing(embedded, align, t
     assert "alignkit align a.csv b.csv names=semantic" in printed
     assert "480 MB" in printed
     assert "unrelated" not in printed
-    assert right(matches) < 20
+    assert right(matches) < 40
     assert not embedded
     assert not (tmp_path / "cache").exists()
 
 
 def test_any_text_field_is_matched_and_a_second_run_embeds_nothing(embedded, align, tmp_path):
     matches, printed = align("a.csv b.csv names=semantic meaning.model=toy", **catalogues())
-    assert right(matches) >= max(35, len(matches) - 1)
+    assert right(matches) >= max(80, len(matches) - 1)
     assert "different languages" not in printed
     assert len(embedded) == len(set(embedded)) > 0
     recipe = alignkit.open_run("run").recipe
@@ -105,3 +106,12 @@ def test_any_text_field_is_matched_and_a_second_run_embeds_nothing(embedded, ali
     vectors.embedder.cache_clear()
     assert align("a.csv b.csv names=semantic meaning.model=toy")[0] == matches
     assert not embedded
+
+
+def test_the_run_records_its_model_and_looks_up_by_meaning(embedded, align, tmp_path):
+    files = catalogues()
+    align("a.csv b.csv names=semantic meaning.model=toy", **files)
+    run = alignkit.open_run("run")
+    assert run.info["meaning"] == {"model": str(tmp_path / "toy"), "revision": ANY}
+    best = run.lookup(files["a_csv"], top=1)
+    assert right(best.select("query", "candidate").rows()) >= 80

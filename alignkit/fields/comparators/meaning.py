@@ -27,7 +27,9 @@ VOCABULARY = 5000  # the commonest words get vectors. The others are mostly prop
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 #: The log ratio of matches to strangers at each of the KNOTS. A fit would have to learn it from the
 #: matches that meaning itself chose, and a small ontology has only a dozen.
-WORTH = 12 * np.array(KNOTS) ** 2 - 3
+#: In one language most matches are all but equal. A translation is as good as it gets at 0.78.
+WORTH = 12 * np.array(KNOTS) ** 3 - 3
+WORTH_ACROSS = 12 * np.minimum(np.array(KNOTS) / 0.78, 1) ** 2 - 3
 text, word = pl.col("text"), pl.col("word")
 
 
@@ -60,8 +62,9 @@ class OfMeaning(Comparator):
     def fit_texts(self, texts: pl.Series, graphs: Ints, field: Field) -> State:
         model = Model.find(self.options.model)
         state = {"sentence_model": np.array([model.name, model.revision])}
-        if self.leads(field):
-            state |= {"curve": WORTH, "includes": np.array(self.includes)}
+        if (across := languages_of(field)) or self.leads(field):
+            curve = WORTH_ACROSS if across else WORTH
+            state |= {"curve": curve, "includes": np.array(self.includes)}
         if texts.is_empty():
             return state
         count = 1 if field.graphs is None else field.graphs.max() + 1
