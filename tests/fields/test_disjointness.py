@@ -46,3 +46,15 @@ def test_the_less_sure_match_gives_way_unless_it_is_trusted(tmp_path):
     trusted = alignkit.Seeds(pairs[1:], np.array([True]), np.array([np.nan]))
     after = factors(replace(problem, seeds=trusted), sure) * sure.values
     assert after[0] < 0.5 < after[1]
+
+
+def test_a_run_claims_only_one_of_them_and_says_why(align):
+    words = "Author Reviewer Venue Ticket Hotel Dinner Sponsor Committee Deadline Topic"
+    others = PREFIXES + "".join(f":{word} a owl:Class . " for word in words.split())
+    quick = "a.ttl b.ttl matcher.rounds=2 matcher.max_rounds=2 matcher.final_rounds=1"
+    matches, _ = align(quick, a_ttl=others + BELOW, b_ttl=others + APART)
+    assert len(matches.keys() & {("Paper", "Paper"), ("Poster", "Poster")}) == 1
+    assert len(matches) == 12
+    run = alignkit.open_run("run")
+    assert run.unmatched["reason"].to_list() == ["stated disjointness"] * 2
+    assert "stated disjointness" in str(run.explain(run.unmatched["node"][0]))
