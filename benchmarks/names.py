@@ -1,11 +1,14 @@
 """What names achieve alone, with no seed and no edge, and what they cost.
 
 ALIGNKIT_DATA=... python -m benchmarks.names [--semantic]
+ALIGNKIT_DATA=... python -m benchmarks.names --speed [MODEL]    # the two runtimes of a model
+ALIGNKIT_DATA=... python -m benchmarks.names --unrelated        # two subjects in two languages
 python -m benchmarks.names --nodes 1000000      # generated names, for time and memory
 """
 
 import argparse
 import os
+import re
 import resource
 import time
 from collections.abc import Iterator
@@ -13,10 +16,14 @@ from pathlib import Path
 
 import numpy as np
 
+import alignkit
 from alignkit import Graph, SparseScores
 from alignkit.arrays import Ints
 from alignkit.core.pairs import among
 from alignkit.core.registry import Registry
+from alignkit.fields.meaning import runtimes
+from alignkit.fields.meaning.models import Model
+from alignkit.fields.options import DEFAULT_MODEL
 from alignkit.fields.whole_nodes import build
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.io.readers.load import load_inputs
@@ -57,11 +64,43 @@ def mutual_f1(best: SparseScores, known: Ints) -> float:
     return float(2 * right / (len(mutual) + len(known)))
 
 
+def speed(name: str) -> None:
+    """In CPU seconds, on the labels of eight languages, without the cache of vectors."""
+    files = sorted(Path(os.environ["ALIGNKIT_DATA"]).glob("suite/multifarm-*/cmt-confOf/*.owl"))
+    labels = (re.findall(r'label xml:lang="..">(.*?)<', file.read_text()) for file in files)
+    texts, model = sorted({text.lower() for own in labels for text in own}), Model.find(name)
+    folder, found = model.folder(), []
+    for load in lambda: runtimes.load(model, "cpu"), lambda: runtimes.through_torch(folder, "cpu"):
+        started = time.process_time()
+        runtime = load()
+        loaded = time.process_time()
+        vectors = runtime(texts)
+        rate = len(texts) / (time.process_time() - loaded)
+        print(f"starts in {loaded - started:.1f} s, and embeds {rate:.0f} names a second")
+        found.append(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    print(
+        f"mean cosine of ONNX Runtime's vectors and torch's: {np.mean((found[0] * found[1]).sum(1)):.4f}"
+    )
+
+
+def unrelated() -> None:
+    """Conferences in four languages against materials in English."""
+    suite = Path(os.environ["ALIGNKIT_DATA"], "suite")
+    for source in sorted(suite.glob("multifarm-*/conference-iasted/source.owl")):
+        problem = alignkit.load_problem(source, suite / "mse-matonto/target.rdf")
+        matches = alignkit.solve(problem, overrides=["names=semantic"]).matches
+        print(f"{source.parts[-3]}: {len(matches)} matches of {problem.shape[0]} terms")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--semantic", action="store_true")
     parser.add_argument("--nodes", type=int)
+    parser.add_argument("--speed", nargs="?", const=DEFAULT_MODEL, metavar="MODEL")
+    parser.add_argument("--unrelated", action="store_true")
     args = parser.parse_args()
+    if args.speed or args.unrelated:
+        return speed(args.speed) if args.speed else unrelated()
     print("| data | key | Hits@1 | Hits@10 | mutual F1 | build s | top 10 s | peak GB |")
     print("|---" * 8 + "|")
     for name, source, target, known in generated(args.nodes) if args.nodes else real():

@@ -119,7 +119,7 @@ def test_the_chosen_device_is_obeyed(monkeypatch):
     with pytest.raises(InputError, match=r"trainer\.accelerator=cpu"):
         choose("gpu")
     monkeypatch.setattr(Model, "folder", lambda model: None)
-    monkeypatch.setattr(runtimes, "_through_torch", lambda folder, device: asked.append(device))
+    monkeypatch.setattr(runtimes, "through_torch", lambda folder, device: asked.append(device))
     runtimes.load(MODEL, "cuda:1")
     assert asked == ["cuda:1"]
 

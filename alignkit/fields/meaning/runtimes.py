@@ -52,7 +52,7 @@ def load(model: Model, device: str) -> Runtime:
     try:
         if device == "cpu" and Compiled.suits(folder):
             return Compiled(folder, model.cache / "layers-1.onnx")
-        return _through_torch(folder, device)
+        return through_torch(folder, device)
     except ImportError:
         raise
     except Exception as error:  # the readers of tokenizers and weights raise plain exceptions
@@ -62,7 +62,7 @@ def load(model: Model, device: str) -> Runtime:
         ) from error
 
 
-def _through_torch(folder: Path, device: str) -> Runtime:
+def through_torch(folder: Path, device: str) -> Runtime:
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(str(folder), device=device, local_files_only=True)
