@@ -78,9 +78,7 @@ def speed(name: str) -> None:
         rate = len(texts) / (time.process_time() - loaded)
         print(f"starts in {loaded - started:.1f} s, and embeds {rate:.0f} names a second")
         found.append(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
-    print(
-        f"mean cosine of ONNX Runtime's vectors and torch's: {np.mean((found[0] * found[1]).sum(1)):.4f}"
-    )
+    print(f"mean cosine of the two runtimes' vectors: {np.mean((found[0] * found[1]).sum(1)):.4f}")
 
 
 def unrelated() -> None:
