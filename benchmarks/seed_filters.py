@@ -30,6 +30,7 @@ from benchmarks.harness import print_table
 FILTERS = {
     "seeds": ["cpuga"],
     "frozen": ["cpuga", "noise_handler.steps=0"],
+    "no-witnesses": ["cpuga", "noise_handler.witnesses=false"],
     "fixed-prior": ["cpuga", "noise_handler.prior=0.2"],
     "paper": ["cpuga_paper"],
     "rea": ["rea"],

@@ -20,8 +20,10 @@ from alignkit_cpuga.rivals import FEATURES, OVER_CROWD, competition
 LEARNING_RATE = 0.02
 
 
-def unflattered(evidence: SeedEvidence, problem: Problem, state: dict[str, Any]) -> Floats:
-    """(M, FEATURES) normal scores of the fair and the untrusted seeds' features.
+def unflattered(
+    evidence: SeedEvidence, problem: Problem, state: dict[str, Any], witnesses: Floats
+) -> Floats:
+    """(M, FEATURES + W) normal scores of the seeds' features, and then of `witnesses` (M, W).
 
     A seed that the encoder has memorised keeps the features with which it was admitted. So does a
     fair seed that would have been admitted, or the fair ones would no longer be like right ones.
@@ -39,7 +41,7 @@ def unflattered(evidence: SeedEvidence, problem: Problem, state: dict[str, Any])
     if frozen.any():
         features[frozen] = state["features"].numpy()[frozen]
     state["features"] = torch.from_numpy(features.copy())
-    judged = fair | ~trusted
+    judged, features = fair | ~trusted, np.c_[features, witnesses]
     features[judged] = ndtri(rankdata(features[judged], axis=0) / (judged.sum() + 1))
     return features
 
@@ -49,10 +51,11 @@ def discriminate(
 ) -> tuple[Floats, float]:
     """(M,) the log-odds that each seed is right, and the class prior.
 
-    The discriminator is linear and starts as CSLS, since there may be only dozens of fair seeds.
+    The discriminator is linear, since there may be only dozens of fair seeds. It starts as CSLS
+    plus the leads in witnesses. The prior is found again once it has learnt.
     """
-    start = np.zeros(FEATURES, np.float32)
-    start[OVER_CROWD] = 1
+    start = np.zeros(features.shape[1], np.float32)
+    start[OVER_CROWD] = start[FEATURES + 1 :] = 1
     scores = features @ start
     share = prior or right_share(scores[fair], scores[untrusted])
     level = -np.quantile(scores[untrusted], 1 - share)
@@ -67,4 +70,5 @@ def discriminate(
             non_negative_risk(augmented, positive, unlabelled, share).backward()
             optimizer.step()
     scores = (inputs @ line.detach()).numpy().astype(np.float64)
+    share = prior or right_share(scores[fair], scores[untrusted])
     return log_odds(scores, scores[fair], scores[untrusted], share), share

@@ -14,6 +14,7 @@ from alignkit_cpuga.among_seeds import discriminate, unflattered
 from alignkit_cpuga.curriculum import pace, self_paced_scores
 from alignkit_cpuga.prior import ClassPrior
 from alignkit_cpuga.risk import non_negative_risk
+from alignkit_cpuga.witnesses import witnessed
 
 #: Outside this range of priors, a discriminator tends to give all pairs one answer.
 USABLE_PRIORS = 0.1, 0.5
@@ -28,6 +29,8 @@ class Cpuga(NoiseHandler):
     class Options(NoiseHandler.Options):
         unlabelled_pairs: Literal["random", "seeds"] = "random"
         """Random pairs, as in the paper; or the untrusted seeds, set against their rivals."""
+        witnesses: bool = True
+        """Among seeds, also count the believed pairs that are next to both of a seed's nodes."""
         curriculum: bool = True
         """Lower the threshold from a + b to a over the rounds. If off, it is a throughout."""
         least_confidence: float = Field(0.5, gt=0, lt=1)
@@ -71,6 +74,7 @@ class Cpuga(NoiseHandler):
                 "Give some with --trusted, or set noise_handler=consensus, which needs none."
             )
         self.state: dict[str, Any] = {}
+        self._witnesses: Floats | None = None
 
     def state_dict(self) -> dict[str, Any]:
         return dict(self.state)
@@ -105,7 +109,10 @@ class Cpuga(NoiseHandler):
         options, untrusted = self.options, ~self.problem.seeds.trusted
         if not untrusted.any():
             return self.start()
-        features = unflattered(evidence, self.problem, self.state)
+        if self._witnesses is None:  # they depend on the seeds alone
+            none = np.empty((len(untrusted), 0), np.float32)
+            self._witnesses = witnessed(self.problem, evidence.fair) if options.witnesses else none
+        features = unflattered(evidence, self.problem, self.state, self._witnesses)
         masks = evidence.fair, untrusted, (evidence.weights > 0.5) & untrusted
         logits, prior = discriminate(features, *masks, options.prior, options.steps)
         scores, chances = self_paced_scores(logits), expit(logits)

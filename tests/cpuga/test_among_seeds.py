@@ -3,11 +3,14 @@ import pytest
 from scipy.special import expit
 
 from alignkit import VectorScores
+from alignkit.core.pairs import among
+from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit_basics.threshold import Threshold
 from alignkit_cpuga.among_seeds import discriminate, unflattered
 from alignkit_cpuga.handler import Cpuga
 from alignkit_cpuga.mixture import log_odds, right_share
 from alignkit_cpuga.rivals import FEATURES, _against_rivals
+from alignkit_cpuga.witnesses import witnessed
 from tests.cpuga.planted import Planted
 
 
@@ -37,6 +40,20 @@ def test_it_rejects_look_alikes_that_a_threshold_keeps():
     assert evidence.f1(last) > evidence.f1(evidence.judged(Threshold)[-1]) + 0.1
 
 
+def test_witnesses_tell_near_misses_and_do_not_flatter_the_fair_seeds():
+    protocol = BenchmarkOptions(noise=0.3, noise_kind="near", trusted_fraction=0.5)
+    inputs = load_dataset("demo", protocol, 0)
+    seeds = inputs.problem.seeds
+    right = among(seeds.pairs, inputs.truth.known)
+    leads = witnessed(inputs.problem, seeds.trusted)[:, 1:].sum(1)
+
+    def ahead(some, others):
+        return (leads[some][:, None] > leads[others]).mean()
+
+    assert ahead(right & ~seeds.trusted, ~right) > 0.85
+    assert ahead(seeds.trusted, right & ~seeds.trusted) == pytest.approx(0.5, abs=0.08)
+
+
 def test_nnpu_learns_which_feature_tells():
     rows = np.arange(900)
     fair, right = rows < 300, rows < 600
@@ -58,7 +75,8 @@ def test_a_seed_that_may_be_memorised_keeps_the_features_of_its_admission(memori
     handler.state["passed"][-1] = True  # a wrong seed, on which the encoder then trains
     source, target = evidence.problem.seeds.pairs[-1]
     evidence.target[target] = evidence.source[source]
-    assert (unflattered(evidence, evidence.problem, handler.state)[-1, 0] < 0) == memorises
+    features = unflattered(evidence, evidence.problem, handler.state, np.empty((400, 0)))
+    assert (features[-1, 0] < 0) == memorises
 
 
 @pytest.mark.parametrize("counts", [(1, 3, 3), (5, 0, 0), (20, 1, 0)])
