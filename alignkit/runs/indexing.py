@@ -48,7 +48,7 @@ def register_of(result: Any) -> Register:
         taken = np.bincount(result.pairs(matches)[:, 1], matches["confidence"], target.size)
         arrays["free"], about["free"] = (1 - taken).astype(np.float32), 1 - taken.mean()
         if isinstance(result.problem.fields, FittedFields):
-            parts["rivals"] = _rivals(result.problem.fields, first, taken)
+            parts["rivals"] = _rivals(result.problem.fields, first, taken.astype(float))
     sizes = [graph.size for graph in graphs.values()]
     about["columns"] = {name: _columns(graphs[name]) for name in askers}
     about["with_edges"] = [name for name in askers if len(graphs[name].heads)]

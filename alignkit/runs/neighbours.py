@@ -101,7 +101,7 @@ class Neighbours:
         lift = edges.nnz / degree[row] / (starts[found + 1] - starts[found])
         gains = np.log1p(chance[row] / (1 - chance[row]) * lift)
         sums = sp.csr_array((gains, (queries[row], found)), (size, edges.shape[0])).tocoo()
-        counts = -np.bincount(queries, np.log1p(-chance), size)
+        counts = -np.bincount(queries, np.log1p(-chance), size).astype(float)
         return SparseScores(sums.shape, sums.row, sums.col, sums.data), counts
 
     def _fitted(self, at: int) -> tuple[float, Floats]:
