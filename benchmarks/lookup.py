@@ -26,7 +26,7 @@ TASKS = (
     *("amazon-google", "agencies", "yeast-5", "larva"),
 )
 LEFT_OUT = 5  # every fifth row or node
-QUERIES = 500
+QUERIES = 300
 # A process of its own, so that opening includes the imports.
 TIMED = """
 import json, sys, time
