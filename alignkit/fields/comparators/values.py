@@ -172,7 +172,7 @@ def _nearness(share_between: Floats) -> Floats:
 
 def _slips(days: pl.Series) -> Measure:
     """Whether two of the days, which have eight digits, are one typing error or a swap apart."""
-    numbers = days.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
+    numbers = np.array(list(map(int, days.to_list())), np.int64)
     swapped = numbers // 10**4 * 10**4 + numbers % 100 * 100 + numbers // 100 % 100
     digits = numbers[:, None] // 10 ** np.arange(8) % 10 @ 256 ** np.arange(8)  # one in each byte
 
