@@ -20,7 +20,7 @@ def save(path: Path, about: dict[str, Any], arrays: Mapping[str, Any]) -> None:
         file.write(json.dumps({"about": about, "arrays": list(arrays)}).encode() + b"\n")
         for array in arrays.values():
             file.write(bytes(-file.tell() % npy.ARRAY_ALIGN))
-            npy.write_array(file, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
+            npy.write_array(file, np.asarray(array, order="C"), (1, 0), allow_pickle=False)
 
 
 def load(path: Path) -> tuple[dict[str, Any], Arrays]:

@@ -56,14 +56,17 @@ class Register:
     """Attributes:
     about: JSON. `fields` has each field's `name`, `kind`, `is_label` and `keys`, and the
         share of the run's own queries in which it is `filled`.
-    arrays: by `PART/NAME`, where a part is one field's values, postings, vectors or holders.
+    arrays: by `PART/NAME`, where a part is one field's values, postings, vectors or holders,
+        or else the comparators' `state`.
     """
 
     def __init__(self, about: dict[str, Any], arrays: Arrays) -> None:
         self.about, self.arrays = about, arrays
         self.parts: dict[str, Arrays] = {}
         for name, array in arrays.items():
-            part, _, own = name.rpartition("/")
+            part, _, own = (
+                name.partition("/") if name.startswith("state/") else name.rpartition("/")
+            )
             self.parts.setdefault(part, {})[own] = array
 
     def fields(

@@ -77,6 +77,7 @@ def register_of(result: Any) -> Register:
         parts |= searches | dict(_holders(survey, recipe.fields, first, entity, not searches))
         names = [one["name"] for one in model.comparisons]
         counts = np.r_[np.ones(first), 1 / np.bincount(entity)[entity]]
+        parts["state"] = result.comparator_state  # mapped, its tables need no unpacking
         parts["rarity"] = {
             str(names.index(one.name)): rarities([one], counts)[first:, 0]
             for one in survey.comparisons

@@ -23,7 +23,7 @@ from alignkit.fields.weights import Agreement
 from alignkit.model.verdict import rounded
 from alignkit.results.layout import Place
 from alignkit.runs.comparing import comparators_of
-from alignkit.runs.recipe import load_recipe
+from alignkit.runs.recipe.model import Recipe, validated
 from alignkit.search import Similarity, SparseScores
 from alignkit.search.scores import places
 
@@ -42,7 +42,9 @@ class Lookup:
         self.stored, self.register = stored, _register(stored)
         self.ids = mapped.Strings(**self.register.parts["ids"])
         self.size, self.askers = len(self.ids.starts) - 1, list(self.register.about["columns"])
-        model = StoredModel.of(stored.model, stored.comparator_state)
+        model = StoredModel.of(
+            stored.model, self.register.parts.get("state") or stored.comparator_state
+        )
         self.fields = model and _Fields(model, stored.recipe, self.register)
         if model is None and not self.register.about["with_edges"]:
             raise _no_model(stored)
@@ -145,7 +147,7 @@ class _Fields:
     """What the stored model of fields says of new records."""
 
     def __init__(self, model: StoredModel, recorded: dict[str, Any], register: Register) -> None:
-        recipe = load_recipe(recorded, (), registry := Registry())
+        recipe, registry = validated(Recipe, recorded), Registry()  # which imports no matcher
         self.model, self.register, self.ignored = model, register, recipe.fields.ignore
         self.comparators = comparators_of(recipe, registry)
         self.fits = [replace(fit, choices=1.0, base_rate=0.0) for fit in model.fits]
