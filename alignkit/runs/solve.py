@@ -56,12 +56,13 @@ def solve(
     warnings += problem.warnings
     summary = summarise(problem, matching, verdict)
     warnings += cautions(summary, problem, matching)
+    state = None if problem.fields is None else problem.fields.state
     info = {
         "summary": summary,
         "warnings": list(dict.fromkeys(warnings)),
         "score_kind": matching.score_kind,
         "plugins": parts.origins(),
-        **models_of(problem.fields and problem.fields.state),
+        **models_of(state),
         "input_hashes": {},
         "dropped": {},
         "resumed_from_step": record.resumed_from_step,
@@ -79,7 +80,7 @@ def solve(
         contributions=matching.contributions,
         model=None if model is None else dict(model),
         encoded=embeddings,
-        comparator_state=problem.fields and problem.fields.state,
+        comparator_state=state,
     )
 
 
