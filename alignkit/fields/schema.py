@@ -12,7 +12,7 @@ from alignkit.fields.columns import Columns, same_key, short
 from alignkit.fields.correspondence import correspond
 from alignkit.fields.kinds import form_of, is_individual, kind_of
 from alignkit.fields.options import FieldOptions
-from alignkit.fields.parsing import as_email, as_phone
+from alignkit.fields.parsing import EMAIL, as_email, as_phone
 from alignkit.io.readers.columns import plain
 
 MOST_FIELDS = 16
@@ -44,6 +44,14 @@ class Attribute:
         table = columns.joined(self.columns[graph])
         if self.recodings[graph]:
             table = table.with_columns(text.replace(self.recodings[graph]))
+        if self.form and table["text"].str.contains(r"[;,|]").any():  # a cell may list several
+            listed = text.str.extract_all(EMAIL if self.form == "email" else r"[^;,|]+")
+            table = table.with_columns(
+                pl.when(listed.list.len() > 1)
+                .then(listed)
+                .otherwise(pl.concat_list(text))
+                .alias("text")
+            ).explode("text")
         return table.with_columns(FORMS[self.form](text)).filter(text != "") if self.form else table
 
     def is_called(self, name: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -12,11 +12,12 @@ from alignkit.search import Similarity
 
 
 def build(
-    source: Graph, target: Graph, names: Literal["text", "semantic"]
+    source: Graph, target: Graph, names: Literal["text", "semantic"], meaning: Any = None
 ) -> dict[str, Similarity]:
     """Similarities in [0, 1], each under its key if both graphs have something to compare.
 
     The keys are `names`, `meaning` (with `semantic`), `literals` and `features`.
+    `meaning` has the options of that comparator.
     """
     # Numba is slow to import, and most runs never ask for these.
     from alignkit.fields.columns import labels_and_values
@@ -38,7 +39,7 @@ def build(
     records = Field("literals", "record", shape, ours, theirs, vectors=vectors)
     found = {
         "names": Names(None).compare(labels),
-        "meaning": Meaning(None).compare(labels) if names == "semantic" else None,
+        "meaning": Meaning(meaning).compare(labels) if names == "semantic" else None,
         "literals": Literals(None).compare(replace(records, vectors=None)),
         "features": Features(None).compare(records) if records.vectors else None,
     }
@@ -48,12 +49,14 @@ def build(
 class OnDemand(Mapping[str, Similarity]):
     """What `build` returns, built at the first look."""
 
-    def __init__(self, source: Graph, target: Graph, names: Literal["text", "semantic"]) -> None:
-        self.source, self.target, self.names = source, target, names
+    def __init__(
+        self, source: Graph, target: Graph, names: Literal["text", "semantic"], meaning: Any = None
+    ) -> None:
+        self.source, self.target, self.names, self.meaning = source, target, names, meaning
 
     @cached_property
     def _built(self) -> dict[str, Similarity]:
-        return build(self.source, self.target, self.names)
+        return build(self.source, self.target, self.names, self.meaning)
 
     def __getitem__(self, key: str) -> Similarity:
         return self._built[key]

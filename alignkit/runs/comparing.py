@@ -45,7 +45,8 @@ def with_similarities(problem: Problem, recipe: Recipe, registry: Registry) -> P
         fits = earlier.fits if earlier and earlier.comparisons == names else None
         fields = FittedFields(problem, survey, recipe.fields.types, overlap, fits)
     if isinstance(problem.likeness, OnDemand) or not problem.likeness:
-        problem = replace(problem, likeness=OnDemand(problem.source, problem.target, recipe.names))
+        meaning = getattr(survey.comparators.get("meaning"), "options", None)
+        problem = replace(problem, likeness=OnDemand(*problem.graphs, recipe.names, meaning))
     warnings += language_notice(survey, recipe)
     return replace(problem, fields=fields, warnings=(*survey.warnings, *warnings))
 
