@@ -26,16 +26,19 @@ ROUNDS = 4
 # Rivals
 RIVAL_WEIGHTS = (0.49, 0.17, 0.17, 0.17)
 """What a node's four best other candidates count in the level of its rivals."""
-THINNING, TERM_THINNING = 0.75, 0.55
+THINNING, TERM_THINNING = 0.75, 0.5
 """The best look-alikes thin out faster than their runners-up, by this factor on the spacing. Those
 of an ontology's term do so faster still, since its authors have named them to be told apart."""
 LOOK_ALIKES = 1.33
 """The most look-alikes that are expected above the level of the rivals."""
-FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.88, 70
+FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.95, 70
 """Their number as it is counted in two random samples, and the weight of that before any count."""
-RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.028, 9.0, 0.16
+RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.025, 9.0, 0.16
 """A node's relatives in one spacing at that level, and the spacings over which they thin out. They
 also grow rare towards full agreement, with the square of their distance from it plus the third."""
+STRANGERS = 3
+"""A pair is no surer than its score makes it against strangers. Scores understate, so that bound
+counts by this power of the share of nodes without a partner, and vanishes where all have one."""
 
 # Matches
 NEAR, FAR = (0.02, 0.06, 0.15), ((0.25, 0.2), (0.5, 0.27), (0.7, 0.37))

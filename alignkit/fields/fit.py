@@ -21,6 +21,7 @@ class Fit:
     base_rate: the log-odds of a pair of which nothing is known.
     choices: the number of nodes among which a node's rivals were the best.
     usual: (F,) the mean similarities of the matches.
+    strangers: how far the score, as a log ratio against strangers, bounds the likelihood ratio.
     lesson: what answers have taught, if there were any.
     """
 
@@ -34,6 +35,7 @@ class Fit:
     true_pairs: float = 0.0
     lesson: Lesson | None = None
     look_alikes: float = constants.LOOK_ALIKES
+    strangers: float = 0.0
 
     @classmethod
     def first(cls, weights: Weights, conflicts: int, choices: float) -> "Fit":
@@ -54,7 +56,12 @@ class Fit:
         return log_odds if self.lesson is None else self.lesson.corrected(log_odds, ratios)
 
     def ratios(self, scores: Floats, full: Floats, level: Floats) -> Floats:
-        return mixture.densities(scores, full, level, self.spacing, self.look_alikes)
+        """(P, KINDS) as `mixture.densities`, within the bound that `strangers` sets."""
+        ratios = mixture.densities(scores, full, level, self.spacing, self.look_alikes)
+        if self.strangers:
+            chance = self.strangers * self.choices * np.exp(-scores.clip(-30, 60))
+            ratios /= (1 + chance * (ratios @ self.shares.astype(np.float32)))[:, None]
+        return ratios
 
     def to_json(self) -> dict[str, Any]:
         parts = vars(self) | vars(self.weights)

@@ -23,6 +23,7 @@ from alignkit.fields.weights import Training
 
 STEPS = 12  # of EM on the mixture, in each round
 FAINT = 4e-3  # a pair whose likelihood ratio is below this under every kind of match takes no part
+LOST = 1e-4  # nor, in EM, does one whose probability is below this before any fitting
 CERTAIN = 100.0
 
 
@@ -56,10 +57,11 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Linked:
-    """The fit, each node's rivals, and (P,) the candidates' probabilities and seeds' votes."""
+    """The fit, each node's rivals, `end_weights`, and (P,) the probabilities and seeds' votes."""
 
     fit: Fit
     rivals: Rivals
+    ends: Floats
     right: Floats
     votes: Floats
 
@@ -112,7 +114,12 @@ def link(
         rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
         contest = _Contest(listed.select(rows), ratios[rows], similarity[rows], conflicts, shape)
         if not stored:
-            fit = contest.fitted(fit, true_pairs)
+            contenders = contest.contenders(fit)
+            fit, contest.noise = contenders.fitted(fit, true_pairs), contenders.noise
+        if not stored and not left:  # EM under this bound would spiral down where fields are few
+            unmatched = max(1 - fit.true_pairs / min(shape), 0)
+            fit = replace(fit, strangers=unmatched**constants.STRANGERS)
+            contest.ratios = fit.ratios(scores[rows], full[rows], level[rows])
         if not left and (listed.answered.any() or fit.lesson):
             shares = fit.weights.log_ratios(training.pairs.select(rows))
             fit, listed = contest.take_answers(fit, given.select(rows), shares), given
@@ -131,7 +138,7 @@ def link(
                 listed.trusted, 1, right / (right + (1 - right) * np.exp(votes) + 1e-12)
             )
             fit = replace(fit, weights=training.weights(learnt, wrong=(1 - learnt) * ~copies))
-    return Linked(fit, rivals, right, votes)
+    return Linked(fit, rivals, ends, right, votes)
 
 
 def _free_look_alikes(
@@ -166,6 +173,13 @@ class _Contest:
         self.learnt: Floats | float = 0.0
         self.seeds = np.flatnonzero(~np.isnan(listed.hint) & ~listed.trusted)
         self.ends = listed.pairs[:, 0].copy(), listed.pairs[:, 1].copy()
+
+    def contenders(self, fit: Fit) -> "_Contest":
+        even = self._with_pairs(replace(fit, shares=mixture.EVEN), min(self.shape) / 2)
+        kept = self.probabilities(even, self.listed.log_limit) > LOST
+        kept |= ~np.isnan(self.listed.hint)
+        own = self.listed.select(kept), self.ratios[kept], self.similarity[kept]
+        return _Contest(*own, self.conflicts, self.shape)
 
     def fitted(self, fit: Fit, true_pairs: float | None) -> Fit:
         most, limit = min(self.shape), self._limit(fit)

@@ -49,33 +49,17 @@ class FittedFields(FieldModel):
         self._side = int(problem.shape[0] > problem.shape[1])
         groups = self._groups(one_group=overlap is not None)
         self._group = groups[self._side]
-        listed, rng = self._candidates(), np.random.default_rng(0)
+        listed = self._candidates()
         right, self.votes = np.zeros((2, len(listed.pairs)), np.float32)
         self._fits: list[tuple[Fit, mixture.Rivals, Floats]] = []
         count = self._group.max() + 1
         for group in range(count):
             nodes = [np.flatnonzero((own == group) | (group not in own)) for own in groups]
             rows = self._group[(listed.pairs - self._shift)[:, self._side]] == group
-            own = listed.select(rows)
-            random = distinct(np.c_[*(rng.choice(n, RANDOM_PAIRS) for n in nodes)] + self._shift)
-            random, shape = random[~among(random, own.pairs)], (len(nodes[0]), len(nodes[1]))
-            terms = is_term(problem.graphs[self._side])[nodes[self._side]].mean() > 0.5
-            training = Training(
-                [one.field for one in survey.comparisons],
-                agreement(
-                    similarities(survey.comparisons, *own.pairs.T), self._rarity, *own.pairs.T
-                ),
-                similarities(survey.comparisons, *random.T),
-                float(np.prod(shape, dtype=float)),
-                self._emphasis_of_terms() if terms else 1.0,
-                given_curves(survey.comparisons),
-            )
-            true_pairs = None if overlap is None else overlap * min(shape)
             earlier = stored[group] if stored and len(stored) == count else None
-            thinning = constants.TERM_THINNING if terms else constants.THINNING
-            found = linking.link(survey, own, training, shape, true_pairs, earlier, thinning)
+            found = self._linked(nodes, listed.select(rows), overlap, earlier)
             right[rows], self.votes[rows] = found.right, found.votes
-            self._fits.append((found.fit, found.rivals, linking.end_weights(survey, shape)))
+            self._fits.append((found.fit, found.rivals, found.ends))
         sources, targets = (listed.pairs - self._shift)[~listed.barred].T.copy()
         self.pairs = SparseScores(problem.shape, sources, targets, right[~listed.barred])
         self.votes, self.proposed = self.votes[~listed.barred], listed.proposed[~listed.barred]
@@ -143,6 +127,26 @@ class FittedFields(FieldModel):
     @property
     def state(self) -> dict[str, Any]:
         return self.survey.state
+
+    def _linked(
+        self, nodes: list[Ints], own: linking.Candidates, overlap: float | None, stored: Fit | None
+    ) -> linking.Linked:
+        """The fit for one group of types, which has these `nodes` in each graph."""
+        comparisons, rng = self.survey.comparisons, np.random.default_rng(0)
+        random = distinct(np.c_[*(rng.choice(n, RANDOM_PAIRS) for n in nodes)] + self._shift)
+        random, shape = random[~among(random, own.pairs)], (len(nodes[0]), len(nodes[1]))
+        terms = is_term(self.problem.graphs[self._side])[nodes[self._side]].mean() > 0.5
+        training = Training(
+            [one.field for one in comparisons],
+            agreement(similarities(comparisons, *own.pairs.T), self._rarity, *own.pairs.T),
+            similarities(comparisons, *random.T),
+            float(np.prod(shape, dtype=float)),
+            self._emphasis_of_terms() if terms else 1.0,
+            given_curves(comparisons),
+        )
+        true_pairs = None if overlap is None else overlap * min(shape)
+        thinning = constants.TERM_THINNING if terms else constants.THINNING
+        return linking.link(self.survey, own, training, shape, true_pairs, stored, thinning)
 
     def _candidates(self) -> linking.Candidates:
         problem, seeds = self.problem, self.problem.seeds
