@@ -16,6 +16,8 @@ DEFAULT_MEGABYTES = 480
 class MeaningOptions(Options):
     model: str = DEFAULT_MODEL
     """The sentence model of `names=semantic`: a folder, or a name on Hugging Face[@revision]."""
+    fields: Names = Field(default_factory=list)
+    """Fields that are compared by meaning even though the inputs share their words, or `*`."""
     synonyms: Path | None = None
     """A file with one group of synonyms or abbreviations on each line."""
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from alignkit.core.errors import InputError
+from alignkit.core.errors import InputError, unknown
 from alignkit.core.pairs import among, distinct, rows_of
 from alignkit.core.problem import Problem, Seeds
 from alignkit.core.registry import Registry
@@ -121,6 +121,7 @@ def _under_rules(problem: Problem, survey: "Survey") -> tuple[Problem, list[str]
 
 
 def survey_of(problem: Problem, recipe: Recipe, registry: Registry) -> "Survey":
+    from alignkit.fields.columns import same_key, short
     from alignkit.fields.context import context_of, holds_terms
     from alignkit.fields.outside import Across, Ranked
     from alignkit.fields.survey import Survey
@@ -138,6 +139,10 @@ def survey_of(problem: Problem, recipe: Recipe, registry: Registry) -> "Survey":
         {name: Across(similarity, problem.shape) for name, similarity in given.items()},
         len(problem.seeds) < MANY_SEEDS and all(len(graph.heads) for graph in problem.graphs),
     )
+    keys = [key for columns in survey.columns for key in columns.keys]
+    for name in recipe.meaning.fields:
+        if name != "*" and not any(same_key(name, key) for key in keys):
+            raise unknown("field in meaning.fields", name, set(map(short, keys)))
     survey.comparisons += context_of(survey)
     return survey
 
@@ -152,7 +157,7 @@ def comparators_of(
     else:
         chosen = {name: {} for name in DEFAULT}
     if recipe.names == "semantic":
-        chosen |= {name: chosen.get(name, {}) for name in SEMANTIC}
+        chosen |= {name: chosen.get(name, {"fields": recipe.meaning.fields}) for name in SEMANTIC}
     shared = {
         "model": recipe.meaning.model,
         "accelerator": recipe.trainer.accelerator,

@@ -67,6 +67,24 @@ def test_words_meet_in_any_order_and_through_wordnet(embedded, matrix):
     assert (2, 2) in zip(best.sources, best.targets, strict=True)
 
 
+@pytest.mark.parametrize(
+    ("theirs", "named", "accepted"),
+    [
+        ("physician attorney instructor", [], True),
+        ("doctor lawyer instructor", [], False),
+        ("doctor lawyer instructor", ["Job"], True),
+        ("Kowalczyk Okonkwo Haraldsen", [], False),
+    ],
+)
+def test_in_one_language_only_other_words_are_worth_a_model(theirs, named, accepted):
+    texts = f"doctor lawyer teacher {theirs}".split()
+    table = pl.DataFrame(
+        [(n, "job", text, 1) for n, text in enumerate(texts)], VALUES, orient="row"
+    )
+    field = Field("job", "name", (6, 6), table, table, graphs=np.arange(6) // 3)
+    assert Meaning(Meaning.Options(fields=named)).accepts(field) == accepted
+
+
 def catalogues():
     """Things that only their descriptions tell apart, in German and in English."""
     rng = np.random.default_rng(0)

@@ -7,19 +7,20 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
+from alignkit.fields.columns import same_key
 from alignkit.fields.constants import KNOTS
 from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes.dense import Dense
 from alignkit.fields.indexes.senses import MOST_WORDS, Lexicon, WordByWord
-from alignkit.fields.languages import languages_of
+from alignkit.fields.languages import languages_of, words_differ
 from alignkit.fields.meaning import wordnet
 from alignkit.fields.meaning.models import Model
 from alignkit.fields.meaning.runtimes import device_of
 from alignkit.fields.meaning.space import fit_space, placed
 from alignkit.fields.meaning.vectors import check_installed, embedder
 from alignkit.fields.names import LONGEST, folded, spaced
-from alignkit.fields.options import DEFAULT_MODEL
+from alignkit.fields.options import DEFAULT_MODEL, Names
 from alignkit.search import Similarity
 
 MOST_VALUES = 8  # of one node; comparing two nodes takes the product of their counts
@@ -27,9 +28,9 @@ VOCABULARY = 5000  # the commonest words get vectors. The others are mostly prop
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 #: The log ratio of matches to strangers at each of the KNOTS. A fit would have to learn it from the
 #: matches that meaning itself chose, and a small ontology has only a dozen.
-#: In one language most matches are all but equal. A translation is as good as it gets at 0.78.
+#: In one language most matches are all but equal. A translation is as good as it gets at 0.72.
 WORTH = 12 * np.array(KNOTS) ** 3 - 3
-WORTH_ACROSS = 12 * np.minimum(np.array(KNOTS) / 0.78, 1) ** 2 - 3
+WORTH_ACROSS = 12 * np.minimum(np.array(KNOTS) / 0.72, 1) ** 2 - 3
 text, word = pl.col("text"), pl.col("word")
 
 
@@ -41,6 +42,8 @@ class OfMeaning(Comparator):
         """A sentence model. Unless it is set here, it is the recipe's `meaning.model`."""
         accelerator: Literal["auto", "cpu", "gpu", "cuda"] = "auto"
         """Where it runs. Unless it is set here, it is the recipe's `trainer.accelerator`."""
+        fields: Names = ["*"]  # noqa: RUF012
+        """Those that it compares even where the inputs share their words. `*` stands for all."""
         leads: bool = False
         """Whether it leads in labels of one language, as it does in those of ontologies."""
 
@@ -92,6 +95,14 @@ class Meaning(OfMeaning):
 
     kinds = ("name", "text")
     includes = ("names", "text")
+
+    def accepts(self, field: Field) -> bool:
+        """Where records use the same words, a model only blurs what their spelling tells apart."""
+        if field.kind not in self.kinds:
+            return False
+        keys = field.target["key"].unique()
+        named = (name == "*" or same_key(name, key) for name in self.options.fields for key in keys)
+        return any(named) or self.leads(field) or words_differ(field)
 
     def fit(self, field: Field) -> State:
         table = _readable(field)
