@@ -28,9 +28,10 @@ VOCABULARY = 5000  # the commonest words get vectors. The others are mostly prop
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 #: The log ratio of matches to strangers at each of the KNOTS. A fit would have to learn it from the
 #: matches that meaning itself chose, and a small ontology has only a dozen.
-#: In one language most matches are all but equal. A translation is as good as it gets at 0.72.
-WORTH = 12 * np.array(KNOTS) ** 3 - 3
-WORTH_ACROSS = 12 * np.minimum(np.array(KNOTS) / 0.72, 1) ** 2 - 3
+#: In one language most matches are all but equal, while a good translation has only about 0.7.
+_AT, TRANSLATED = np.array(KNOTS), 0.7
+WORTH = 12 * _AT**3 - 3
+WORTH_ACROSS = 12 * (_AT / TRANSLATED).clip(max=1) ** 2 - 3 + 5 * (_AT - TRANSLATED).clip(0)
 text, word = pl.col("text"), pl.col("word")
 
 
