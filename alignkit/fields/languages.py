@@ -67,7 +67,7 @@ def _words(texts: pl.Series) -> pl.Series:
 
 
 def _shared(ours: pl.Series, theirs: pl.Series) -> float:
-    return max(a.is_in(b.implode()).sum() / len(a) for a, b in ((ours, theirs), (theirs, ours)))
+    return max(a.is_in(b.implode()).to_numpy().mean() for a, b in ((ours, theirs), (theirs, ours)))
 
 
 def _language(texts: pl.Series) -> str | None:

@@ -33,7 +33,8 @@ def id_names(graph: Graph) -> pl.DataFrame:
     if not len(graph.heads):  # the id of a record only numbers it
         unlabelled[graph.literals["node"].to_numpy()] = False
     rows = graph.literals.filter(pl.col("key") == "node_type")  # nor does TABLE:KEY name a row
-    keyed = local.gather(rows["node"]).str.starts_with(rows["value"] + ":")
+    own_id = pl.lit(local.gather(rows["node"]))
+    keyed = rows.select(own_id.str.starts_with(pl.col("value") + ":")).to_series()
     unlabelled[rows["node"].filter(keyed).to_numpy()] = False
     return own.filter(unlabelled & ~_opaque(local))
 

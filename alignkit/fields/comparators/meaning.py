@@ -110,7 +110,7 @@ class Meaning(OfMeaning):
         return self.fit_texts(table["text"], table["graph"].to_numpy(), field)
 
     def index(self, field: Field, state: State) -> _Values:
-        table = _readable(field)
+        table, state = _readable(field), state or self.fit(field)  # older runs stored none
         vectors = self.vectors(table["text"], table["graph"].to_numpy(), state)
         return _Values(field.shape[1], table, vectors)
 

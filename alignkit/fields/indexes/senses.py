@@ -56,7 +56,7 @@ class WordByWord(Similarity):
         self.sides = [
             (
                 np.searchsorted(one.owners, np.arange(one.size + 1)),
-                *(np.require(part, requirements="CW") for part in one[2:]),
+                *(np.require(part, requirements=["C", "W"]) for part in one[2:]),
             )
             for one in self.lexicons
         ]
@@ -111,7 +111,7 @@ def _alike(ours: Any, theirs: Any, pairs: Ints, covers: Floats, out: Floats) -> 
                             cosine, row, row2 = np.float32(0), rows[a], rows2[b]
                             for axis in range(vectors.shape[1]):
                                 cosine += vectors[row, axis] * vectors2[row2, axis]
-                            like = (cosine - UNRELATED) / (1 - UNRELATED)
+                            like = (float(cosine) - UNRELATED) / (1 - UNRELATED)
                         cover, covers[at] = max(cover, like), max(covers[at], like)
                     held, total = held + cover * rarity[a], total + rarity[a]
                 for at in range(count):

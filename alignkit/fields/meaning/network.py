@@ -31,12 +31,12 @@ def compiled_layers(config: dict[str, Any], weight: Callable[[str], Floats]) -> 
         wide = graph.product(graph.rounded(state), f"{layer}.intermediate.dense")
         wide = graph.node("BiasGelu", wide, weight(f"{layer}.intermediate.dense.bias"))
         state = graph.added(state, wide, f"{layer}.output")
-    ends = (
+    inputs, outputs = (
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, None)]
         for name in ("embedded", state)
     )
     versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    whole = helper.make_graph(graph.nodes, "encoder", *ends, initializer=graph.constants)
+    whole = helper.make_graph(graph.nodes, "encoder", inputs, outputs, initializer=graph.constants)
     return helper.make_model(whole, opset_imports=versions, ir_version=8).SerializeToString()
 
 
