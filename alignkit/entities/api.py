@@ -45,7 +45,8 @@ def merge(
         previous: an earlier merge, whose model, entity ids and answers are kept.
         refit: fit the model anew, and keep only the ids and answers of `previous`.
         jobs: how many pairwise runs go at once on this machine.
-        cluster: the address of a Dask scheduler, whose workers then do those runs.
+        cluster: the address of a Dask scheduler, whose workers then do those runs, or the parts
+            of large tables.
     """
     refuse_fork()
     registry, executor = Registry(), Executor(jobs, cluster, False)

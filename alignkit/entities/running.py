@@ -1,6 +1,7 @@
 """One merge into a folder: the pairwise runs, the clustering, and the results."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from alignkit.entities.previous import PreviousMerge
 from alignkit.entities.report import render
 from alignkit.entities.scoring import scored
 from alignkit.jobs.executor import Executor
+from alignkit.jobs.parts import connected
 from alignkit.results.layout import FORMAT_VERSION
 from alignkit.results.merged.graph import numbered
 from alignkit.runs.comparing import models_of
@@ -31,11 +33,13 @@ def run(request: Request, inputs: MergeInputs, executor: Executor) -> Merge:
     pairings, repeating, warnings = (
         ([], [], []) if as_one else plan(collection, inputs.known, recipe)
     )
-    with request.claim(inputs.hashes) as folder:
+    with (
+        connected(executor.cluster if as_one else None) as cluster,
+        replace(request, cluster=cluster).claim(inputs.hashes) as folder,
+    ):
         if as_one:
             found = merge_tables(inputs, recipe, registry, request.refit)
-            given = {"--jobs": executor.jobs > 1, "--cluster": executor.cluster}
-            given["overlap"] = recipe.overlap is not None
+            given = {"--jobs": executor.jobs > 1, "overlap": recipe.overlap is not None}
             if idle := ", ".join(name for name, is_set in given.items() if is_set):
                 warnings.append(f"Not used, since tables are merged as one problem: {idle}.")
         else:

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
+from alignkit.core.mapped import Arrays, Strings
 from alignkit.fields.contract import VALUES, Field
 from alignkit.fields.indexes.bags import BagIndex, shortlist
 from alignkit.fields.indexes.pairwise import spread
-from alignkit.fields.mapped import Arrays, Strings
 
 FILE = "state/register.bin"  # in a run folder
 LAST = np.uint32(2**32 - 1)  # above all tokens

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from alignkit.core.atomic import replacing, writing
 from alignkit.core.errors import InputError
 from alignkit.io.readers.options import ROLES
+from alignkit.jobs.parts import PARTS
 
 LOCK, STARTED, STAGING = ".lock", "started.json", ".results.partial"
 CHECKPOINT = "checkpoint.ckpt"
@@ -82,6 +83,7 @@ def claimed(
             yield folder
         except InputError:
             if fresh and not (folder / CHECKPOINT).exists():  # so that the mended command can run
+                shutil.rmtree(folder / PARTS, ignore_errors=True)
                 for own in ("recipe.yaml", STARTED, LOCK):
                     (folder / own).unlink(missing_ok=True)
                 if made and not any(folder.iterdir()):

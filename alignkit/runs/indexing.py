@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
+from alignkit.core import mapped
 from alignkit.core.graph import Graph
+from alignkit.core.mapped import Arrays, Strings
 from alignkit.core.registry import Registry
-from alignkit.fields import mapped
 from alignkit.fields.indexes.bags import Bags
 from alignkit.fields.indexes.dense import Dense
-from alignkit.fields.mapped import Arrays, Strings
 from alignkit.fields.mixture import Rivals
 from alignkit.fields.model import FittedFields
 from alignkit.fields.options import FieldOptions

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core import mapped
 from alignkit.core.errors import InputError, unknown
 from alignkit.core.pairs import distinct, grouped
 from alignkit.core.registry import Registry
-from alignkit.fields import constants, derived, mapped, mixture
+from alignkit.fields import constants, derived, mixture
 from alignkit.fields.columns import Columns, _cleaned, same_key
 from alignkit.fields.comparisons import Comparison, similarities
 from alignkit.fields.contract import Field

@@ -3,19 +3,20 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 import psutil
 
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
+from alignkit.jobs.parts import in_parts
 from alignkit.results.folder import check_usable, claimed, publishing
 from alignkit.results.layout import FORMAT_VERSION, PLACES
 from alignkit.results.result import Result
@@ -24,6 +25,9 @@ from alignkit.review import report
 from alignkit.review.answers import answers_of
 from alignkit.runs.recipe import Recipe, load_recipe
 from alignkit.runs.updates.changes import counted
+
+if TYPE_CHECKING:
+    from alignkit.jobs.cluster import Cluster
 
 PACKAGES = (
     "alignkit",
@@ -45,6 +49,7 @@ class Request:
     Attributes:
         name: how the name of a new folder starts, if there is no `out`.
         previous: the folder of the result to carry on from.
+        cluster: where the parts of long stages run, if not here.
     """
 
     recipe: Recipe
@@ -54,6 +59,7 @@ class Request:
     resume: bool = False
     previous: Path | None = None
     refit: bool = False
+    cluster: "Cluster | None" = None
     started: float = field(default_factory=time.monotonic)
 
     def check(self) -> None:
@@ -70,11 +76,17 @@ class Request:
             )
         check_usable(self.out, self.resume)
 
-    def claim(self, hashes: dict[str, str]) -> AbstractContextManager[Path]:
+    @contextmanager
+    def claim(self, hashes: dict[str, str]) -> Iterator[Path]:
         def completed(stored: dict[str, Any]) -> dict[str, Any]:
             return load_recipe(stored, (), self.registry).recorded()
 
-        return claimed(self.out, self.name, self.resume, self.recipe.recorded(), hashes, completed)
+        started = self.recipe.recorded(), hashes, completed
+        with (
+            claimed(self.out, self.name, self.resume, *started) as folder,
+            in_parts(folder, self.cluster),
+        ):
+            yield folder
 
     def record(self, result: Result, hashes: dict[str, str], warnings: Sequence[str]) -> None:
         """Tell a result what it was made from. The `warnings` are those about the inputs."""

@@ -14,9 +14,10 @@ from typing import Any
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
 from alignkit.io.readers.options import ROLES
+from alignkit.jobs.code import source_hash
 from alignkit.runs.recipe import Overrides, load_recipe
 from alignkit.runs.recipe.resolve import parse_overrides, trains
-from alignkit.sweeps.code import packages, source_hash
+from alignkit.sweeps.code import packages
 
 MAX_RUNS = 10_000
 RECIPE = "recipe"

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 import alignkit
-from alignkit.fields import lines, mapped
+from alignkit.core import mapped
+from alignkit.fields import lines
 from alignkit.fields.names import folded
 
 pytestmark = pytest.mark.xdist_group("lookup")
