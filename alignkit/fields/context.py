@@ -25,10 +25,10 @@ PARENTS = (
     f"{RDFS}subPropertyOf",
     "http://www.w3.org/2004/02/skos/core#broader",
 )
-#: Two authors seldom place and define a term alike, so a likeness of FAIR is worth as much as any.
+#: Two authors seldom place and define a term alike, so even a modest likeness speaks for a pair.
 #: Nor does full agreement ask for it: the model reads that off the last knot, which none reaches.
-FAIR = 0.6
-WORTH = np.r_[3 * (np.minimum(np.array(KNOTS[:-1]) / FAIR, 1) - 0.5), 0]
+NEUTRAL = 0.4
+WORTH = np.r_[4 * (np.array(KNOTS[:-1]) - NEUTRAL), 0]
 
 
 def holds_terms(graph: Graph) -> bool:

@@ -78,12 +78,13 @@ class Terms:
 
     def ceiling(self, sources: Ints, targets: Ints) -> Floats:
         limits = np.where(self.is_term[0][sources] & self.is_term[1][targets], self.same_sense, 1)
+        agree, stated = np.zeros((2, len(sources)), bool)
         for ours, theirs in self.ends:
             if ours.nnz and theirs.nnz:
                 ours, theirs = ours[sources], theirs[targets]
-                stated = (ours.sum(1) > 0) & (theirs.sum(1) > 0)
-                limits[stated & ((ours @ self.matches * theirs).sum(1) == 0)] = OTHER_SIGNATURE
-        return limits
+                stated |= (ours.sum(1) > 0) & (theirs.sum(1) > 0)
+                agree |= (ours @ self.matches * theirs).sum(1) > 0
+        return np.where(stated & ~agree, OTHER_SIGNATURE, limits)
 
 
 def _edges(graph: Graph, relation: str) -> sp.csr_array:

@@ -67,6 +67,12 @@ def test_words_meet_in_any_order_and_through_wordnet(embedded, matrix):
     assert (2, 2) in zip(best.sources, best.targets, strict=True)
 
 
+def test_kindred_words_meet_where_the_model_sees_nothing(embedded, matrix):
+    values = matrix(compared(Senses, ["persona", "comida"], ["personne", "comité"]))
+    assert values[0, 0] == pytest.approx(6 / 8)
+    assert values[1, 1] < 0.4
+
+
 @pytest.mark.parametrize(
     ("theirs", "named", "accepted"),
     [

@@ -46,8 +46,8 @@ def test_what_only_looks_alike_is_not_matched(align, ontologies):
 
 
 def test_properties_match_unless_only_classes_are_wanted(align, ontologies):
-    kind = "owl:ObjectProperty; rdfs:domain :C8; rdfs:range :C9"
-    files = ontologies(term("X1", "has author", kind=kind), term("Y1", "authors", kind=kind))
+    ours, theirs = (f"owl:ObjectProperty; rdfs:domain :C8; rdfs:range :C{n}" for n in (9, 10))
+    files = ontologies(term("X1", "has author", kind=ours), term("Y1", "authors", kind=theirs))
     assert align(FILES, **files)[0].keys() == SHARED | {("X1", "Y1")}
     assert align(f"{FILES} fields.types=class")[0].keys() == SHARED
 

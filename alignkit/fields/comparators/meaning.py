@@ -12,7 +12,7 @@ from alignkit.fields.constants import KNOTS
 from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes.dense import Dense
-from alignkit.fields.indexes.senses import MOST_WORDS, Lexicon, WordByWord
+from alignkit.fields.indexes.senses import LETTERS, MOST_WORDS, Lexicon, WordByWord
 from alignkit.fields.languages import languages_of, words_differ
 from alignkit.fields.meaning import wordnet
 from alignkit.fields.meaning.models import Model
@@ -129,7 +129,7 @@ class Meaning(OfMeaning):
 
 
 class Senses(OfMeaning):
-    """Labels word by word: each word's best counterpart by embedding or WordNet, by its rarity."""
+    """Labels word by word: each word's best counterpart by embedding, stem or WordNet."""
 
     kinds = ("name",)
     includes = ("words",)
@@ -172,6 +172,7 @@ class Senses(OfMeaning):
             uses["number"].to_numpy().astype(np.int32),
             words["rarity"].fill_null(float(state["rarity"].max(initial=1))).to_numpy(),
             tokens.hashed(plain),
+            np.array(plain.to_list(), f"U{LETTERS}").view(np.uint32).reshape(-1, LETTERS),
             wordnet.senses(plain),
             np.where(has_vector, has_vector.cumsum() - 1, -1),
             self.vectors(embedded["word"], embedded["graph"].to_numpy(), state),

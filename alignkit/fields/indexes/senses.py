@@ -21,6 +21,7 @@ from alignkit.search import Similarity, SparseScores
 MOST_WORDS = 12  # of one name
 UNRELATED = 0.2  # the cosine that two words of one topic reach
 SYNONYMOUS = 0.9  # two words or names that share a sense, which need not be the one that is meant
+STEM, LETTERS = 5, 24  # the fewest letters that kindred words start with, and the most that count
 kernel = compiled(_nrt=False, error_model="numpy", fastmath=True)
 
 
@@ -32,6 +33,7 @@ class Lexicon(NamedTuple):
         whole_senses, senses: (B, S) and (V, S) numbers in the thesaurus, filled up with -1.
         firsts: (B + 1,) where each name starts in `words`, which holds the words' numbers.
         rarity, hashes, rows: (V,) the last is a word's row in `vectors`, or -1.
+        letters: (V, LETTERS) code points, filled up with 0.
     """
 
     size: int
@@ -42,6 +44,7 @@ class Lexicon(NamedTuple):
     words: Ints
     rarity: Floats
     hashes: Ints
+    letters: Ints
     senses: Ints
     rows: Ints
     vectors: Floats
@@ -89,8 +92,10 @@ def _rare_senses(one: Lexicon) -> pl.DataFrame:
 @kernel
 def _alike(ours: Any, theirs: Any, pairs: Ints, covers: Floats, out: Floats) -> None:
     """out[p] for each pair of nodes, or -1 if one has no name. `covers` is scratch space."""
-    starts, weights, wholes, firsts, words, rarity, hashes, senses, rows, vectors = ours
-    starts2, weights2, wholes2, firsts2, words2, rarity2, hashes2, senses2, rows2, vectors2 = theirs
+    starts, weights, wholes, firsts, words, rarity = ours[:6]
+    starts2, weights2, wholes2, firsts2, words2, rarity2 = theirs[:6]
+    hashes, letters, senses, rows, vectors = ours[6:]
+    hashes2, letters2, senses2, rows2, vectors2 = theirs[6:]
     for pair in range(len(out)):
         best, node, node2 = -1.0, pairs[pair, 0], pairs[pair, 1]
         for name in range(starts[node], starts[node + 1]):
@@ -112,6 +117,7 @@ def _alike(ours: Any, theirs: Any, pairs: Ints, covers: Floats, out: Floats) -> 
                             for axis in range(vectors.shape[1]):
                                 cosine += vectors[row, axis] * vectors2[row2, axis]
                             like = (float(cosine) - UNRELATED) / (1 - UNRELATED)
+                        like = max(like, _cognate(letters, a, letters2, b))
                         cover, covers[at] = max(cover, like), max(covers[at], like)
                     held, total = held + cover * rarity[a], total + rarity[a]
                 for at in range(count):
@@ -133,3 +139,13 @@ def _share(senses: Ints, a: int, senses2: Ints, b: int) -> bool:
             if senses[a, one] == senses2[b, other]:
                 return True
     return False
+
+
+@kernel
+def _cognate(letters: Ints, a: int, letters2: Ints, b: int) -> float:
+    """The share of the longer word that both start with, as `persona` and `personne` do."""
+    shared = longer = 0
+    while longer < LETTERS and (letters[a, longer] or letters2[b, longer]):
+        shared += shared == longer and letters[a, longer] == letters2[b, longer]
+        longer += 1
+    return min(shared / longer, SYNONYMOUS) if shared >= STEM else 0.0
