@@ -10,6 +10,7 @@ from scipy.special import logit
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph
 from alignkit.core.pairs import among, distinct, unshared
 from alignkit.core.registry import Registry
 from alignkit.entities.clustering import cluster
@@ -23,6 +24,7 @@ from alignkit.fields.grouping import Grouping, Known
 from alignkit.fields.rules import Rules, check_compared
 from alignkit.fields.stored import StoredModel
 from alignkit.fields.survey import Survey
+from alignkit.io.readers.related import TYPE_KEY
 from alignkit.model.matching import Contributions
 from alignkit.model.verdict import rounded
 from alignkit.results.links import Links
@@ -57,12 +59,23 @@ class Merged:
 
 
 def is_one_problem(collection: Collection, known: Knowledge, recipe: Recipe) -> bool:
-    """Two tables without duplicates are a plain run, and so are any for another method."""
+    """Two tables without duplicates are a plain run, and so are any for another method.
+
+    Runs of two graphs cannot see duplicates, so databases that have some count as tables.
+    """
     graphs = list(collection.graphs.values())
-    flat = len(graphs) == 1 or not any(len(graph.heads) for graph in graphs)
+    linked = [graph for graph in graphs if len(graph.heads)]
+    flat = len(graphs) == 1 or not linked
+    flat |= not known.single.all() and all(map(_has_only_foreign_keys, linked))
     default = len(graphs) == 1 or (recipe.encoder is None and recipe.matcher.name == "consensus")
     many = len(graphs) > 2 or not known.single.all()
     return flat and default and many and recipe.names != "none" and all(map(has_fields, graphs))
+
+
+def _has_only_foreign_keys(graph: Graph) -> bool:
+    """Whether its nodes are rows of tables, and each refers to one other at most by a relation."""
+    rows = graph.literals.filter(key=TYPE_KEY).height == graph.size
+    return rows and len(distinct(np.c_[graph.heads, graph.kinds])) == len(graph.heads)
 
 
 def merge_tables(inputs: MergeInputs, recipe: Recipe, registry: Registry, refit: bool) -> Merged:

@@ -42,6 +42,7 @@ class Columns:
         tables: as in `Field`, by the key of the column or property.
         label: the key of the table that holds the labels and their synonyms, if there are any.
         left_out: why each other column is not compared.
+        row_keys: a database's primary keys, in which duplicates differ.
     """
 
     def __init__(self, graph: Graph, options: FieldOptions, repeats: bool = False) -> None:
@@ -62,6 +63,7 @@ class Columns:
                     self.left_out[name] = "it holds the ids, in which duplicates differ"
             kept.append({k: rows for (k,), rows in parts.items() if k not in self.left_out})
         self.tables: dict[str, pl.DataFrame] = dict(sorted(kept[1].items()))
+        self.row_keys = {k for k, rows in self.tables.items() if _end_ids(rows, graph)}
         self.label: str | None = next(iter(kept[0]), None)
         if self.label is not None:
             self.tables[self.label] = labels.filter(key.is_in(list(kept[0])))
@@ -139,3 +141,8 @@ def _are_ids(table: pl.DataFrame, graph: Graph) -> bool:
     return table.height == graph.size and first["text"].to_list() == [
         graph.ids[n] for n in first["node"]
     ]
+
+
+def _end_ids(table: pl.DataFrame, graph: Graph) -> bool:
+    first = table.head(FEWEST_SERIAL).select("node", "text").iter_rows()
+    return all(graph.ids[n].endswith(f":{value}") for n, value in first)

@@ -83,7 +83,8 @@ def find_schema(
             g.tables[keys[0]].height if keys else 0
             for g, keys in zip(graphs, one.columns, strict=True)
         ]
-        return sorted([0, *counts, *np.multiply(counts, repeats)])[-2]
+        unkeyed = [g.row_keys.isdisjoint(k) for g, k in zip(graphs, one.columns, strict=True)]
+        return sorted([0, *counts, *np.multiply(counts, repeats) * unkeyed])[-2]
 
     def is_wanted(one: Attribute) -> bool:
         return any(map(one.is_called, options.named))

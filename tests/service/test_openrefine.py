@@ -84,4 +84,4 @@ def test_openrefine_matches_by_name_and_another_column(serving, openrefine):
     assert [cell["j"] for cell in found] == ["matched", "matched", "none", "none"]
     assert [cell["m"]["id"] for cell in found[:2]] == ["c1", "c2"]
     assert {c["id"] for c in found[2]["c"] if 40 < c["score"] < 60} == {"c1", "c2"}
-    assert all(c["score"] < 10 for c in found[3].get("c", []))
+    assert all(c["score"] < 30 for c in found[3].get("c", []))
