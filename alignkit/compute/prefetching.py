@@ -1,11 +1,14 @@
-"""Lets a kernel ask for memory before it needs it."""
+"""Lets a kernel ask for memory before it needs it, and find a row in one line of the cache."""
 
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import extending
+from numpy.typing import DTypeLike, NDArray
 
+LINE = 64  # bytes
 intrinsic: Any = extending.intrinsic  # compiled code calls these without their first argument
 
 
@@ -24,3 +27,11 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
         )
 
     return numba.void(array, numba.int64), generate
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """An empty array that starts where a line does. NumPy's own start 16 bytes into one."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.empty(size + LINE, np.uint8)
+    first = -memory.ctypes.data % LINE
+    return memory[first : first + size].view(dtype).reshape(shape)

@@ -89,7 +89,7 @@ class Graph:
     @cached_property
     def adjacency(self) -> sp.csr_array:
         """(n, n), 1 where any edge joins two nodes, in either direction."""
-        ends = np.r_[self.heads, self.tails], np.r_[self.tails, self.heads]
+        ends = np.r_[self.tails, self.heads], np.r_[self.heads, self.tails]  # rows come sorted
         matrix = sp.csr_array((np.ones(len(ends[0]), np.float32), ends), (self.size, self.size))
         matrix.data[:] = 1
         return matrix

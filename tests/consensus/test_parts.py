@@ -12,7 +12,15 @@ from alignkit.compute.competition import compete
 from alignkit.core import seed_noise
 from alignkit.model.consensus import regression
 from alignkit.model.consensus.calibration import Calibration, fit_curve, with_answers
-from alignkit.model.consensus.kernels.search import Graphs, Messages, Proposals, Request, search
+from alignkit.model.consensus.dividing import common
+from alignkit.model.consensus.kernels.search import (
+    WHOLE,
+    Graphs,
+    Messages,
+    Proposals,
+    Request,
+    search,
+)
 from alignkit.model.consensus.propagation import Propagation
 from alignkit.model.consensus.slots import build_channels, build_slots, offsets
 
@@ -20,13 +28,13 @@ from alignkit.model.consensus.slots import build_channels, build_slots, offsets
 def shared_neighbours(problem, budget):
     """Counts for all pairs when node i of each graph is believed to match, through the search."""
     source, target = build_slots(problem.source), build_slots(problem.target)
-    channels, size = build_channels(source), problem.source.size
+    channels, size = build_channels(problem.source, source), problem.source.size
     partners = np.arange(size, dtype=np.int32)[:, None]
-    beliefs = np.ones((len(channels.reverse), 1), np.float32)
+    beliefs = np.full((len(channels.reverse), 1), WHOLE, np.uint16)
     messages = Messages(partners, beliefs, np.ones((1, 1), np.float32))
     everyone = Proposals(np.arange(size + 1) * size, np.tile(partners[:, 0], size))
-    request = Request(everyone, np.full(size, -1, np.int32), 5, budget)
-    found = search(Graphs(source, channels, target), messages, request)
+    request = Request(everyone, np.full(size, -1, np.int32), 5, 5, budget)
+    found = search(common("graphs", Graphs(source, channels, target)), messages, request)
     return found.sums[found.proposed, 0].reshape(size, size), found
 
 
@@ -49,7 +57,7 @@ def test_parallel_edges_are_one_channel_with_a_way_back():
         ["p", "q"],
         directed=True,
     )
-    channels = build_channels(build_slots(graph))
+    channels = build_channels(graph, build_slots(graph))
     assert channels.start.tolist() == [0, 1, 3, 4]
     assert channels.reverse.tolist() == [1, 0, 3, 2]
 

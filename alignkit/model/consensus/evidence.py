@@ -7,9 +7,10 @@ import numpy as np
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.model.consensus import sketches
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
-from alignkit.model.consensus.kernels.features import DAMPED, LOG_FLOOR, WIDTH, Ends, features
-from alignkit.model.consensus.kernels.messages import Standing, send
-from alignkit.model.consensus.kernels.search import Candidates, Messages, Request, search
+from alignkit.model.consensus.kernels.features import DAMPED, END, LOG_FLOOR, WIDTH, Ends, features
+from alignkit.model.consensus.kernels.messages import Sent
+from alignkit.model.consensus.kernels.regions import shared_neighbours
+from alignkit.model.consensus.kernels.search import Candidates, Messages, search
 from alignkit.model.consensus.setting import Setting
 from alignkit.model.consensus.slots import ranges
 
@@ -45,17 +46,13 @@ class Evidence(NamedTuple):
         return np.c_[own, self.extras[rows]]
 
 
-def gather(
-    setting: Setting, messages: Messages, standing: Standing, sure: Ints, rng: np.random.Generator
-) -> Evidence:
-    """`messages` are those that led to `standing`, and `sure` is as in `Request`."""
-    sides, sent = setting.sides, send(setting.graphs, messages, standing, setting.floor)
-    messages, matched = sent.messages, sent.probabilities
+def gather(setting: Setting, sent: Sent, sure: Ints, rng: np.random.Generator) -> Evidence:
+    """`sure` is as in `Request`."""
+    sides, messages, matched = setting.sides, sent.messages, sent.matched()
     if setting.typed:
         messages = messages._replace(agreement=sketches.agreement(sides, sent.shared, matched))
     masses = matched.sum(1), matched.sum(0)
-    request = Request(setting.proposals, sure, setting.candidates, setting.budget)
-    candidates = search(setting.graphs, messages, request)
+    candidates = search(setting.graphs, messages, setting.request(sure))
     candidates.found[candidates.proposed[setting.places.attributes]] = True
 
     pairs = candidates.sources, candidates.targets
@@ -68,9 +65,9 @@ def gather(
     extras = np.empty((len(candidates.found), len(setting.features) - WIDTH), np.float32)
     for column, name in enumerate(setting.sketches):
         if name == "region":
-            sketch = sketches.regions(sides, matched, setting.labels(setting.shape[1], rng))
+            sketch = _regions(setting, sent, masses[1], rng)
         else:
-            sketch = sketches.profiles(sides, sent.shared, setting.labels(setting.kinds[1], rng))
+            sketch = sketches.profiles(sides, sent.shared, rng)
         extras[:, column] = sketches.cosines(sketch, *pairs)
     sources, targets = pairs[setting.order]
     allowed = setting.attributes.allowed(sources, targets)
@@ -86,19 +83,28 @@ def gather(
     )
 
 
+def _regions(setting: Setting, sent: Sent, mass: Floats, rng: np.random.Generator) -> list[Ints]:
+    """The labels differ between rounds, so that their errors average out."""
+    salt, targets = int(rng.integers(2**62)), np.arange(len(mass), dtype=np.int32)
+    return [
+        sketches.region(setting.links[0], sent.messages.partners, sent.probability, salt),
+        sketches.region(setting.links[1], targets.reshape(-1, 1), mass.reshape(-1, 1), salt),
+    ]
+
+
 def _near_seeds(setting: Setting, candidates: Candidates) -> tuple[Ints, Ints, Floats]:
-    (sources, targets), adjacency = setting.pairs.T, setting.sides[1].adjacency
+    (sources, targets), links = setting.pairs.T, setting.sides[1].links
     seed, rows = ranges(candidates.start[sources], candidates.start[sources + 1])
     rival = candidates.found[rows] & ~setting.trusted[seed]
     rival &= candidates.targets[rows] != targets[seed]
     seed, rows = seed[rival], rows[rival]
     if not len(rows):
         return seed, rows, np.empty((2, 0))
-    given, others, degrees = targets[seed], candidates.targets[rows], np.diff(adjacency.indptr)
-    shared = adjacency[given].multiply(adjacency[others]).sum(1)
+    given, others, degrees = targets[seed], candidates.targets[rows], np.diff(links.start)
+    shared, joined = shared_neighbours(links, given, others).T
     alike = (shared / (degrees[given] + degrees[others] - shared).clip(1)) ** 2
     alike /= np.bincount(seed, alike)[seed] + HYPER.least_alike**2
-    return seed, rows, np.array([alike, adjacency[given, others] / degrees[others].clip(1)])
+    return seed, rows, np.array([alike, joined / degrees[others].clip(1)])
 
 
 def node_ends(
@@ -108,12 +114,9 @@ def node_ends(
     graph, counted = setting.sides[side], setting.options.uses("missing")
     placed, best = placed.clip(0) * counted, np.zeros(len(placed), np.float32)
     np.maximum.at(best, nodes, sums[:, DAMPED])
-    columns = (
-        placed,
-        np.log1p(placed),
-        graph.adjacency @ sureness * counted,
-        np.log(best + LOG_FLOOR),
-        graph.slots.reach,
-        graph.slots.log_degree,
-    )
-    return Ends(*(column.astype(np.float32, copy=False) for column in columns))
+    ends = np.empty(len(placed), END)
+    ends["placed"], ends["log_placed"] = placed, np.log1p(placed)
+    ends["surely_placed"] = graph.adjacency @ sureness * counted
+    ends["log_best"] = np.log(best + LOG_FLOOR)
+    ends["reach"], ends["log_degree"] = graph.slots.reach, graph.slots.log_degree
+    return ends

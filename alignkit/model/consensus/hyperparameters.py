@@ -17,8 +17,6 @@ class Hyperparameters:
     """The quantile classes into which edge weights fall."""
     least_agreement: float = 0.05
     """What two kinds of edge that never meet count, beside 1 for a typical shared edge."""
-    sketch_width: int = 64
-    """The width of the random vectors that stand for nodes and kinds."""
 
     # The search
     small_graph: int = 2000
@@ -30,10 +28,15 @@ class Hyperparameters:
     message_floor: tuple[float, float] = (0.02, 0.005)
     """The least probability that is sent, likewise."""
     full_effort_nodes: int = 80_000
-    """Under this many nodes, the option `effort` is raised in proportion."""
+    """Under this many nodes, the option `effort` is raised in proportion. Over it, the lists of
+    candidates grow shorter in proportion."""
+    least_room: float = 1 / 3
+    """They keep this share. Most nodes soon have no doubt, and the rest then get full lists."""
     sure_probability: float = 0.995
     sure_logit: float = 5.0
     """A node with a pair above both gets a short search."""
+    sure_candidates: int = 10
+    """The full length of its list."""
     random_pairs: int = 8000
     """Random pairs that show what a pair which the search does not find is like."""
     max_unfound_ratio: float = 30

@@ -58,5 +58,5 @@ def _rates(fold: Fold, side: int, hidden: Choices, weights: Floats) -> Floats:
         float
     )
     return overlap.match_rates(
-        fold, side, fold.evidence.ends[side].placed, sureness, right, (false, right)
+        fold, side, fold.evidence.ends[side]["placed"], sureness, right, (false, right)
     )

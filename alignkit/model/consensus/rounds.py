@@ -9,7 +9,7 @@ from alignkit.arrays import Ints
 from alignkit.model.consensus.evidence import Evidence, gather
 from alignkit.model.consensus.holdout import Holdout
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
-from alignkit.model.consensus.kernels.features import Ends
+from alignkit.model.consensus.kernels.features import END
 from alignkit.model.consensus.kernels.messages import Standing, send
 from alignkit.model.consensus.kernels.search import SUMS, Candidates, Messages
 from alignkit.model.consensus.model import Model
@@ -31,9 +31,11 @@ class Fold:
     recent: list[sp.csr_array] = field(default_factory=list)
 
     def advance(self, model: Model) -> None:
-        last, messages = self.posterior, self.evidence.messages
-        self.evidence = gather(self.setting, messages, last.standing, last.sure, self.rng)
-        self.reweigh(model)
+        setting, sure = self.setting, self.posterior.sure
+        sent = send(setting.graphs, self.evidence.messages, self.posterior.standing, setting.floor)
+        del self.evidence, self.posterior  # so that two rounds are never held at once
+        self.evidence = gather(setting, sent, sure, self.rng)
+        self.posterior = weigh(setting, self.evidence, model, self.held)
 
     def spread(self, model: Model) -> None:
         """Advance while the matches grow."""
@@ -45,6 +47,7 @@ class Fold:
 
     def reweigh(self, model: Model) -> None:
         """Decide the same round again."""
+        del self.posterior
         self.posterior = weigh(self.setting, self.evidence, model, self.held)
 
     def under(self, model: Model, held: Holdout) -> "Fold":
@@ -85,17 +88,18 @@ def first_round(
         claims = np.r_[claims, warm.values / (1.001 - warm.values)]
     order = np.argsort(pairs[:, 0], kind="stable")
     candidates = _bare_candidates(setting, pairs[order])
-    ours, theirs = (Ends(*[np.ones(n, np.float32)] * len(Ends._fields)) for n in setting.shape)
+    ours, theirs = (np.ones(n, END) for n in setting.shape)
     weights, logits = np.zeros(len(setting.features), np.float32), np.zeros(len(pairs), np.float32)
     standing = Standing(candidates, ours, theirs, weights, logits, claims[order], ~candidates.found)
     silence = Messages(
         np.zeros((setting.shape[0], setting.width), np.int32),
-        np.zeros((len(setting.graphs.channels.reverse), setting.width), np.float32),
+        np.zeros((setting.sides[0].adjacency.nnz, setting.width), np.uint16),
         np.ones(setting.kinds, np.float32),
     )
     if warm is not None and setting.typed:  # kinds of edge are compared on the last messages
         silence = send(setting.graphs, silence, standing, setting.floor).messages
-    evidence = gather(setting, silence, standing, np.full(setting.shape[0], -1, np.int32), rng)
+    sent = send(setting.graphs, silence, standing, setting.floor)
+    evidence = gather(setting, sent, np.full(setting.shape[0], -1, np.int32), rng)
     return Fold(setting, held, rng, evidence, weigh(setting, evidence, model, held))
 
 

@@ -1,5 +1,6 @@
 """All that stays fixed while consensus runs."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,17 +11,15 @@ from alignkit.compute.threads import in_slices
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem, Seeds
 from alignkit.model.consensus.attributes import Attributes
+from alignkit.model.consensus.dividing import common
 from alignkit.model.consensus.features import FEATURES
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.kernels.features import NeighbourFeatures
-from alignkit.model.consensus.kernels.search import Graphs, Proposals
-from alignkit.model.consensus.kernels.vectors import random_labels
+from alignkit.model.consensus.kernels.search import Graphs, Proposals, Request
 from alignkit.model.consensus.options import ConsensusOptions
 from alignkit.model.consensus.sketches import Surroundings
-from alignkit.model.consensus.slots import build_channels, build_slots, offsets
+from alignkit.model.consensus.slots import build_channels, offsets
 from alignkit.search import SparseScores
-
-SPARE_LABELS = 256
 
 
 class Anchors(NamedTuple):
@@ -80,12 +79,11 @@ class Setting:
         graphs = list(problem.graphs)[self.order]
         self.shape = graphs[0].size, graphs[1].size
         self.true_pairs = None if problem.overlap is None else problem.overlap * min(self.shape)
-        self.sides = in_slices(
-            lambda side: Surroundings(graphs[side.start], build_slots(graphs[side.start])), 2, 1
-        )
+        self.sides = in_slices(lambda side: Surroundings(graphs[side.start]), 2, 1)
         source, target = (side.slots for side in self.sides)
-        self.graphs = Graphs(source, build_channels(source), target)
-        self.kinds = self.sides[0].kinds.shape[1], self.sides[1].kinds.shape[1]
+        self.graphs = common("graphs", Graphs(source, build_channels(graphs[0], source), target))
+        self.links = [common(f"links-{n}", side.links) for n, side in enumerate(self.sides)]
+        self.kinds = self.sides[0].kind_count, self.sides[1].kind_count
         self.typed = min(self.kinds) > 1 and options.uses("relations")
 
         small = self.shape[0] <= HYPER.small_graph
@@ -93,8 +91,6 @@ class Setting:
         self.width, self.floor = HYPER.message_width[small], HYPER.message_floor[small]
         self.budget = int(options.effort * max(1, HYPER.full_effort_nodes / self.shape[0]))
         rng = np.random.default_rng(seed)
-        count = max(self.shape[1], self.kinds[1]) + SPARE_LABELS
-        self._labels = random_labels(rng, count, HYPER.sketch_width)
 
         self.pairs, self.trusted = seeds.pairs[:, self.order].astype(np.int32), seeds.trusted
         self.hint = _hint(seeds.prior)
@@ -117,10 +113,19 @@ class Setting:
         structural = {name: FEATURES[name] for name in (*NeighbourFeatures._fields, *self.sketches)}
         self.features = structural | self.attributes.features
 
-    def labels(self, count: int, rng: np.random.Generator) -> Floats:
-        """(count, d) random labels. They differ between rounds, so their errors average out."""
-        first = rng.integers(SPARE_LABELS)
-        return self._labels[first : first + count]
+    def request(self, sure: Ints) -> Request:
+        """On a large graph the lists share less room, and nodes in doubt get what others leave."""
+        size, share = self.shape[0], room_share(self.shape[0])
+        few = min(round(HYPER.sure_candidates * share), self.candidates)
+        settled = int(np.count_nonzero(sure >= 0))
+        room = math.ceil(self.candidates * share) * size - few * settled
+        wanted = min(max(room // max(size - settled, 1), few, 2), self.candidates)
+        return Request(self.proposals, sure, wanted, few, self.budget)
+
+
+def room_share(size: int) -> float:
+    """The share of their full length that lists of candidates have, among so many nodes."""
+    return min(max(HYPER.full_effort_nodes / size, HYPER.least_room), 1)
 
 
 def memory(problem: Problem, options: ConsensusOptions) -> dict[str, float]:

@@ -1,62 +1,77 @@
 """Evidence beyond shared neighbours: what lies two steps away, and kinds of edge."""
 
+from functools import cached_property
+
 import numpy as np
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
+from alignkit.compute.threads import in_slices
 from alignkit.core.graph import Graph
+from alignkit.model.consensus.dividing import Common, over_nodes
 from alignkit.model.consensus.features import COSINE_SCALE
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
-from alignkit.model.consensus.kernels import vectors
-from alignkit.model.consensus.slots import Slots
+from alignkit.model.consensus.kernels import regions, vectors
+from alignkit.model.consensus.kernels.regions import WIDTH, Carried, Links
+from alignkit.model.consensus.slots import build_slots
 
 
 class Surroundings:
     """What one graph needs for the sketches."""
 
-    def __init__(self, graph: Graph, slots: Slots) -> None:
-        self.adjacency = graph.adjacency
-        self.step = vectors.symmetric_normalised(graph.adjacency)
-        self.back_again = self.step.power(2).sum(1)
-        self.slots = slots
-        shape = graph.size, int(slots.kind.max(initial=0)) + 1
-        ones = np.ones(len(slots.held), np.float32)
-        self.kinds = sp.csr_array((ones, (slots.holders, slots.kind[slots.held])), shape).sqrt()
-        self.members = sp.csr_array(
-            (ones, slots.members, slots.member_start), (len(slots.kind), graph.size)
+    def __init__(self, graph: Graph) -> None:
+        self.slots, self.adjacency = build_slots(graph), graph.adjacency
+        self.links = Links(
+            self.adjacency.indptr.astype(np.int64),
+            self.adjacency.indices.astype(np.int32, copy=False),
+            (graph.degrees + 1).astype(np.float32) ** -0.5,
         )
+        self.kind_count = int(self.slots.table["kind"].max(initial=0)) + 1
 
-    def region(self, labels: Floats) -> Floats:
-        """(n, d) unit vectors of the labels one and two steps away, without a node's own."""
-        near = vectors.spread(self.step, labels)
-        far = vectors.blend(vectors.spread(self.step, near), labels, -self.back_again, unit=True)
-        return vectors.blend(far, vectors.to_unit(near), 0.5, unit=True)
+    @cached_property
+    def kinds(self) -> sp.csr_array:
+        """(n, kinds) the root of the number of edges of each kind that a node has."""
+        slots, ones = self.slots, np.ones(len(self.slots.held), np.float32)
+        entries = slots.holders, slots.table["kind"][slots.held]
+        return sp.csr_array((ones, entries), (slots.size, self.kind_count)).sqrt()
 
     def matched_edges(self, mass: Floats) -> Floats:
         """(kinds,) the expected number of edges whose two ends both have a partner."""
-        both = mass[self.slots.neighbour] * (self.members @ mass)
-        return np.bincount(self.slots.kind, both).astype(float)
+        table = self.slots.table
+        members = np.add.reduceat(mass[self.slots.members], table["first_member"])
+        return np.bincount(table["kind"], mass[table["neighbour"]] * members).astype(float)
+
+    def profile(self, labels: Floats) -> Ints:
+        """(n, 64) sketches of the `labels` (kinds, 64) of each node's edges."""
+        kinds, labels = self.kinds, labels.astype(np.float32)
+        out = np.empty((self.slots.size, WIDTH), np.int8)
+
+        def work(rows: slice) -> None:
+            out[rows] = regions.as_sketches(vectors.to_unit(kinds[rows] @ labels))
+
+        in_slices(work, len(out), 2**13)
+        return out
 
 
-def regions(sides: list[Surroundings], matched: sp.csr_array, labels: Floats) -> list[Floats]:
-    """Sketches that are alike for nodes among the same matched nodes. `labels` is (n2, d)."""
-    masses = sp.diags_array(matched.sum(0), format="csr")
-    return [
-        side.region(vectors.spread(weights, labels))
-        for side, weights in zip(sides, (matched, masses), strict=True)
-    ]
+def region(links: Common[Links], partners: Ints, probability: Floats, salt: int) -> Ints:
+    """(n, 64) sketches that are alike for nodes among the same matched nodes.
+
+    `partners` and their `probability` are (n, W). A target is its own partner.
+    """
+    carried = Carried(partners, probability * links.open().scale[:, None], salt)
+    near = over_nodes("Sketching regions", regions.near, len(partners), links, carried)
+    return over_nodes("Sketching regions", regions.far, len(partners), links, carried, *near)[0]
 
 
-def profiles(sides: list[Surroundings], shared: sp.csr_array, labels: Floats) -> list[Floats]:
+def profiles(
+    sides: list[Surroundings], shared: sp.csr_array, rng: np.random.Generator
+) -> list[Ints]:
     """Sketches that are alike for nodes with corresponding kinds of edge, whatever they lead to."""
-    theirs = sides[1].kinds
+    theirs, labels = sides[1].kinds, vectors.random_labels(rng, sides[1].kind_count, WIDTH)
     rarity = np.sqrt(np.log1p(theirs.shape[0] / (theirs.sum(0) + 1)))
     translated = sp.diags_array(1 / (shared.sum(1) + 1)) @ shared @ (rarity[:, None] * labels)
     returned = sp.diags_array(1 / (shared.sum(0) + 1)) @ shared.T @ translated
-    return [
-        vectors.to_unit(vectors.spread(side.kinds, np.ascontiguousarray(kinds, np.float32)))
-        for side, kinds in zip(sides, (translated, returned), strict=True)
-    ]
+    return [sides[0].profile(translated), sides[1].profile(returned)]
 
 
 def agreement(sides: list[Surroundings], shared: sp.csr_array, matched: sp.csr_array) -> Floats:
@@ -73,6 +88,6 @@ def agreement(sides: list[Surroundings], shared: sp.csr_array, matched: sp.csr_a
     return table
 
 
-def cosines(sketch: list[Floats], sources: Ints, targets: Ints) -> Floats:
+def cosines(sketch: list[Ints], sources: Ints, targets: Ints) -> Floats:
     """(P,) the feature that a sketch of both graphs gives P pairs."""
-    return COSINE_SCALE * vectors.inner_products(sketch[0], sources, sketch[1], targets)
+    return COSINE_SCALE * regions.cosines(sketch[0], sources, sketch[1], targets)

@@ -4,13 +4,30 @@ A slot is a neighbour together with the kind of edge that leads to it, such as (
 Its members are the nodes that have it, and their number is its crowd.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from alignkit.arrays import Floats, Ints
+from alignkit.compute.prefetching import aligned
 from alignkit.core.graph import Graph
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
+
+#: All that a kernel reads of a slot, in 32 bytes so that it takes one fetch.
+SLOT = np.dtype(
+    [
+        ("first_member", np.int64),  # its members are the next `crowd` in `Slots.members`
+        ("crowd", np.int32),
+        ("neighbour", np.int32),
+        ("single", np.float32),  # what sharing it adds to the count,
+        ("damped", np.float32),  # to the damped sum,
+        ("rare", np.float32),  # and to the rare sum
+        ("kind", np.int16),
+        ("level", np.int16),  # the binary logarithm of the crowd, rounded down
+    ]
+)
 
 
 class Slots(NamedTuple):
@@ -19,10 +36,8 @@ class Slots(NamedTuple):
     Attributes:
         start, held: node u holds the slots `held[start[u]:start[u + 1]]`, most crowded first.
         first: the slots whose neighbour is b are `first[b]` to `first[b + 1]`.
-        member_start, members: the members of each slot, in the same manner.
-        neighbour, kind: (S,).
-        level: (S,) the binary logarithm of the crowd, rounded down.
-        weight: (S, 3) what sharing the slot adds to the count, the damped sum and the rare sum.
+        table: (S,) of `SLOT`.
+        members: (H,) the members of each slot in turn.
         reach: (n,) the root of one more than the damped sum that a node would share with itself.
         log_degree: (n,) log(1 + number of neighbours), less its mean.
     """
@@ -30,12 +45,8 @@ class Slots(NamedTuple):
     start: Ints
     held: Ints
     first: Ints
-    member_start: Ints
+    table: NDArray[Any]
     members: Ints
-    neighbour: Ints
-    kind: Ints
-    level: Ints
-    weight: Floats
     reach: Floats
     log_degree: Floats
 
@@ -76,7 +87,7 @@ def ranges(low: Ints, high: Ints) -> tuple[Ints, Ints]:
 
 def half_edges(graph: Graph) -> tuple[Ints, Ints, Ints]:
     """Each edge from both ends: node, neighbour, and a kind for relation, weight and direction."""
-    kinds = graph.kinds.astype(np.int64)
+    kinds = graph.kinds.astype(np.int32)
     if graph.weights is not None and len(kinds):
         # Classes of weight need no common unit, and their agreement is learnt as relations' is.
         cuts = np.quantile(graph.weights, np.arange(1, HYPER.weight_classes) / HYPER.weight_classes)
@@ -85,7 +96,7 @@ def half_edges(graph: Graph) -> tuple[Ints, Ints, Ints]:
     counts = np.bincount(kinds)
     by_frequency = np.argsort(np.argsort(-counts, kind="stable")).clip(max=HYPER.max_kinds - 1)
     nodes, neighbours = np.r_[graph.heads, graph.tails], np.r_[graph.tails, graph.heads]
-    return nodes.astype(np.int64), neighbours.astype(np.int64), by_frequency[kinds]
+    return nodes, neighbours, by_frequency.astype(np.int16)[kinds]
 
 
 def _without_crowded_parallels(
@@ -94,45 +105,61 @@ def _without_crowded_parallels(
     """Of many edges between two nodes, keep the rarest kinds, which have the highest numbers."""
     if kinds.max(initial=0) < HYPER.max_parallel_edges:
         return nodes, neighbours, kinds
-    keys, most = nodes * size + neighbours, HYPER.max_parallel_edges
+    keys, most = nodes.astype(np.int64) * size + neighbours, HYPER.max_parallel_edges
     order = np.argsort(keys * HYPER.max_kinds + kinds)
     kept = np.ones(len(keys), bool)
     kept[order[:-most]] = keys[order[:-most]] != keys[order[most:]]
     return nodes[kept], neighbours[kept], kinds[kept]
 
 
+def _grouped(graph: Graph) -> tuple[NDArray[Any], Ints]:
+    """`Slots.table` as yet without its weights, and `Slots.members`."""
+    nodes, neighbours, kinds = _without_crowded_parallels(*half_edges(graph), graph.size)
+    kind_count, node_bits = int(kinds.max(initial=0)) + 1, graph.size.bit_length()
+    keys = (neighbours.astype(np.int64) * kind_count + kinds) << node_bits | nodes
+    keys.sort()
+    members = (keys & (1 << node_bits) - 1).astype(np.int32)
+    keys >>= node_bits
+    firsts = np.flatnonzero(np.r_[keys[:1] >= 0, keys[1:] != keys[:-1]])
+    table = aligned(firsts.shape, SLOT)
+    table["first_member"], table["crowd"] = firsts, np.diff(firsts, append=len(keys))
+    table["neighbour"], table["kind"] = np.divmod(keys[firsts], kind_count)
+    table["level"] = np.log2(table["crowd"])
+    return table, members
+
+
 def build_slots(graph: Graph) -> Slots:
-    size = graph.size
-    nodes, neighbours, kinds = _without_crowded_parallels(*half_edges(graph), size)
-    keys, slot, crowd = np.unique(
-        neighbours * HYPER.max_kinds + kinds, return_inverse=True, return_counts=True
-    )
-    _, link, parallel = np.unique(
-        nodes * size + neighbours, return_inverse=True, return_counts=True
-    )
-    # Parallel edges are one neighbour in the count, and less than independent in the sums.
-    single = np.bincount(slot, 1 / parallel[link]) / crowd
-    weight = np.c_[single, single**0.25 / np.sqrt(np.log1p(crowd)), single**0.25 / np.sqrt(crowd)]
-    level = np.log2(crowd).astype(np.int64)
+    size, (table, members) = graph.size, _grouped(graph)
+    crowd, single = table["crowd"], np.ones(len(table))
+    if len(members) > graph.adjacency.nnz:
+        # Parallel edges are one neighbour in the count, and less than independent in the sums.
+        ends = members, np.repeat(table["neighbour"], crowd)
+        parallel = sp.csr_array((np.ones(len(members), np.float32), ends), (size, size))[ends]
+        single = np.add.reduceat(1 / parallel, table["first_member"], dtype=float) / crowd
+    damped = single**0.25 / np.sqrt(np.log1p(crowd))
+    table["single"], table["damped"], table["rare"] = single, damped, single**0.25 / np.sqrt(crowd)
+    reach = np.sqrt(1 + np.bincount(members, np.repeat(damped**2, crowd), size))
+    held = np.repeat((31 - table["level"].astype(np.int64)) << 31 | np.arange(len(table)), crowd)
+    held |= members.astype(np.int64) << 36
+    held.sort()
     log_degree = np.log1p(graph.degrees)
     return Slots(
-        start=offsets(nodes, size),
-        held=np.sort(nodes << 36 | (31 - level[slot]) << 31 | slot).astype(np.int32) & 0x7FFFFFFF,
-        first=offsets(keys // HYPER.max_kinds, size),
-        member_start=np.r_[0, np.cumsum(crowd)],
-        members=np.sort(slot << 32 | nodes).astype(np.int32),
-        neighbour=(keys // HYPER.max_kinds).astype(np.int32),
-        kind=(keys % HYPER.max_kinds).astype(np.int32),
-        level=level.astype(np.int8),
-        weight=np.ascontiguousarray(weight, np.float32),
-        reach=np.sqrt(1 + np.bincount(nodes, weight[slot, 1] ** 2, size)).astype(np.float32),
+        start=np.searchsorted(held, np.arange(size + 1) << 36),
+        held=held.astype(np.int32) & 0x7FFFFFFF,
+        first=offsets(table["neighbour"], size).astype(np.int32),
+        table=table,
+        members=members,
+        reach=reach.astype(np.float32),
         log_degree=(log_degree - log_degree.mean()).astype(np.float32),
     )
 
 
-def build_channels(slots: Slots) -> Channels:
-    keys = slots.holders.astype(np.int64) * slots.size + slots.neighbour[slots.held]
-    keys, of_held = np.unique(keys, return_inverse=True)
-    nodes, neighbours = np.divmod(keys, slots.size)
-    reverse = np.argsort(neighbours * slots.size + nodes)
-    return Channels(offsets(nodes, slots.size), of_held.astype(np.int32), reverse.astype(np.int32))
+def build_channels(graph: Graph, slots: Slots) -> Channels:
+    """The channels are the entries of the adjacency matrix, in their order."""
+    links = graph.adjacency
+    numbers = np.arange(links.nnz, dtype=np.int32)
+    numbered = sp.csr_array((numbers, links.indices, links.indptr), links.shape)
+    of_held = (
+        numbered[slots.holders, slots.table["neighbour"][slots.held]] if links.nnz else numbers
+    )
+    return Channels(links.indptr.astype(np.int64), of_held, numbered.tocsc().data)

@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alignkit.arrays import Floats, Ints
+from alignkit.compute.prefetching import prefetch
 from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges
 
 ONE, HALF, ZERO = np.float32(1), np.float32(0.5), np.float32(0)
@@ -13,24 +15,18 @@ COUNT, DAMPED, RARE, SURE = range(4)  # the sums of `search`
 LOG_FLOOR = np.float32(0.02)
 KNEE = 20.0
 
-
-class Ends(NamedTuple):
-    """For each node of one graph, (n,).
-
-    Attributes:
-        placed: the expected number of neighbours with a partner, which a true pair could share.
-        log_placed: log(1 + placed).
-        surely_placed: the same, with each probability cubed.
-        log_best: the log of the greatest damped sum among the node's candidates.
-        reach, log_degree: as in `Slots`.
-    """
-
-    placed: Floats
-    log_placed: Floats
-    surely_placed: Floats
-    log_best: Floats
-    reach: Floats
-    log_degree: Floats
+#: What the features need of a node, side by side so that it takes one fetch.
+END = np.dtype(
+    [
+        ("placed", np.float32),  # the expected number of neighbours with a partner
+        ("log_placed", np.float32),  # log(1 + placed)
+        ("surely_placed", np.float32),  # as `placed`, with each probability cubed
+        ("log_best", np.float32),  # the log of the greatest damped sum among its candidates
+        ("reach", np.float32),  # these two as in `Slots`
+        ("log_degree", np.float32),
+    ]
+)
+Ends = NDArray[Any]  # (n,) of END
 
 
 class NeighbourFeatures(NamedTuple):
@@ -62,18 +58,15 @@ WIDTH = len(NeighbourFeatures._fields)
 
 
 @inner
-def describe(sums: Any, lost: Any, source: Ends, u: int, target: Ends, v: int) -> NeighbourFeatures:
-    """The features of (u, v), with the part `lost`, a tuple, of its `sums` (4,) left out.
-
-    Callers pass the same types, `u` and `v` as int64, since each further signature is compiled.
-    """
+def describe(sums: Any, lost: Any, source: Any, target: Any) -> NeighbourFeatures:
+    """The features of two ends, with the part `lost`, a tuple, of their `sums` (4,) left out."""
     count, damped = max(sums[COUNT] - lost[COUNT], ZERO), max(sums[DAMPED] - lost[DAMPED], ZERO)
     rare, sure = max(sums[RARE] - lost[RARE], ZERO), max(sums[SURE] - lost[SURE], ZERO)
-    ours = max(source.placed[u] - lost[COUNT], count)
-    theirs = max(target.placed[v] - lost[COUNT], count)
+    ours = max(source.placed - lost[COUNT], count)
+    theirs = max(target.placed - lost[COUNT], count)
     surely_shared = sums[COUNT] * sums[SURE] / (sums[DAMPED] + np.float32(1e-6))
-    scale = ONE / np.sqrt(source.reach[u] * target.reach[v])
-    gap = source.log_degree[u] - target.log_degree[v]
+    scale = ONE / np.sqrt(source.reach * target.reach)
+    gap = source.log_degree - target.log_degree
     # Square roots, since neighbours that know each other are not independent evidence.
     return NeighbourFeatures(
         constant=ONE,
@@ -87,20 +80,16 @@ def describe(sums: Any, lost: Any, source: Ends, u: int, target: Ends, v: int) -
         target_share=count / (theirs + HALF),
         source_missing=np.sqrt(ours - count + ONE) - ONE,
         target_missing=np.sqrt(theirs - count + ONE) - ONE,
-        source_surely_missing=np.sqrt(
-            max(source.surely_placed[u] - surely_shared, ZERO) + HALF * HALF
-        )
+        source_surely_missing=np.sqrt(max(source.surely_placed - surely_shared, ZERO) + HALF * HALF)
         - HALF,
-        target_surely_missing=np.sqrt(
-            max(target.surely_placed[v] - surely_shared, ZERO) + HALF * HALF
-        )
+        target_surely_missing=np.sqrt(max(target.surely_placed - surely_shared, ZERO) + HALF * HALF)
         - HALF,
-        placed_gap=np.float32(3) * abs(source.log_placed[u] - target.log_placed[v]),
-        source_best=source.log_best[u],
-        target_best=target.log_best[v],
+        placed_gap=np.float32(3) * abs(source.log_placed - target.log_placed),
+        source_best=source.log_best,
+        target_best=target.log_best,
         log_rare=HALF * np.log(rare + HALF * LOG_FLOOR) + ONE,
-        source_degree=source.log_degree[u],
-        target_degree=target.log_degree[v],
+        source_degree=source.log_degree,
+        target_degree=target.log_degree,
         degree_gap=gap * gap,
     )
 
@@ -122,8 +111,8 @@ def bounded_odds(logit: float) -> float:
 @kernel
 def _features(out: Any, sources: Any, targets: Any, sums: Any, source: Ends, target: Ends) -> None:
     for row in range(len(out)):
-        u, v = np.int64(sources[row]), np.int64(targets[row])
-        values = describe(sums[row], NOTHING, source, u, target, v)
+        prefetch(target, targets[min(row + 16, len(out) - 1)])
+        values = describe(sums[row], NOTHING, source[sources[row]], target[targets[row]])
         for column in range(WIDTH):
             out[row, column] = values[column]
 
@@ -158,8 +147,8 @@ def logits_and_odds(
     logits, odds = np.empty(len(sources), np.float32), np.empty(len(sources))
 
     def work(low: int, high: int) -> None:
-        for first in range(low, high, 2**14):  # a block stays in the cache
-            rows = slice(first, min(first + 2**14, high))
+        for first in range(low, high, 2**12):  # a block stays in the cache
+            rows = slice(first, min(first + 2**12, high))
             block = features(sources[rows], targets[rows], sums[rows], ends)
             _logits(block, extras[rows], weights, logits[rows], odds[rows])
 

@@ -9,16 +9,21 @@ import numpy as np
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges, prefetch
+from alignkit.compute.prefetching import prefetch
+from alignkit.model.consensus.dividing import Columns, Common, over_nodes
+from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges
 from alignkit.model.consensus.kernels.features import NOTHING, Ends, bounded_odds, describe, weigh
 from alignkit.model.consensus.kernels.search import (
+    STEP,
     SUMS,
+    WHOLE,
     Candidates,
     Graphs,
     Messages,
     add_shared,
     ask_ahead,
 )
+from alignkit.model.consensus.slots import Channels
 
 UNIT = 2**20
 LEAST_TALLY = 0.05  # a fainter meeting of two kinds of edge is not counted
@@ -45,21 +50,28 @@ class Sent(NamedTuple):
     """New messages, and what was counted on the way.
 
     Attributes:
-        probabilities: (n1, n2) the probabilities of the pairs that the messages speak of.
+        probability: (n1, W) the probabilities of the pairs that the messages speak of, descending.
         heard: (n1,) the sum of the beliefs that each source node is sent.
         caused: (n2,) how much of its neighbours' probability each target node has itself caused.
         shared: (kinds, kinds') the expected number of edges that join matched pairs on both sides.
     """
 
     messages: Messages
-    probabilities: sp.csr_array
+    probability: Floats
     heard: Floats
     caused: Floats
     shared: sp.csr_array
 
+    def matched(self) -> sp.csr_array:
+        """(n1, n2) those probabilities."""
+        named = self.probability > 0
+        start = np.r_[0, named.cumsum()[named.shape[1] - 1 :: named.shape[1]]]
+        rows = self.probability[named], self.messages.partners[named], start
+        return sp.csr_array(rows, (len(self.heard), len(self.caused)))
+
 
 class _Scratch(NamedTuple):
-    rows: Ints  # (W,) the candidates that the node speaks of
+    rows: Ints  # (nodes, W) the candidates that each node speaks of, or -1
     claims: Floats  # (W,)
     whole: Floats  # (W,) the part of their logits that `describe` gives
     received: Floats  # (channels x W, 4) what each channel added to each of them
@@ -70,54 +82,75 @@ class _Scratch(NamedTuple):
 
 
 class _Output(NamedTuple):
-    messages: Messages
-    probability: Floats  # (n1, W)
-    caused: Ints  # in units of 1 / UNIT, so that its sums do not depend on the number of cores
+    """For a range of nodes."""
+
+    partners: Ints  # (nodes, W)
+    probability: Floats
+    told: Ints  # (channels, W) the beliefs that go back along each channel into those nodes
+    caused: Ints  # in units of 1 / UNIT, so that its sums do not depend on the parts
     kinds: Ints  # (room, 2) with `amounts`, the entries of `Sent.shared`
     amounts: Floats
 
 
-def send(graphs: Graphs, old: Messages, standing: Standing, floor: float) -> Sent:
+def send(graphs: Common[Graphs], old: Messages, standing: Standing, floor: float) -> Sent:
     """Beliefs below `floor` are not sent. `old` are the messages that gave the candidates."""
-    source, channels, target = graphs
-    width, agreement = old.partners.shape[1], old.agreement
-    new = Messages(np.zeros_like(old.partners), np.zeros(old.beliefs.shape, np.float32), agreement)
-    probability = np.zeros(old.partners.shape, np.float32)
-    most_held = int(np.diff(target.start).max())
-
-    def work(low: int, high: int) -> tuple[Ints, Ints, Floats]:
-        most_channels = int(np.diff(channels.start[low : high + 1]).max())
-        scratch = _Scratch(
-            rows=np.empty(width, np.int32),
-            claims=np.empty(width),
-            whole=np.empty(width),
-            received=np.zeros((most_channels * width, SUMS), np.float32),
-            strongest=np.zeros((most_channels, width), np.float32),
-            cause=np.empty((most_channels, width), np.int32),
-            last=np.full(target.size, -1, np.int32),
-            previous=np.empty(most_held, np.int32),
-        )
-        room = 4 * (source.start[high] - source.start[low]) * (agreement.size > 1)
-        tallies = np.empty((room, 2), np.int32), np.empty(room, np.float32)
-        out = _Output(new, probability, np.zeros(target.size, np.int64), *tallies)
-        used = _send(low, high, graphs, old, standing, floor, scratch, out)
-        return out.caused, out.kinds[:used], out.amounts[:used]
-
-    caused, kinds, amounts = zip(*over_ranges(work, source.size), strict=True)
-    shared = sp.csr_array(
-        (np.concatenate(amounts), tuple(np.concatenate(kinds).T)), agreement.shape
+    source, channels, target = graphs.open()
+    partners, probability, told, causes, caused, kinds, amounts = over_nodes(
+        "Passing messages", _sent, source.size, graphs, old, standing, floor
     )
-    rows = np.arange(0, probability.size + 1, width)
-    probabilities = sp.csr_array(
-        (probability.ravel(), new.partners.ravel(), rows), (source.size, target.size), copy=True
-    )
-    probabilities.eliminate_zeros()
-    heard = np.r_[0, np.cumsum(new.beliefs @ np.ones(width, np.float32), dtype=float)][
-        channels.start
-    ]
+    beliefs, heard = np.empty_like(told), np.empty(source.size, np.float32)
+    over_ranges(lambda *nodes: _deliver(*nodes, channels, told, beliefs, heard), source.size, 2**13)
     return Sent(
-        new, probabilities, np.diff(heard).astype(np.float32), np.sum(caused, axis=0) / UNIT, shared
+        Messages(partners, beliefs, old.agreement),
+        probability,
+        heard,
+        np.bincount(causes, caused, target.size) / UNIT,
+        sp.csr_array((amounts, tuple(kinds.T)), old.agreement.shape),
     )
+
+
+def _sent(
+    low: int, high: int, graphs: Graphs, old: Messages, standing: Standing, floor: float
+) -> Columns:
+    source, channels, target = graphs
+    width = old.partners.shape[1]
+    most_channels = int(np.diff(channels.start[low : high + 1]).max())
+    scratch = _Scratch(
+        rows=np.full((high - low, width), -1, np.int32),
+        claims=np.empty(width),
+        whole=np.empty(width),
+        received=np.zeros((most_channels * width, SUMS), np.float32),
+        strongest=np.zeros((most_channels, width), np.float32),
+        cause=np.empty((most_channels, width), np.int32),
+        last=np.full(target.size, -1, np.int32),
+        previous=np.empty(len(target.held), np.int32),
+    )
+    room, used = -1, 4 * (source.start[high] - source.start[low]) * (old.agreement.size > 1)
+    while used > room:  # twice only where most edges are parallel
+        room = used
+        out = _Output(
+            partners=np.zeros((high - low, width), np.int32),
+            probability=np.zeros((high - low, width), np.float32),
+            told=np.zeros((channels.start[high] - channels.start[low], width), np.uint16),
+            caused=np.zeros(target.size, np.int64),
+            kinds=np.empty((room, 2), np.int32),
+            amounts=np.empty(room, np.float32),
+        )
+        used = _send(low, high, graphs, old, standing, floor, scratch, out)
+    causes = np.flatnonzero(out.caused != 0).astype(np.int32)
+    return *out[:3], causes, out.caused[causes], out.kinds[:used].copy(), out.amounts[:used].copy()
+
+
+@kernel
+def _deliver(low: int, high: int, channels: Channels, told: Any, beliefs: Any, heard: Any) -> None:
+    for u in range(low, high):
+        total = 0
+        for channel in range(channels.start[u], channels.start[u + 1]):
+            prefetch(told[channels.reverse[min(channel + 32, len(told) - 1)]], 0)
+            for place in range(told.shape[1]):
+                beliefs[channel, place] = told[channels.reverse[channel], place]
+                total += beliefs[channel, place]
+        heard[u] = total / WHOLE
 
 
 @inner
@@ -138,6 +171,7 @@ def _trace(
     a: int,
     b: int,
     place: int,
+    probability: float,
     graphs: Graphs,
     old: Messages,
     scratch: _Scratch,
@@ -145,39 +179,51 @@ def _trace(
     used: int,
 ) -> int:
     """Find what each of a's channels added to the sums of (a, b), and tally the kinds that met."""
-    source, channels, target, agreement = (
-        graphs.source,
-        graphs.channels,
-        graphs.target,
-        old.agreement,
-    )
-    first, width = target.start[b], len(scratch.rows)
+    source, channels, target = graphs.source, graphs.channels, graphs.target
+    first, width, agreement = target.start[b], len(scratch.claims), old.agreement
     for half in range(target.start[b + 1] - first):
-        v = target.neighbour[target.held[first + half]]
+        v = target.table[target.held[first + half]].neighbour
         scratch.previous[half], scratch.last[v] = scratch.last[v], half
     for half in range(source.start[a], source.start[a + 1]):
-        ask_ahead(half, source, target, old.partners)
-        s, channel = source.held[half], channels.of_held[half] - channels.start[a]
+        prefetch(scratch.last, ask_ahead(half, source, old.partners))
+        ours, channel = source.table[source.held[half]], channels.of_held[half] - channels.start[a]
         for column in range(width):
-            belief = old.beliefs[channels.of_held[half], column]
+            belief = STEP * np.float32(old.beliefs[channels.of_held[half], column])
             if belief == 0:
                 continue
-            v = old.partners[source.neighbour[s], column]
+            v = old.partners[ours.neighbour, column]
             other = scratch.last[v]
             if other >= 0 and belief > scratch.strongest[channel, place]:
                 scratch.strongest[channel, place], scratch.cause[channel, place] = belief, v
             while other >= 0:
-                t, row = target.held[first + other], channel * width + place
-                add_shared(scratch.received, row, belief, source, s, target, t, agreement)
-                amount = belief * out.probability[a, place]
-                if amount > LEAST_TALLY and used < len(out.amounts):
-                    out.kinds[used, 0], out.kinds[used, 1] = source.kind[s], target.kind[t]
-                    out.amounts[used] = amount
+                theirs, row = target.table[target.held[first + other]], channel * width + place
+                add_shared(scratch.received, row, belief, ours, theirs, agreement)
+                if agreement.size > 1 and belief * probability > LEAST_TALLY:
+                    if used < len(out.amounts):
+                        out.kinds[used, 0], out.kinds[used, 1] = ours.kind, theirs.kind
+                        out.amounts[used] = belief * probability
                     used += 1
                 other = scratch.previous[other]
     for t in target.held[first : target.start[b + 1]]:
-        scratch.last[target.neighbour[t]] = -1
+        scratch.last[target.table[t].neighbour] = -1
     return used
+
+
+@inner
+def _name_partners(
+    low: int, standing: Standing, floor: float, scratch: _Scratch, out: _Output
+) -> None:
+    candidates, claims = standing.candidates, standing.claims
+    for node in range(len(out.partners)):
+        total, named, a = 1.0, np.int64(0), low + node
+        for row in range(candidates.start[a], candidates.start[a + 1]):
+            total += claims[row]
+        for row in range(candidates.start[a], candidates.start[a + 1]):
+            if claims[row] >= floor * total:
+                named = _insert(scratch.rows[node], scratch.claims, named, row, claims[row])
+        for place in range(named):
+            out.partners[node, place] = candidates.targets[scratch.rows[node, place]]
+            out.probability[node, place] = scratch.claims[place] / total
 
 
 @kernel
@@ -191,36 +237,40 @@ def _send(
     scratch: _Scratch,
     out: _Output,
 ) -> np.int64:
+    """Return the number of tallies. Those past the room in `out` are not written."""
     channels, candidates, weights = graphs.channels, standing.candidates, standing.weights
-    ours, theirs = standing.source_ends, standing.target_ends
-    used, width = np.int64(0), len(scratch.rows)
+    ours, theirs, target = standing.source_ends, standing.target_ends, graphs.target
+    used, width, last = np.int64(0), len(scratch.claims), high - low - 1
+    _name_partners(low, standing, floor, scratch, out)
     for a in range(low, high):
-        total, named = 1.0, np.int64(0)
+        node, rest, named = a - low, 1.0, 0
+        prefetch(target.start, out.partners[min(node + 6, last), 0])
+        prefetch(theirs, out.partners[min(node + 6, last), 0])
+        prefetch(target.held, target.start[out.partners[min(node + 4, last), 0]])
+        soon = out.partners[min(node + 2, last), 0]
+        for t in target.held[target.start[soon] : target.start[soon + 1]][:16]:
+            prefetch(target.table, t)
         for row in range(candidates.start[a], candidates.start[a + 1]):
-            total += standing.claims[row]
-        for row in range(candidates.start[a], candidates.start[a + 1]):
-            if standing.claims[row] >= floor * total:
-                named = _insert(scratch.rows, scratch.claims, named, row, standing.claims[row])
-        for channel in range(channels.start[a], channels.start[a + 1] if named else 0):
-            prefetch(out.messages.beliefs[channels.reverse[channel]], 0)
-        rest = total
+            rest += standing.claims[row]
+        while named < width and scratch.rows[node, named] >= 0:
+            named += 1
         for place in range(named):
-            row = scratch.rows[place]
-            b = out.messages.partners[a, place] = candidates.targets[row]
-            out.probability[a, place] = standing.claims[row] / total
+            row, b = scratch.rows[node, place], out.partners[node, place]
             rest -= standing.claims[row]
-            used = _trace(a, b, place, graphs, old, scratch, out, used)
-            features = describe(candidates.sums[row], NOTHING, ours, a, theirs, np.int64(b))
+            used = _trace(
+                a, b, place, out.probability[node, place], graphs, old, scratch, out, used
+            )
+            features = describe(candidates.sums[row], NOTHING, ours[a], theirs[b])
             scratch.whole[place] = weigh(features, weights)
 
         for channel in range(channels.start[a + 1] - channels.start[a] if named else 0):
             total = max(rest, 1.0)
             for place in range(named):
-                row, lost = scratch.rows[place], scratch.received[channel * width + place]
+                row, lost = scratch.rows[node, place], scratch.received[channel * width + place]
                 claim, b = standing.claims[row], candidates.targets[row]
                 if lost[0] > 0 and not standing.settled[row]:
                     part = lost[0], lost[1], lost[2], lost[3]
-                    features = describe(candidates.sums[row], part, ours, a, theirs, np.int64(b))
+                    features = describe(candidates.sums[row], part, ours[a], theirs[b])
                     change = min(weigh(features, weights) - scratch.whole[place], 0.0)
                     logit = np.float64(standing.logits[row])
                     claim *= bounded_odds(logit + change) / bounded_odds(logit)
@@ -228,14 +278,14 @@ def _send(
                 total += claim
                 for column in range(SUMS):
                     lost[column] = 0
+            told = out.told[channels.start[a] - channels.start[low] + channel]
             for place in range(named):
                 belief = scratch.claims[place] / total
                 if belief >= floor:
-                    out.messages.beliefs[channels.reverse[channels.start[a] + channel], place] = (
-                        belief
-                    )
+                    told[place] = np.int32(WHOLE * belief + 0.5)
                 if scratch.strongest[channel, place] > 0:
-                    caused = UNIT * (out.probability[a, place] - belief)
-                    out.caused[scratch.cause[channel, place]] += np.int64(caused)
+                    caused = np.int64(UNIT * (out.probability[node, place] - belief))
+                    if caused:
+                        out.caused[scratch.cause[channel, place]] += caused
                     scratch.strongest[channel, place] = 0
     return used

@@ -14,13 +14,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges, prefetch
+from alignkit.compute.prefetching import prefetch
+from alignkit.model.consensus.dividing import Columns, Common, over_nodes
+from alignkit.model.consensus.kernels.compiling import inner, kernel
 from alignkit.model.consensus.slots import Channels, Slots
 
 SUMS = 4
 LEVELS = 32
 GRADES = 256
-FEW = 10  # candidates for a node that is sure of its partner, found with a tenth of the budget
+WHOLE = 2**16 - 1  # a belief of 1
+STEP = np.float32(1 / WHOLE)
 
 
 class Graphs(NamedTuple):
@@ -36,12 +39,13 @@ class Messages(NamedTuple):
 
     Attributes:
         partners: (n1, W) the targets that each source node speaks of.
-        beliefs: (L, W) for the channel into u from a, the belief in each of a's partners.
+        beliefs: (L, W) for the channel into u from a, the belief in each of a's partners, in
+            16 bits and out of `WHOLE`.
         agreement: (kinds, kinds') how far a belief counts along two kinds of edge.
     """
 
     partners: Ints
-    beliefs: Floats
+    beliefs: Ints
     agreement: Floats
 
 
@@ -58,16 +62,20 @@ class Request(NamedTuple):
     Attributes:
         sure: (n1,) the partner of each source that has little doubt left, or -1.
         wanted: the candidates for each source.
+        few: those for a source that is sure, which are found with a tenth of the budget.
         budget: about how many targets to visit for each.
     """
 
     proposals: Proposals
     sure: Ints
     wanted: int
+    few: int
     budget: int
 
 
 class _Output(NamedTuple):
+    """For a range of sources. `proposed` counts from each source's first row."""
+
     counts: Ints
     proposed: Ints
     targets: Ints
@@ -107,55 +115,54 @@ class _Scratch(NamedTuple):
     histogram: Ints
 
 
-def search(graphs: Graphs, messages: Messages, request: Request) -> Candidates:
-    source, target, proposals, count = (
-        graphs.source,
-        graphs.target,
-        request.proposals,
-        request.wanted,
+def search(graphs: Common[Graphs], messages: Messages, request: Request) -> Candidates:
+    size = len(request.sure)
+    counts, proposed, targets, sums, found = over_nodes(
+        "Searching for candidates", _searched, size, graphs, messages, request
     )
-    start = np.zeros(source.size + 1, np.int64)
-    proposed = np.empty(len(proposals.targets), np.int64)
-
-    def work(low: int, high: int) -> tuple[Ints, Floats, Mask]:
-        room = (high - low) * count + proposals.start[high] - proposals.start[low]
-        out = np.empty(room, np.int32), np.empty((room, SUMS), np.float32), np.zeros(room, bool)
-        scores = np.empty(target.size, np.float32)
-        scratch = _Scratch(
-            slot_sums=np.zeros((len(target.kind), SUMS), np.float32),
-            slots=np.empty(len(target.kind) + 1, np.int32),
-            node_sums=np.zeros((target.size, SUMS), np.float32),
-            nodes=np.empty(target.size + 1, np.int32),
-            cost=np.zeros(LEVELS, np.int64),
-            picked=np.empty(2 * count + 1, np.int32),
-            shortlist=np.empty(2 * count, np.int32),
-            short_sums=np.empty((2 * count, SUMS), np.float32),
-            scores=scores,
-            score_bits=scores.view(np.int32),
-            histogram=np.empty(GRADES, np.int32),
-        )
-        used = _search(
-            low, high, graphs, messages, request, scratch, _Output(start, proposed, *out)
-        )
-        return out[0][:used], out[1][:used], out[2][:used]
-
-    targets, sums, found = map(np.concatenate, zip(*over_ranges(work, source.size), strict=True))
-    sources = np.repeat(np.arange(source.size, dtype=np.int32), start[1:])
-    start = np.cumsum(start)
-    proposed += np.repeat(start[:-1], np.diff(proposals.start))
+    sources = np.repeat(np.arange(size, dtype=np.int32), counts)
+    start = np.r_[0, np.cumsum(counts, dtype=np.int64)]
+    proposed = proposed + np.repeat(start[:-1], np.diff(request.proposals.start))
     return Candidates(start, sources, targets, sums, found, proposed)
 
 
+def _searched(low: int, high: int, graphs: Graphs, messages: Messages, request: Request) -> Columns:
+    target, count = graphs.target, request.wanted
+    proposals = request.proposals.start[high] - request.proposals.start[low]
+    room = np.where(request.sure[low:high] < 0, count, request.few).sum() + proposals
+    out = _Output(
+        counts=np.empty(high - low, np.int32),
+        proposed=np.empty(proposals, np.int32),
+        targets=np.empty(room, np.int32),
+        sums=np.empty((room, SUMS), np.float32),
+        found=np.zeros(room, bool),
+    )
+    scores = np.empty(max(target.size, 2 * count), np.float32)
+    scratch = _Scratch(
+        slot_sums=np.zeros((len(target.table), SUMS), np.float32),
+        slots=np.empty(len(target.table) + 1, np.int32),
+        node_sums=np.zeros((target.size, SUMS), np.float32),
+        nodes=np.empty(target.size + 1, np.int32),
+        cost=np.zeros(LEVELS, np.int64),
+        picked=np.empty(2 * count + 1, np.int32),
+        shortlist=np.empty(2 * count, np.int32),
+        short_sums=np.empty((2 * count, SUMS), np.float32),
+        scores=scores,
+        score_bits=scores.view(np.int32),
+        histogram=np.empty(GRADES, np.int32),
+    )
+    used = _search(low, high, graphs, messages, request, scratch, out)
+    return out.counts, out.proposed, out.targets[:used], out.sums[:used], out.found[:used]
+
+
 @inner
-def add_shared(
-    sums: Any, row: int, belief: Any, ours: Slots, s: int, theirs: Slots, t: int, agreement: Any
-) -> None:
-    """Add to `sums[row]` what the slots s and t give when their neighbours match."""
-    agreed = belief * agreement[ours.kind[s], theirs.kind[t]]
-    damped = agreed * ours.weight[s, 1] * theirs.weight[t, 1]
-    sums[row, 0] += belief * ours.weight[s, 0] * theirs.weight[t, 0]
+def add_shared(sums: Any, row: int, belief: Any, ours: Any, theirs: Any, agreement: Any) -> None:
+    """Add to `sums[row]` what two slots give when their neighbours match."""
+    agreed = belief * agreement[ours.kind, theirs.kind]
+    damped = agreed * ours.damped * theirs.damped
+    sums[row, 0] += belief * ours.single * theirs.single
     sums[row, 1] += damped
-    sums[row, 2] += agreed * ours.weight[s, 2] * theirs.weight[t, 2]
+    sums[row, 2] += agreed * ours.rare * theirs.rare
     sums[row, 3] += belief * belief * damped
 
 
@@ -202,25 +209,23 @@ def _complete(out: Any, row: int, v: int, target: Slots, limit: int, scratch: _S
         out[row, column] = scratch.node_sums[v, column]
     for half in range(target.start[v], target.start[v + 1]):
         t = target.held[half]
-        if target.level[t] < limit:
+        if target.table[t].level < limit:
             break
         for column in range(SUMS):
             out[row, column] += scratch.slot_sums[t, column]
 
 
 @inner
-def ask_ahead(half: int, source: Slots, target: Slots, partners: Any) -> None:
+def ask_ahead(half: int, source: Slots, partners: Any) -> Any:
     """Prefetch what later half-edges lead to, a step of the chain at a time.
 
-    On a large graph each step is a cache miss, and the next address is known only after it.
+    On a large graph each step is a cache miss, and the next address is known only after it. The
+    caller takes the next step, from the likeliest partner of a neighbour that is soon to come.
     """
     last = len(source.held) - 1
-    s = source.held[min(half + 16, last)]
-    prefetch(source.neighbour, s)
-    prefetch(source.kind, s)
-    prefetch(source.weight[s], 0)
-    prefetch(partners[source.neighbour[source.held[min(half + 12, last)]]], 0)
-    prefetch(target.first, partners[source.neighbour[source.held[min(half + 8, last)]], 0])
+    prefetch(source.table, source.held[min(half + 32, last)])
+    prefetch(partners[source.table[source.held[min(half + 24, last)]].neighbour], 0)
+    return partners[source.table[source.held[min(half + 16, last)]].neighbour, 0]
 
 
 @inner
@@ -234,24 +239,22 @@ def _collect_slots(
     source, channels, target = graphs.source, graphs.channels, graphs.target
     count, agreement = np.int64(0), messages.agreement
     for half in range(source.start[u], source.start[u + 1]):
-        ask_ahead(half, source, target, messages.partners)
-        s = source.held[min(half + 4, len(source.held) - 1)]
-        t = target.first[messages.partners[source.neighbour[s], 0]]
-        if t < len(target.kind):
-            prefetch(target.kind, t)
-            prefetch(target.level, t)
-            prefetch(target.member_start, t)
-            prefetch(target.weight[t], 0)
+        prefetch(target.first, ask_ahead(half, source, messages.partners))
+        soon = source.table[source.held[min(half + 8, len(source.held) - 1)]]
+        t = target.first[messages.partners[soon.neighbour, 0]]
+        if t < len(target.table):
+            prefetch(target.table, t)
             prefetch(scratch.slot_sums[t], 0)
-        s = source.held[half]
+        ours = source.table[source.held[half]]
         for place in range(messages.partners.shape[1]):
-            belief = messages.beliefs[channels.of_held[half], place]
+            belief = STEP * np.float32(messages.beliefs[channels.of_held[half], place])
             if belief > 0:
-                b = messages.partners[source.neighbour[s], place]
+                b = messages.partners[ours.neighbour, place]
                 for t in range(target.first[b], target.first[b + 1]):
                     scratch.slots[count] = t
                     count += scratch.slot_sums[t, 0] == 0
-                    add_shared(scratch.slot_sums, t, belief, source, s, target, t, agreement)
+                    add_shared(scratch.slot_sums, t, belief, ours, target.table[t], agreement)
+                    prefetch(target.members, target.table[t].first_member)
     return int(count)
 
 
@@ -261,23 +264,24 @@ def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) ->
     for level in range(LEVELS):
         scratch.cost[level] = 0
     for t in scratch.slots[:slots]:
-        prefetch(target.members, target.member_start[t])
-        scratch.cost[target.level[t]] += target.member_start[t + 1] - target.member_start[t]
+        scratch.cost[target.table[t].level] += target.table[t].crowd
     limit = spent = np.int64(0)
     while limit < LEVELS and spent + scratch.cost[limit] <= (budget if spent else 4 * budget):
         spent += scratch.cost[limit]
         limit += 1
     count, sums = np.int64(0), scratch.node_sums
     for t in scratch.slots[:slots]:
-        if target.level[t] < limit:
-            for member in target.members[target.member_start[t] : target.member_start[t + 1]][:16]:
+        slot = target.table[t]
+        if slot.level < limit:
+            for member in target.members[slot.first_member :][: min(slot.crowd, 16)]:
                 prefetch(sums[member], 0)
                 prefetch(target.reach, member)
     for t in scratch.slots[:slots]:
-        if target.level[t] < limit:
+        slot = target.table[t]
+        if slot.level < limit:
             shared, damped = scratch.slot_sums[t, 0], scratch.slot_sums[t, 1]
             rare, sure = scratch.slot_sums[t, 2], scratch.slot_sums[t, 3]
-            for member in target.members[target.member_start[t] : target.member_start[t + 1]]:
+            for member in target.members[slot.first_member :][: slot.crowd]:
                 v = np.uint32(member)  # unsigned, so that no check for negative indices is compiled
                 scratch.nodes[np.uint32(count)] = v
                 count += sums[v, 0] == 0
@@ -311,7 +315,7 @@ def _search(
             score = _promise(scratch.node_sums[v, 1], source.reach[u], target.reach[v])
             scratch.scores[i] = score * (v != partner)
         # Crowded slots may yet reorder the list, so it starts twice as long.
-        wanted = len(shortlist) // 2 if partner < 0 else min(FEW, len(shortlist) // 2)
+        wanted = request.wanted if partner < 0 else request.few
         longer = 2 * wanted if partner < 0 and limit < LEVELS else wanted - (partner >= 0)
         listed = 0
         for i in scratch.picked[: _pick(nodes, longer, scratch)]:
@@ -341,8 +345,8 @@ def _search(
                 place, targets[row] = row, v
                 _complete(sums, row, v, target, limit, scratch)
                 row += 1
-            proposed[proposal] = place - first
-        counts[u + 1] = row - first
+            proposed[proposal - proposals.start[low]] = place - first
+        counts[u - low] = row - first
 
         for t in scratch.slots[:slots]:
             for column in range(SUMS):

@@ -1,12 +1,13 @@
-"""Dense node vectors: spreading them along edges and comparing them, on all cores."""
+"""Dense node vectors: spreading them along edges and scaling them, on all cores."""
 
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from alignkit.arrays import Floats, Ints
-from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges, prefetch
+from alignkit.arrays import Floats
+from alignkit.compute.prefetching import prefetch
+from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges
 
 AHEAD = 12  # how many rows early a vector is asked for; past the cache, waiting is the main cost
 
@@ -54,17 +55,6 @@ def to_unit(vectors: Floats) -> Floats:
     return blend(vectors, vectors, 0.0, unit=True)
 
 
-def inner_products(left: Floats, sources: Ints, right: Floats, targets: Ints) -> Floats:
-    """(P,) for P pairs of rows."""
-    out = np.empty(len(sources), np.float32)
-
-    def work(low: int, high: int) -> None:
-        _inner_products(left, sources[low:high], right, targets[low:high], out[low:high])
-
-    over_ranges(work, len(out), 2**15)
-    return out
-
-
 @inner
 def _ask_for(vectors: Any, rows: Any, place: int) -> None:
     vector = vectors[rows[min(place, len(rows) - 1)]]
@@ -99,13 +89,3 @@ def _blend(vectors: Any, others: Any, factors: Any, unit: bool) -> None:
             scale = np.float32(1) / np.sqrt(square)
             for i in range(len(vector)):
                 vector[i] *= scale
-
-
-@kernel
-def _inner_products(left: Any, sources: Any, right: Any, targets: Any, out: Any) -> None:
-    for pair in range(len(out)):
-        _ask_for(right, targets, pair + AHEAD)
-        ours, theirs, total = left[sources[pair]], right[targets[pair]], np.float32(0)
-        for i in range(len(ours)):
-            total += ours[i] * theirs[i]
-        out[pair] = total
