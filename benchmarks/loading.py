@@ -75,15 +75,15 @@ def main() -> None:
     parser.add_argument("--edges", type=int, default=10_000_000)
     parser.add_argument("--kinds", default=",".join(LINES))
     arguments = parser.parse_args()
-    print("| ids | file, MB | Polars, CPU s | alignkit, CPU s | peak, GB |")
-    print("|---" * 5 + "|")
+    print("| ids | file, MB | Polars, CPU s | alignkit, CPU s | ratio | peak, GB |")
+    print("|---" * 6 + "|")
     for kind in arguments.kinds.split(","):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "edges.tsv")
             alone(write, path, kind, arguments.edges)
             bare, _ = alone(measure, parse, path)
             best, peak = alone(measure, load, path)
-            cells = f"{bare:.2f} | {best:.2f} | {peak:.1f}"
+            cells = f"{bare:.2f} | {best:.2f} | {best / bare:.1f} | {peak:.1f}"
             print(f"| {kind} | {path.stat().st_size / 1e6:.0f} | {cells} |", flush=True)
 
 

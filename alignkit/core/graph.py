@@ -195,7 +195,7 @@ def _distinct_edges(
 
     weights = graph.weights
     if weights is None:
-        keys = _sorted(keys)
+        keys.sort()
     else:
         keys, order = _sorted_with_order(keys, 2 * node_bits + kind_bits)
         weights = weights.take(order).astype(np.float32, copy=False)
@@ -221,14 +221,9 @@ def _sorted_with_order(keys: Ints, bits: int) -> tuple[Ints, Ints]:
         return keys.take(order), order
     packed: Ints = keys.view(np.uint64) << np.uint64(row_bits)
     packed |= np.arange(len(keys), dtype=np.uint64)
-    packed = _sorted(packed)
+    packed.sort()
     rows = packed & np.uint64((1 << row_bits) - 1)
     return (packed >> np.uint64(row_bits)).view(np.int64), rows.view(np.int64)
-
-
-def _sorted(keys: Ints) -> Ints:
-    """Polars sorts on all cores. NumPy takes four times as long on some AMD processors."""
-    return pl.Series(keys).sort().to_numpy()
 
 
 def _blocks(size: int) -> list[slice]:

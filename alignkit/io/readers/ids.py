@@ -11,6 +11,7 @@ from alignkit.io.readers.table import TOO_LONG
 #: BioGRID and others write this where they have no id.
 NO_ID = "-"
 _TYPED_BY_HAND = 50_000
+_MANY, _BLOCK = 2**20, 2**17
 _UNWRITABLE = r"[\t\n\r\x00]"
 
 
@@ -21,11 +22,26 @@ def comparable(ids: pl.Series) -> pl.Series:
 
 def number(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values of a column without nulls, in order, and each row's index among them."""
+    if len(values) > _MANY and (found := _by_hash(values)):
+        return found
     rows = values.to_frame("id").with_row_index("row")
     first = rows.select(pl.col("row").first().over("id")).to_series().to_numpy()
     is_first = np.zeros(len(first), bool)
     is_first[first] = True
     return values.filter(is_first), (is_first.cumsum(dtype=np.int32) - 1)[first]
+
+
+def _by_hash(values: pl.Series) -> tuple[pl.Series, Ints] | None:
+    """As `number`, and several times as fast. None if two values were taken for one."""
+    from alignkit.compute.numbering import number_hashes  # Numba is slow to import
+
+    blocks = [slice(first, first + _BLOCK) for first in range(0, len(values), _BLOCK)]
+    hashes = (values[rows].hash().to_numpy(writable=True) for rows in blocks)
+    firsts, numbers = number_hashes(hashes, len(values), int(values.approx_n_unique()) * 5 // 4)
+    distinct, places = values.gather(firsts).rechunk(), pl.Series(numbers.view(np.uint32))
+    if all(distinct.gather(places[rows]).equals(values[rows]) for rows in blocks):
+        return distinct, numbers
+    return None
 
 
 def look_up(ids: pl.Series, among: pl.Series) -> pl.Series:
