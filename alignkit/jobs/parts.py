@@ -53,6 +53,16 @@ class Parts:
         _save(self.folder / f"{name}.bin", arrays)
         return Shared(self.folder / f"{name}.bin")
 
+    def keep(self, name: str, arrays: Arrays) -> None:
+        """Store what `--resume` could reuse, unless the disk has under ten times its size free."""
+        size = sum(array.nbytes for array in arrays.values())
+        if self.folder and shutil.disk_usage(self.folder.parent).free > 10 * size:
+            _save(self.folder / f"{name}.bin", arrays)
+
+    def recall(self, name: str) -> Arrays | None:
+        path = self.folder and self.folder / f"{name}.bin"
+        return mapped.load(path)[1] if path and path.exists() else None
+
     def map(
         self,
         stage: str,

@@ -10,9 +10,10 @@ from scipy.special import expit
 from alignkit import Graph
 from alignkit.compute.competition import compete
 from alignkit.core import seed_noise
-from alignkit.model.consensus import regression
+from alignkit.model.consensus import regression, sketches
 from alignkit.model.consensus.calibration import Calibration, fit_curve, with_answers
 from alignkit.model.consensus.dividing import common
+from alignkit.model.consensus.kernels import regions
 from alignkit.model.consensus.kernels.search import (
     WHOLE,
     Graphs,
@@ -60,6 +61,27 @@ def test_parallel_edges_are_one_channel_with_a_way_back():
     channels = build_channels(graph, build_slots(graph))
     assert channels.start.tolist() == [0, 1, 3, 4]
     assert channels.reverse.tolist() == [1, 0, 3, 2]
+
+
+def test_sketches_in_bytes_follow_their_equation(generated):
+    graph, rng = generated(200, 600).problem.source, np.random.default_rng(0)
+    nodes, mass = np.arange(200, dtype=np.int32).reshape(-1, 1), rng.random((200, 1), np.float32)
+    links, lone = sketches.Surroundings(graph).links, np.ones((200, 1), np.float32)
+    itself = regions.Links(np.arange(201), nodes[:, 0], lone[:, 0])
+    carried = mass * np.sign(regions.near(0, 200, itself, regions.Carried(nodes, lone, 7))[0])
+    step = graph.adjacency.toarray() * np.outer(links.scale, links.scale).astype(float)
+
+    def unit(rows):
+        return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6)
+
+    far = (step @ step - np.diag((step**2).sum(1))) @ carried
+    expected = unit(unit(far) + unit(step @ carried) / 2)
+    found = sketches.region(common("links", links), nodes, mass, 7)
+    cosines = regions.cosines(found, nodes[:, 0], found, nodes[::-1, 0].copy())
+    np.testing.assert_allclose(cosines, (expected * expected[::-1]).sum(1), atol=0.03)
+    pairs = rng.integers(200, size=(2, 2000), dtype=np.int32)
+    plain = (graph.adjacency @ graph.adjacency)[*pairs], graph.adjacency[*pairs]
+    np.testing.assert_array_equal(regions.shared_neighbours(links, *pairs).T, plain)
 
 
 def test_competition_gives_the_exact_marginals_on_a_tree():

@@ -1,11 +1,13 @@
 import csv
 import io
 
+import polars as pl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from alignkit import InputError
+from alignkit.io.readers import ids as numbering
 
 seeded = settings(
     derandomize=True,
@@ -55,3 +57,16 @@ def test_any_text_is_read_or_refused(loader, text):
             read(role)
         except InputError as error:
             assert ".txt" in str(error)
+
+
+@pytest.mark.parametrize("collide", [False, True])
+def test_many_ids_are_numbered_like_few_even_if_their_hashes_collide(monkeypatch, collide):
+    values = pl.Series([f"node {row * row % 1009}" for row in range(3000)])
+    distinct, numbers = numbering.number(values)
+    monkeypatch.setattr(numbering, "_MANY", 0)
+    monkeypatch.setattr(numbering, "_BLOCK", 700)
+    if collide:
+        monkeypatch.setattr(pl.Series, "hash", lambda own: own.str.len_bytes().cast(pl.UInt64))
+    assert (numbering._by_hash(values) is None) == collide
+    found = numbering.number(values)
+    assert (found[0].to_list(), found[1].tolist()) == (distinct.to_list(), numbers.tolist())

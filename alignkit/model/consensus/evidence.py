@@ -46,8 +46,8 @@ class Evidence(NamedTuple):
         return np.c_[own, self.extras[rows]]
 
 
-def gather(setting: Setting, sent: Sent, sure: Ints, rng: np.random.Generator) -> Evidence:
-    """`sure` is as in `Request`."""
+def gather(setting: Setting, sent: Sent, sure: Ints, salt: int) -> Evidence:
+    """`sure` is as in `Request`. Each round's `salt` gives new labels, so errors average out."""
     sides, messages, matched = setting.sides, sent.messages, sent.matched()
     if setting.typed:
         messages = messages._replace(agreement=sketches.agreement(sides, sent.shared, matched))
@@ -65,9 +65,9 @@ def gather(setting: Setting, sent: Sent, sure: Ints, rng: np.random.Generator) -
     extras = np.empty((len(candidates.found), len(setting.features) - WIDTH), np.float32)
     for column, name in enumerate(setting.sketches):
         if name == "region":
-            sketch = _regions(setting, sent, masses[1], rng)
+            sketch = _regions(setting, sent, masses[1], salt)
         else:
-            sketch = sketches.profiles(sides, sent.shared, rng)
+            sketch = sketches.profiles(sides, sent.shared, np.random.default_rng(salt))
         extras[:, column] = sketches.cosines(sketch, *pairs)
     sources, targets = pairs[setting.order]
     allowed = setting.attributes.allowed(sources, targets)
@@ -83,9 +83,8 @@ def gather(setting: Setting, sent: Sent, sure: Ints, rng: np.random.Generator) -
     )
 
 
-def _regions(setting: Setting, sent: Sent, mass: Floats, rng: np.random.Generator) -> list[Ints]:
-    """The labels differ between rounds, so that their errors average out."""
-    salt, targets = int(rng.integers(2**62)), np.arange(len(mass), dtype=np.int32)
+def _regions(setting: Setting, sent: Sent, mass: Floats, salt: int) -> list[Ints]:
+    targets = np.arange(len(mass), dtype=np.int32)
     return [
         sketches.region(setting.links[0], sent.messages.partners, sent.probability, salt),
         sketches.region(setting.links[1], targets.reshape(-1, 1), mass.reshape(-1, 1), salt),

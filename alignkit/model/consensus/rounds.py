@@ -14,9 +14,12 @@ from alignkit.model.consensus.kernels.messages import Standing, send
 from alignkit.model.consensus.kernels.search import SUMS, Candidates, Messages
 from alignkit.model.consensus.model import Model
 from alignkit.model.consensus.posterior import CERTAIN, Posterior, weigh
+from alignkit.model.consensus.resuming import kept, round_name
 from alignkit.model.consensus.setting import Setting
 from alignkit.model.consensus.slots import offsets
 from alignkit.search import SparseScores
+
+SALTS = 2**62
 
 
 @dataclass(eq=False)
@@ -31,10 +34,15 @@ class Fold:
     recent: list[sp.csr_array] = field(default_factory=list)
 
     def advance(self, model: Model) -> None:
-        setting, sure = self.setting, self.posterior.sure
-        sent = send(setting.graphs, self.evidence.messages, self.posterior.standing, setting.floor)
-        del self.evidence, self.posterior  # so that two rounds are never held at once
-        self.evidence = gather(setting, sent, sure, self.rng)
+        setting, salt = self.setting, int(self.rng.integers(SALTS))
+
+        def find() -> Evidence:
+            standing, sure = self.posterior.standing, self.posterior.sure
+            sent = send(setting.graphs, self.evidence.messages, standing, setting.floor)
+            del standing, self.evidence, self.posterior  # so that two rounds are never held at once
+            return gather(setting, sent, sure, salt)
+
+        self.evidence = kept(round_name(setting, self.posterior.standing, salt), find)
         self.posterior = weigh(setting, self.evidence, model, self.held)
 
     def spread(self, model: Model) -> None:
@@ -98,8 +106,13 @@ def first_round(
     )
     if warm is not None and setting.typed:  # kinds of edge are compared on the last messages
         silence = send(setting.graphs, silence, standing, setting.floor).messages
-    sent = send(setting.graphs, silence, standing, setting.floor)
-    evidence = gather(setting, sent, np.full(setting.shape[0], -1, np.int32), rng)
+    doubt, salt = np.full(setting.shape[0], -1, np.int32), int(rng.integers(SALTS))
+    evidence = kept(
+        round_name(setting, standing, salt),
+        lambda: gather(
+            setting, send(setting.graphs, silence, standing, setting.floor), doubt, salt
+        ),
+    )
     return Fold(setting, held, rng, evidence, weigh(setting, evidence, model, held))
 
 
