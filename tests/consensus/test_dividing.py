@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from alignkit.jobs import parts
-from alignkit.model.consensus import dividing, holdout, rounds, setting
+from alignkit.model.consensus import holdout, rounds, setting
+from alignkit.model.consensus.kernels import dividing
 from alignkit.model.consensus.options import ConsensusOptions
 from alignkit.model.consensus.start import consensus
 

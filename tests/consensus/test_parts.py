@@ -12,8 +12,8 @@ from alignkit.compute.competition import compete
 from alignkit.core import seed_noise
 from alignkit.model.consensus import regression, sketches
 from alignkit.model.consensus.calibration import Calibration, fit_curve, with_answers
-from alignkit.model.consensus.dividing import common
 from alignkit.model.consensus.kernels import regions
+from alignkit.model.consensus.kernels.dividing import common
 from alignkit.model.consensus.kernels.search import (
     WHOLE,
     Graphs,

@@ -37,7 +37,8 @@ def _by_hash(values: pl.Series) -> tuple[pl.Series, Ints] | None:
 
     blocks = [slice(first, first + _BLOCK) for first in range(0, len(values), _BLOCK)]
     hashes = (values[rows].hash().to_numpy(writable=True) for rows in blocks)
-    firsts, numbers = number_hashes(hashes, len(values), int(values.approx_n_unique()) * 5 // 4)
+    about = values.to_frame().select(pl.first().approx_n_unique()).item()
+    firsts, numbers = number_hashes(hashes, len(values), about * 5 // 4)
     distinct, places = values.gather(firsts).rechunk(), pl.Series(numbers.view(np.uint32))
     if all(distinct.gather(places[rows]).equals(values[rows]) for rows in blocks):
         return distinct, numbers

@@ -13,8 +13,8 @@ import numpy as np
 from alignkit.core.mapped import Arrays
 from alignkit.jobs import parts
 from alignkit.jobs.code import source_hash
-from alignkit.model.consensus import dividing
 from alignkit.model.consensus.evidence import Evidence
+from alignkit.model.consensus.kernels import dividing
 from alignkit.model.consensus.kernels.messages import Standing
 from alignkit.model.consensus.kernels.search import Candidates, Messages
 from alignkit.model.consensus.setting import Setting

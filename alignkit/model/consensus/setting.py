@@ -11,9 +11,9 @@ from alignkit.compute.threads import in_slices
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem, Seeds
 from alignkit.model.consensus.attributes import Attributes
-from alignkit.model.consensus.dividing import common
 from alignkit.model.consensus.features import FEATURES
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit.model.consensus.kernels.dividing import common
 from alignkit.model.consensus.kernels.features import NeighbourFeatures
 from alignkit.model.consensus.kernels.search import Graphs, Proposals, Request
 from alignkit.model.consensus.options import ConsensusOptions

@@ -8,10 +8,10 @@ import scipy.sparse as sp
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.threads import in_slices
 from alignkit.core.graph import Graph
-from alignkit.model.consensus.dividing import Common, over_nodes
 from alignkit.model.consensus.features import COSINE_SCALE
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.kernels import regions, vectors
+from alignkit.model.consensus.kernels.dividing import Common, over_nodes
 from alignkit.model.consensus.kernels.regions import WIDTH, Carried, Links
 from alignkit.model.consensus.slots import build_slots
 

@@ -10,8 +10,8 @@ import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.prefetching import prefetch
-from alignkit.model.consensus.dividing import Columns, Common, over_nodes
 from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges
+from alignkit.model.consensus.kernels.dividing import Columns, Common, over_nodes
 from alignkit.model.consensus.kernels.features import NOTHING, Ends, bounded_odds, describe, weigh
 from alignkit.model.consensus.kernels.search import (
     STEP,

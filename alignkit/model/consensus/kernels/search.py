@@ -15,8 +15,8 @@ import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.prefetching import prefetch
-from alignkit.model.consensus.dividing import Columns, Common, over_nodes
 from alignkit.model.consensus.kernels.compiling import inner, kernel
+from alignkit.model.consensus.kernels.dividing import Columns, Common, over_nodes
 from alignkit.model.consensus.slots import Channels, Slots
 
 SUMS = 4
