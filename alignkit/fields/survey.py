@@ -11,6 +11,7 @@ from alignkit.arrays import Ints, Mask
 from alignkit.core.graph import Graph
 from alignkit.core.pairs import distinct
 from alignkit.fields import derived
+from alignkit.fields.anchors import of_each_table
 from alignkit.fields.columns import MOST_RELATIONS, SERIAL, Columns, neighbour_names, short
 from alignkit.fields.comparisons import Comparison, compare
 from alignkit.fields.competition import is_best
@@ -88,10 +89,11 @@ class Survey:
         whole = self._vectors() + self._records()
         whole += [Comparison(n, n, one, True, _about(n), {}) for n, one in outside.items()]
         found = [self.search(one, self.count) for one in whole if one.proposes]
+        likely = of_each_table(graphs, found, known, _anchors(found, known))
         self.schema = (
             stored.schema
             if stored
-            else find_schema(self.columns, self.starts, _anchors(found, known), options, repeats)
+            else find_schema(self.columns, self.starts, likely, options, repeats)
         )
         if any(len(graph.heads) for graph in graphs):  # types then keep nodes apart by themselves
             self.schema = [one for one in self.schema if not is_type(one.name)]

@@ -49,3 +49,18 @@ def test_databases_with_duplicates_are_one_problem(tmp_path, renamed):
     assert [one["name"] for one in merge.info["schema"]] == ["name", "order_no", "town"]
     name = pl.read_csv(tmp_path / "a/customers.csv")["name"][-1]
     assert merge.lookup({"name": name}, graph="a")["confidence"][0] > 0.5
+
+
+@pytest.mark.slow
+def test_a_large_table_does_not_hide_which_columns_of_a_small_one_correspond(tmp_path):
+    rng = np.random.default_rng(0)
+    names, streets = (list(map("".join, own)) for own in rng.choice(list("abcdefgh"), (2, 30, 9)))
+    numbers = [f"SO{number}" for number in rng.integers(10**7, 10**8, 600)]
+    for side, column in ("a", "street"), ("b", "road"):
+        (tmp_path / side).mkdir()
+        people = pl.DataFrame({"name": names, column: streets, side: rng.random(30)})
+        people.write_csv(tmp_path / side / "customers.csv")
+        orders = pl.DataFrame({"order_no": numbers, "total": 5})
+        orders.write_csv(tmp_path / side / "orders.csv")
+    run = alignkit.solve(alignkit.load_problem(tmp_path / "a", tmp_path / "b"))
+    assert "street / road" in [one["name"] for one in run.model["fields"]["schema"]]
