@@ -9,6 +9,7 @@ import pytest
 
 import alignkit
 from alignkit.fields.comparators.meaning import Meaning, Senses
+from alignkit.fields.constants import KNOTS
 from alignkit.fields.contract import VALUES, Field
 from alignkit.fields.meaning import runtimes, vectors
 
@@ -139,3 +140,19 @@ def test_the_run_records_its_model_and_looks_up_by_meaning(embedded, align, tmp_
     assert run.info["meaning"] == {"model": str(tmp_path / "toy"), "revision": ANY}
     best = run.lookup(files["a_csv"], top=1)
     assert right(best.select("query", "candidate").rows()) >= 80
+
+
+def test_a_model_that_translates_loosely_is_held_to_less(embedded, monkeypatch):
+    def worth(blur):
+        def run(texts):
+            numbers = [ENGLISH.index(TRANSLATED.get(text, text)) for text in texts]
+            noise = np.random.default_rng(0).normal(size=(len(texts), 64)) / 8
+            return np.eye(64)[numbers] + blur * noise
+
+        monkeypatch.setattr(Meaning, "_raw", lambda self, texts, state: run(texts))
+        rows = [(n, "name", text, 1) for n, text in enumerate(GERMAN + ENGLISH)]
+        table, size = pl.DataFrame(rows, VALUES, orient="row"), len(rows)
+        field = Field("name", "name", (size, size), table, table, graphs=np.arange(size) // 24)
+        return Meaning(Meaning.Options(model="toy")).fit(field)["curve"][KNOTS.index(0.5)]
+
+    assert worth(1.2) > worth(0) + 2

@@ -17,7 +17,7 @@ from alignkit.fields.languages import languages_of, words_differ
 from alignkit.fields.meaning import wordnet
 from alignkit.fields.meaning.models import Model
 from alignkit.fields.meaning.runtimes import device_of
-from alignkit.fields.meaning.space import fit_space, placed
+from alignkit.fields.meaning.space import best_cosine, fit_space, placed
 from alignkit.fields.meaning.vectors import check_installed, embedder
 from alignkit.fields.names import LONGEST, folded, spaced
 from alignkit.fields.options import DEFAULT_MODEL, Names
@@ -28,10 +28,12 @@ VOCABULARY = 5000  # the commonest words get vectors. The others are mostly prop
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 #: The log ratio of matches to strangers at each of the KNOTS. A fit would have to learn it from the
 #: matches that meaning itself chose, and a small ontology has only a dozen.
-#: In one language most matches are all but equal, while a good translation has only about 0.7.
-_AT, TRANSLATED = np.array(KNOTS), 0.7
+#: In one language most matches are all but equal. Across two, `worth_across` applies.
+_AT = np.array(KNOTS)
 WORTH = 12 * _AT**3 - 3
-WORTH_ACROSS = 12 * (_AT / TRANSLATED).clip(max=1) ** 2 - 3 + 5 * (_AT - TRANSLATED).clip(0)
+#: The limits of what a good translation reaches. Below the first lie unrelated inputs' best pairs.
+TRANSLATED = 0.55, 0.7
+SAMPLED = 3000  # texts, among which the best translations are sought
 text, word = pl.col("text"), pl.col("word")
 
 
@@ -67,7 +69,7 @@ class OfMeaning(Comparator):
         model = Model.find(self.options.model)
         state = {"sentence_model": np.array([model.name, model.revision])}
         if (across := languages_of(field)) or self.leads(field):
-            curve = WORTH_ACROSS if across else WORTH
+            curve = worth_across(self._translated(field, state)) if across else WORTH
             state |= {"curve": curve, "includes": np.array(self.includes)}
         if texts.is_empty():
             return state
@@ -78,6 +80,13 @@ class OfMeaning(Comparator):
         if texts.is_empty() or "means" not in state:
             return np.zeros((len(texts), len(state.get("whitening", "_"))), np.float32)
         return placed(self._raw(texts, state), graphs, state)
+
+    def _translated(self, field: Field, state: State) -> float:
+        """The cosine of a good translation, which depends on the model and on the languages."""
+        table = _readable(field).unique(["graph", "text"]).sort("text", "graph")
+        table = table.gather_every(1 + len(table) // SAMPLED)
+        vectors, graphs = self._raw(table["text"], state), table["graph"].to_numpy()
+        return float(np.clip(0.9 * best_cosine(vectors, graphs), *TRANSLATED))
 
     def _raw(self, texts: pl.Series, state: State) -> Floats:
         model = Model(*state["sentence_model"].tolist())
@@ -180,6 +189,10 @@ class Senses(OfMeaning):
 
     def query(self, rows: Lexicon, index: Lexicon) -> Similarity | None:
         return WordByWord(rows, index) if len(rows.owners) and len(index.owners) else None
+
+
+def worth_across(translated: float) -> Floats:
+    return 12 * (_AT / translated).clip(max=1) ** 2 - 3 + 5 * (_AT - translated).clip(0)
 
 
 def _readable(field: Field) -> pl.DataFrame:

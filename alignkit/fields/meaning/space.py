@@ -7,6 +7,7 @@ from alignkit.fields.contract import State
 
 PRIOR_MEAN, PRIOR_SPREAD = 20, 1000
 SAMPLED = 20_000
+BEST = 10  # pairs
 
 
 def fit_space(vectors: Floats, graphs: Ints, count: int) -> State:
@@ -30,3 +31,12 @@ def placed(vectors: Floats, graphs: Ints, state: State) -> Floats:
     """(B, d) unit vectors."""
     white = (vectors - state["means"][graphs]) @ state["whitening"].astype(np.float32)
     return white / np.linalg.norm(white, axis=1, keepdims=True).clip(1e-9)
+
+
+def best_cosine(vectors: Floats, graphs: Ints) -> float:
+    """The mean of the BEST pairs across graphs, among those in which each is the other's best."""
+    unit = placed(vectors, graphs, fit_space(vectors, graphs, graphs.max() + 1))
+    cosines = np.where(graphs[:, None] < graphs, unit @ unit.T, 0)
+    rows, partners = np.arange(len(unit)), cosines.argmax(1)
+    mutual = cosines.argmax(0)[partners] == rows
+    return float(np.sort(cosines[rows, partners] * mutual)[-BEST:].mean())
