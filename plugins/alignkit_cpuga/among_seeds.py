@@ -17,7 +17,7 @@ from alignkit_cpuga.mixture import log_odds, right_share
 from alignkit_cpuga.risk import non_negative_risk
 from alignkit_cpuga.rivals import FEATURES, OVER_CROWD, competition
 
-LEARNING_RATE = 0.02
+LEARNING_RATE = 0.1
 
 
 def unflattered(
@@ -47,12 +47,14 @@ def unflattered(
 
 
 def discriminate(
-    features: Floats, fair: Mask, untrusted: Mask, selected: Mask, prior: float | None, steps: int
+    features: Floats, fair: Mask, untrusted: Mask, prior: float | None, steps: int, decay: float
 ) -> tuple[Floats, float]:
     """(M,) the log-odds that each seed is right, and the class prior.
 
     The discriminator is linear, since there may be only dozens of fair seeds. It starts as CSLS
-    plus the leads in witnesses. The prior is found again once it has learnt.
+    plus the leads in witnesses, and `decay` draws it back there, the more the fewer they are.
+    Admitted seeds are no positives, as they are in Eq. 19: they would only confirm the line that
+    admitted them. The prior is found again once it has learnt.
     """
     start = np.zeros(features.shape[1], np.float32)
     start[OVER_CROWD] = start[FEATURES + 1 :] = 1
@@ -61,13 +63,14 @@ def discriminate(
     level = -np.quantile(scores[untrusted], 1 - share)
     line = torch.tensor([*start, level], dtype=torch.float32, device="cpu", requires_grad=True)
     inputs = torch.from_numpy(np.c_[features, np.ones(len(features), np.float32)])
-    samples = [inputs[torch.from_numpy(rows)] for rows in (fair | selected, fair, untrusted)]
+    samples = [inputs[torch.from_numpy(rows)] for rows in (fair, untrusted)]
     optimizer = torch.optim.Adam([line], LEARNING_RATE, fused=True)
     with torch.enable_grad():
         for _ in range(steps):
-            augmented, positive, unlabelled = (sample @ line for sample in samples)
+            positive, unlabelled = (sample @ line for sample in samples)
+            penalty = decay / len(positive) * (line[:-1] - torch.from_numpy(start)).square().sum()
             optimizer.zero_grad()
-            non_negative_risk(augmented, positive, unlabelled, share).backward()
+            (non_negative_risk(positive, positive, unlabelled, share) + penalty / 2).backward()
             optimizer.step()
     scores = (inputs @ line.detach()).numpy().astype(np.float64)
     share = prior or right_share(scores[fair], scores[untrusted])

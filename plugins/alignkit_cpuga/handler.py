@@ -44,7 +44,7 @@ class Cpuga(NoiseHandler):
         c: PositiveFloat | None = None
         """Rounds in which the threshold falls by a factor e. Unset: a quarter of the run."""
         prior: float | None = Field(None, gt=0, lt=1)
-        """A fixed class prior, which is clipped to [0.1, 0.5]. Unset: estimated in each round."""
+        """A fixed class prior, clipped to [0.1, 0.5] among random pairs. Unset: estimated."""
         prior_steps: PositiveInt = 20
         """Steps of variational inference in a round."""
         prior_learning_rate: PositiveFloat = 0.05
@@ -54,7 +54,7 @@ class Cpuga(NoiseHandler):
         add_score: bool = False
         """Add the encoder's own score to the discriminator's logit. It helps if few are trusted."""
         steps: NonNegativeInt = 30
-        """Steps of the discriminator in a round. 0 freezes it at its random start."""
+        """Steps of the discriminator in a round. 0 freezes it at its start."""
         learning_rate: PositiveFloat = 0.005
         """Adam's step size for the discriminator."""
         weight_decay: NonNegativeFloat = 4.0
@@ -113,8 +113,9 @@ class Cpuga(NoiseHandler):
             none = np.empty((len(untrusted), 0), np.float32)
             self._witnesses = witnessed(self.problem, evidence.fair) if options.witnesses else none
         features = unflattered(evidence, self.problem, self.state, self._witnesses)
-        masks = evidence.fair, untrusted, (evidence.weights > 0.5) & untrusted
-        logits, prior = discriminate(features, *masks, options.prior, options.steps)
+        logits, prior = discriminate(
+            features, evidence.fair, untrusted, options.prior, options.steps, options.weight_decay
+        )
         scores, chances = self_paced_scores(logits), expit(logits)
         threshold = self._threshold(scores, chances, evidence)
         passed = scores > threshold

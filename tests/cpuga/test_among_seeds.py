@@ -60,8 +60,7 @@ def test_nnpu_learns_which_feature_tells():
     features = np.random.default_rng(0).normal(size=(900, FEATURES)).astype(np.float32)
     features[:, -1] += np.where(right, 1.5, -1.5)
     frozen, trained = (
-        (discriminate(features, fair, ~fair, rows < 0, 0.5, steps)[0] > 0) == right
-        for steps in (0, 100)
+        (discriminate(features, fair, ~fair, 0.5, steps, 4)[0] > 0) == right for steps in (0, 30)
     )
     assert frozen[~fair].mean() < 0.6 < 0.85 < trained[~fair].mean()
 
