@@ -1,12 +1,19 @@
 """`robust` on generated power-law graphs with 5 edges a node, 20% seeds and 40% of those wrong.
 
-python -m benchmarks.scale [--nodes 1000000] [--hub 100000] [--baseline COMMAND]
+python -m benchmarks.scale [--nodes 100000 1000000] [--hub N] [--workers 1 2] [--baseline COMMAND]
 
-It runs a tenth of the size, the same with a hub, and the whole size.
+`--hub` gives one node that many more neighbours. `--workers` runs on Dask instead, on loopback,
+with one thread in each worker and in the run's own process, whose cost alone is in `cpu_seconds`
+and `peak_gb`. `estimated` is the mean confidence of the matches, and `listed` their precision.
 """
 
+import logging
+import os
 import tempfile
 from pathlib import Path
+from unittest import mock
+
+import polars as pl
 
 from alignkit.io.datasets import BenchmarkOptions
 from alignkit.io.datasets.generate import power_law_pair
@@ -14,23 +21,42 @@ from alignkit.io.datasets.protocol import split
 from benchmarks import harness
 
 
+def on_workers(task: harness.Task, out: Path, workers: int) -> dict[str, float]:
+    from distributed import LocalCluster
+
+    where = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
+    with (
+        mock.patch.dict(os.environ, OMP_NUM_THREADS="1", POLARS_MAX_THREADS="1"),
+        LocalCluster(n_workers=workers, threads_per_worker=1, **where) as cluster,
+    ):
+        return harness.run_alignkit(task, out, "--cluster", cluster.scheduler_address)
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--nodes", type=int, default=1_000_000)
-    parser.add_argument("--hub", type=int, default=100_000)
-    arguments = parser.parse_args()
+    parser.add_argument("--nodes", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--hub", type=int, default=0)
+    parser.add_argument("--workers", type=int, nargs="+", default=[0])
+    arguments, rows = parser.parse_args(), []
     protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
-    tenth, rows = arguments.nodes // 10, []
-    for nodes, hub in ((tenth, 0), (tenth, arguments.hub), (arguments.nodes, 0)):
+    for nodes in arguments.nodes:
         with tempfile.TemporaryDirectory() as scratch:
-            folder, size = Path(scratch), {"nodes": f"{nodes:,}", "hub": f"{hub:,}"}
-            inputs = split(power_law_pair(nodes, 5 * nodes, hub=hub), protocol, 0)
-            task = harness.write_task(inputs, folder)
+            inputs = split(power_law_pair(nodes, 5 * nodes, hub=arguments.hub), protocol, 0)
+            task = harness.write_task(inputs, Path(scratch))
             del inputs
-            rows.append(size | {"tool": "robust"} | harness.run_alignkit(task, folder / "run"))
-            if arguments.baseline and nodes == tenth and not hub:
-                found = harness.run_baseline(arguments.baseline, task, folder / "baseline")
-                rows.append(size | {"tool": "baseline"} | found)
+            found = {}
+            for count in arguments.workers:
+                out = Path(scratch, f"robust, {count} workers" if count else "robust")
+                found[out] = (
+                    on_workers(task, out, count) if count else harness.run_alignkit(task, out)
+                )
+            if arguments.baseline:
+                out = Path(scratch, "baseline")
+                found[out] = harness.run_baseline(arguments.baseline, task, out)
+            for out, figures in found.items():
+                matches = pl.read_csv(out / "matches.tsv", separator="\t", quote_char=None)
+                estimated = {"estimated": matches["confidence"].mean()}
+                rows.append({"nodes": f"{nodes:,}", "tool": out.name} | figures | estimated)
     harness.print_table(rows)
 
 
