@@ -23,10 +23,10 @@ def contributions(fold: Fold, model: Model, probabilities: SparseScores) -> Cont
     sources, targets = evidence.candidates.sources, evidence.candidates.targets
     own = probabilities.transposed() if setting.turned else probabilities
     best = own.top(HYPER.explained_candidates)
-    numbered = SparseScores(setting.shape, sources, targets, np.arange(len(sources), dtype=float))
-    places = numbered.at(*(best.sources, best.targets)[setting.order])
+    wanted = np.isfinite(best.at(*(sources, targets)[setting.order]))
     seed_rows = evidence.rows(setting.places.seeds)
-    rows = np.union1d(places[places >= 0].astype(np.int64), seed_rows)
+    wanted[seed_rows] = True
+    rows = np.flatnonzero(wanted)
 
     groups = [feature.group for feature in setting.features.values()]
     names = list(dict.fromkeys(groups))

@@ -54,6 +54,8 @@ class Inference(NamedTuple):
         return self._replace(probabilities=probabilities, contributions=explained)
 
     def scaled(self, factors: Floats | float, cause: str) -> "Inference":
+        if np.all(factors == 1):
+            return self
         before = self.probabilities
         return self.revised(replace(before, values=factors * before.values), cause)
 

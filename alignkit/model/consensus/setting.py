@@ -132,8 +132,9 @@ def memory(problem: Problem, options: ConsensusOptions) -> dict[str, float]:
     """Peak bytes, from runs on generated graphs."""
     graphs = sorted(problem.graphs, key=lambda graph: len(graph.heads))
     pair = 100 + (0 if problem.fields is None else 36 + 12 * len(problem.fields.names))
-    fixed = 600.0 * sum(problem.shape) + 120 * sum(len(graph.heads) for graph in graphs)
-    return {"candidates": fixed + pair * options.candidates * graphs[0].size}
+    fixed = 200.0 * sum(problem.shape) + 80 * sum(len(graph.heads) for graph in graphs)
+    size = graphs[0].size
+    return {"candidates": fixed + pair * options.candidates * room_share(size) * size}
 
 
 def _hint(prior: Floats) -> Floats:

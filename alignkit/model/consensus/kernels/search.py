@@ -273,7 +273,7 @@ def _visit_members(slots: int, target: Slots, budget: int, scratch: _Scratch) ->
     for t in scratch.slots[:slots]:
         slot = target.table[t]
         if slot.level < limit:
-            for member in target.members[slot.first_member :][: min(slot.crowd, 16)]:
+            for member in target.members[slot.first_member :][: slot.crowd]:
                 prefetch(sums[member], 0)
                 prefetch(target.reach, member)
     for t in scratch.slots[:slots]:
