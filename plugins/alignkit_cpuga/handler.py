@@ -21,6 +21,8 @@ USABLE_PRIORS = 0.1, 0.5
 #: A stronger penalty does the same, by driving all weights to zero.
 MOST_DECAY = 0.15
 RANDOM_PAIRS = 2048
+#: With fewer fair seeds, the bound on the error of their scores' distribution exceeds 0.3.
+LEAST_FAIR = 20
 
 
 class Cpuga(NoiseHandler):
@@ -120,8 +122,16 @@ class Cpuga(NoiseHandler):
         threshold = self._threshold(scores, chances, evidence)
         passed = scores > threshold
         self.state["passed"] = torch.from_numpy(passed) | self.state.get("passed", False)
+        few = (
+            f"The noise handler 'cpuga' had only {evidence.fair.sum()} of the trusted pairs to "
+            "learn from, so its verdicts on the seeds are unsure. Give more with --trusted, or "
+            "set noise_handler=consensus, which needs none."
+        )
         return Judgement(
-            passed.astype(np.float32), chances, {"threshold": threshold, "prior": prior}
+            passed.astype(np.float32),
+            chances,
+            {"threshold": threshold, "prior": prior},
+            warnings=(few,) if evidence.fair.sum() < LEAST_FAIR else (),
         )
 
     def _estimate_prior(self, features: PairFeatures, fair: Mask) -> float:

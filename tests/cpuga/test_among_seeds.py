@@ -79,6 +79,7 @@ def test_a_seed_that_may_be_memorised_keeps_the_features_of_its_admission(memori
 
 
 @pytest.mark.parametrize("counts", [(1, 3, 3), (5, 0, 0), (20, 1, 0)])
-def test_a_handful_of_seeds_is_enough_to_run(counts):
-    chances = Planted(*counts).judged(Cpuga, unlabelled_pairs="seeds")[-1].probabilities
-    assert ((chances >= 0) & (chances <= 1)).all()
+def test_a_handful_of_seeds_is_enough_to_run_and_too_few_trusted_ones_are_told(counts):
+    last = Planted(*counts).judged(Cpuga, unlabelled_pairs="seeds")[-1]
+    assert ((last.probabilities >= 0) & (last.probabilities <= 1)).all()
+    assert any("--trusted" in text for text in last.warnings) == (counts[0] == 1)
