@@ -6,11 +6,13 @@ benchmark: {noise: 0.4, trusted_fraction: 0.5} # CPUGA's protocol
 
 encoder:
   name: gcn
+  dim: 400 # its authors' code has 200
   layers: 2
   functionality: true
-  margin: 3
-  negatives: 5
-  learning_rate: 0.05
+  margin: 4
+  negatives: 3
+  own_negatives: 2 # that code draws its five from both graphs
+  learning_rate: 0.08
 
 noise_handler: none
 sampler: uniform

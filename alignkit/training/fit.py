@@ -4,7 +4,7 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from alignkit.core.contracts import NoiseHandler, PseudoLabeler
 from alignkit.core.errors import Stopped
 from alignkit.core.problem import Problem
 from alignkit.core.signals import listening
+from alignkit.training.allocator import keeping_freed_memory
 from alignkit.training.checkpoint import previous
 from alignkit.training.columns import splits_columns
 from alignkit.training.contracts import Sampler, TrainableEncoder
@@ -91,6 +92,7 @@ def _train(
         listening(module.signals.append),
         leaving_group(),
         standing_in_for(1),
+        keeping_freed_memory() if kind == "cpu" else nullcontext(),
     ):
         trainer = Trainer(
             accelerator=kind,

@@ -14,6 +14,7 @@ from alignkit.core.errors import AlignkitError, Stopped
 from alignkit.core.signals import listen
 from alignkit.training import crew, trainer_state
 from alignkit.training.agreement import check_agreement
+from alignkit.training.allocator import release_freed_memory
 from alignkit.training.batches import Batches, expect_shape, stream
 from alignkit.training.columns import Columns, splits_columns
 from alignkit.training.contracts import Sampler, TrainableEncoder
@@ -167,6 +168,7 @@ class AlignmentModule(LightningModule):
 
     def _finish_round(self) -> None:
         self.columns.join()
+        release_freed_memory()  # or the gaps between the steps' blocks would add up
         loss, logged = self._summed_loss() / self.options.steps_per_round, self._take_logged()
         self.losses.zero_()
 

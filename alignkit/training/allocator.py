@@ -1,0 +1,38 @@
+"""Lets a step on a CPU reuse the memory of the step before it.
+
+glibc hands every large block back to the system, which then has to clear it again page by page. On
+large graphs that is a third of a step.
+"""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+TRIM_THRESHOLD, MMAP_THRESHOLD, MMAP_MAX = -1, -3, -4  # mallopt(3)
+KEEPING = {MMAP_MAX: 0, TRIM_THRESHOLD: -1}
+#: Any setting ends glibc's own tuning of the thresholds. These are the values at which that stops.
+USUAL = {MMAP_MAX: 2**16, MMAP_THRESHOLD: 2**25, TRIM_THRESHOLD: 2**26}
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+@contextmanager
+def keeping_freed_memory() -> Iterator[None]:
+    _set(KEEPING)
+    try:
+        yield
+    finally:
+        _set(USUAL)
+        release_freed_memory()
+
+
+def release_freed_memory() -> None:
+    if _glibc:
+        _glibc.malloc_trim(ctypes.c_size_t(0))
+
+
+def _set(settings: dict[int, int]) -> None:
+    if _glibc:
+        for parameter, value in settings.items():
+            _glibc.mallopt(parameter, value)
