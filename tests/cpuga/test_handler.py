@@ -96,9 +96,10 @@ def test_refuses_to_start_without_trusted_pairs(name, tmp_path):
 
 
 @pytest.mark.slow
-def test_filtering_helps_on_the_demo(tmp_path):
+def test_filtering_helps_on_the_demo(tmp_path, shared_consensus):
+    small = {"encoder.dim": 64, "trainer.rounds": 7, "trainer.rejoin_rounds": 2}
     metrics = {
-        name: alignkit.train("cpuga", [f"noise_handler={name}"], out=tmp_path / name).metrics
+        name: alignkit.train("cpuga", small | {"noise_handler": name}, out=tmp_path / name).metrics
         for name in ("cpuga", "none", "trusted_only")
     }
     cpuga, everything, trusted = (found["matches"] for found in metrics.values())
