@@ -68,6 +68,12 @@ def test_words_meet_in_any_order_and_through_wordnet(embedded, matrix):
     assert (2, 2) in zip(best.sources, best.targets, strict=True)
 
 
+def test_wordnet_need_not_know_any_word(embedded):
+    similarity = compared(Senses, ["犬", "马"], ["собака", "犬"])
+    assert not len(similarity.top(1))
+    assert similarity.at(np.array([0]), np.array([1])) == pytest.approx(1)
+
+
 def test_kindred_words_meet_where_the_model_sees_nothing(embedded, matrix):
     values = matrix(compared(Senses, ["persona", "comida"], ["personne", "comité"]))
     assert values[0, 0] == pytest.approx(6 / 8)

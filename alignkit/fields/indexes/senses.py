@@ -85,8 +85,8 @@ def _rare_senses(one: Lexicon) -> pl.DataFrame:
     nodes = np.r_[one.owners, np.repeat(one.owners, np.diff(one.firsts))]
     senses = np.r_[one.whole_senses, one.senses[one.words]]
     row, column = np.nonzero(senses >= 0)
-    table = pl.DataFrame({"node": nodes[row], "value": senses[row, column], "weight": 1.0})
-    return table.unique().sort("node", "value")
+    table = pl.DataFrame({"node": nodes[row], "value": senses[row, column]})
+    return table.unique().sort("node", "value").with_columns(weight=1.0)
 
 
 @kernel
