@@ -10,6 +10,7 @@ and `peak_gb`. `estimated` is the mean confidence of the matches, and `listed` t
 import logging
 import os
 import tempfile
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -22,14 +23,17 @@ from benchmarks import harness
 
 
 def on_workers(task: harness.Task, out: Path, workers: int) -> dict[str, float]:
-    from distributed import LocalCluster
+    from distributed import Client, LocalCluster
 
     where = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
     with (
         mock.patch.dict(os.environ, OMP_NUM_THREADS="1", POLARS_MAX_THREADS="1"),
         LocalCluster(n_workers=workers, threads_per_worker=1, **where) as cluster,
+        Client(cluster) as client,
     ):
-        return harness.run_alignkit(task, out, "--cluster", cluster.scheduler_address)
+        before = sum(client.run(time.process_time).values())
+        found = harness.run_alignkit(task, out, "--cluster", cluster.scheduler_address)
+        return found | {"workers' seconds": sum(client.run(time.process_time).values()) - before}
 
 
 def main() -> None:
