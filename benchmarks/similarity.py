@@ -14,7 +14,7 @@ import alignkit
 from benchmarks.harness import print_table
 
 TEXT = ("dbp15k/fr_en", "dbp15k/ja_en", "dbp15k/zh_en", "networks/ACM-DBLP_0.2")
-SEMANTIC = ("dbp15k/ja_en", "dbp15k/zh_en")
+SEMANTIC = ("dbp15k/zh_en",)
 
 
 def figures(run: alignkit.Run) -> dict[str, float]:

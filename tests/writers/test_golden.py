@@ -11,7 +11,7 @@ from alignkit.results.merged.schema import completed, corresponding
 
 SCHEMA = [
     {"name": "name", "columns": {"crm": ["first", "last"], "shop": ["name"], "web": ["who"]}},
-    {"name": "changed", "columns": {"crm": ["updated"], "shop": ["seen"]}},
+    {"name": "updated / seen", "columns": {"crm": ["updated"], "shop": ["seen"]}},
 ]
 
 
@@ -45,7 +45,7 @@ def test_the_default_takes_the_commonest_and_then_the_most_complete(merge):
     assert first == {
         "entity": 0,
         "name": "A. Léger",
-        "changed": "2021-03-04",
+        "updated": "2021-03-04",
         "city": "Bath Spa",
         "email": "old@a.example",
         "entity_2": "person",

@@ -58,6 +58,7 @@ def completed(known: Iterable[GoldenField], present: Mapping[str, list[str]]) ->
     named, taken = [], {"entity"}
     for name, columns in fields:
         fewest = min(columns.values(), key=len)
+        name = "" if re.search(" [/+] ", name) else name  # `dob / born` is no name for a column
         name = stem = name or "_".join(map(local_name, fewest)) or "field"
         number = 1
         while name.lower() in taken:
