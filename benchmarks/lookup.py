@@ -17,7 +17,7 @@ import polars as pl
 
 import alignkit
 from benchmarks.harness import measure, print_table
-from benchmarks.records import people, spoiled
+from benchmarks.people import people, spoiled
 from benchmarks.suite.cases import Link, f1, read
 from benchmarks.suite.tasks import groups
 

@@ -1,6 +1,8 @@
-"""Links two tables with Splink 5, set up for each as its guide suggests. It needs no alignkit.
+"""Runs Splink 5, set up for each data set as its guide suggests. It needs no alignkit.
 
-python benchmarks/splink_setup.py people-10|dblp-acm A.csv B.csv OUT
+python benchmarks/splink_setup.py people-10|dblp-acm|generated A.csv [B.csv] OUT
+
+With one table, it finds the duplicates.
 """
 
 import sys
@@ -38,11 +40,26 @@ def papers():
     return comparisons, blocks, [block_on("title", "year")], ("substr(title, 1, 12)", "authors")
 
 
-def main(name: str, source: str, target: str, out: str) -> None:
-    comparisons, blocks, sure, trained_on = {"people-10": people, "dblp-acm": papers}[name]()
+def generated():
+    comparisons = [
+        compare.JaroWinklerAtThresholds("name", [0.92, 0.8]),
+        compare.LevenshteinAtThresholds("born", [1]),
+        *(compare.LevenshteinAtThresholds(c, [1]) for c in ("street", "town", "phone")),
+    ]
+    blocks = ("phone", "street", ("name", "born"), ("born", "town"))
+    return comparisons, blocks, [block_on("name", "born")], ("phone", ("name", "born"))
+
+
+def on(columns: str | tuple[str, ...]):
+    return block_on(columns) if isinstance(columns, str) else block_on(*columns)
+
+
+def main(name: str, *paths: str) -> None:
+    setups = {"people-10": people, "dblp-acm": papers, "generated": generated}
+    (comparisons, blocks, sure, trained_on), (*files, out) = setups[name](), paths
     connection = duckdb.connect()
     api, tables = DuckDBAPI(connection), []
-    for side, path in (("a", source), ("b", target)):
+    for side, path in zip("ab", files, strict=False):
         connection.execute(
             f"create table {side} as select id, lower(columns(* exclude id)) "
             "from read_csv(?, all_varchar = true)",
@@ -50,21 +67,26 @@ def main(name: str, source: str, target: str, out: str) -> None:
         )
         tables.append(api.register(side))
     settings = SettingsCreator(
-        "link_only",
+        "link_only" if len(files) > 1 else "dedupe_only",
         comparisons=comparisons,
-        blocking_rules_to_generate_predictions=list(map(block_on, blocks)),
+        blocking_rules_to_generate_predictions=list(map(on, blocks)),
         unique_id_column_name="id",
     )
     linker = Linker(tables, settings, log_level="ERROR")
     linker.training.estimate_probability_two_random_records_match(sure, recall=0.9)
     linker.training.estimate_u_using_random_sampling(max_pairs=1e6, seed=0)
-    for column in trained_on:
-        linker.training.estimate_parameters_using_expectation_maximisation(block_on(column))
-    pairs = linker.inference.predict(threshold_match_probability=0.5).as_record_list()
+    for columns in trained_on:
+        linker.training.estimate_parameters_using_expectation_maximisation(on(columns))
+    predicted = linker.inference.predict(threshold_match_probability=0.5)
+    if len(files) == 1:
+        found = linker.clustering.cluster_pairwise_predictions_at_threshold(predicted, 0.5)
+        rows = found.as_duckdbpyrelation().select("cluster_id as entity, id as node")
+        rows.write_csv(str(Path(out, "entities.tsv")), sep="\t")
+        return
 
+    pairs = predicted.as_duckdbpyrelation().order("match_weight desc").select("id_l, id_r")
     taken, lines = set(), ["source\ttarget"]
-    for pair in sorted(pairs, key=lambda pair: -pair["match_weight"]):  # one to one, as alignkit is
-        ends = pair["id_l"], pair["id_r"]
+    for ends in pairs.fetchall():  # one to one, as alignkit is
         if taken.isdisjoint(enumerate(ends)):
             taken.update(enumerate(ends))
             lines.append("\t".join(ends))

@@ -79,9 +79,13 @@ class Graph:
         """Each id's node number."""
         return {name: node for node, name in enumerate(self.ids)}
 
+    @cached_property
+    def id_column(self) -> pl.Series:
+        return pl.Series(self.ids, dtype=pl.String)
+
     def numbers_of(self, ids: pl.Series | list[str]) -> Ints:
         """Each id's node number, or -1 for a null or an unknown id."""
-        known = pl.DataFrame({"id": self.ids}, {"id": pl.String}).with_row_index("node")
+        known = self.id_column.to_frame("id").with_row_index("node")
         wanted = pl.DataFrame({"id": ids}, {"id": pl.String})
         found = wanted.join(known, "id", "left", maintain_order="left")
         return found["node"].cast(pl.Int64).fill_null(-1).to_numpy()
@@ -144,11 +148,6 @@ def canonical(graph: Graph, side: int) -> Graph:
         edges = pool.submit(_distinct_edges, graph, number, kind_number)
         shuffled = ids.gather(order).to_list()
     heads, tails, kinds, weights = edges.result()
-
-    def renumbered(table: pl.DataFrame) -> pl.DataFrame:
-        moved = table.with_columns(node=pl.Series(number[table["node"].to_numpy()]))
-        return moved.unique(maintain_order=True).sort("node", maintain_order=True)
-
     return replace(
         graph,
         ids=shuffled,
@@ -157,13 +156,29 @@ def canonical(graph: Graph, side: int) -> Graph:
         kinds=kinds,
         relations=relations,
         weights=weights,
-        labels=renumbered(graph.labels),
-        literals=renumbered(graph.literals).sort(*LITERALS),
-        written=renumbered(graph.written).sort(*LITERALS),
-        types=renumbered(graph.types).sort(*TYPES),
+        labels=_renumbered(graph.labels, number),
+        literals=_renumbered(graph.literals, number, "key", "value"),
+        written=_renumbered(graph.written, number, "key", "value"),
+        types=_renumbered(graph.types, number, "type"),
         features=None if graph.features is None else graph.features[order].astype(np.float32),
         input_order=number,
     )
+
+
+def _renumbered(table: pl.DataFrame, number: Ints, *by: str) -> pl.DataFrame:
+    """Each row once, sorted by node and then `by` some columns. Most need only the first."""
+    nodes, names = (
+        number[table["node"].to_numpy()],
+        table[by[0]].unique().sort() if by else pl.Series(),
+    )
+    keys = nodes.astype(np.int64) * max(len(names), 1)
+    if len(names) > 1:
+        keys += table[by[0]].cast(pl.Enum(names)).to_physical().to_numpy()
+    keys, order = _sorted_with_order(keys, int(keys.max(initial=0)).bit_length())
+    moved = table.drop("node")[order].with_columns(node=nodes[order]).select(table.columns)
+    if (keys[1:] != keys[:-1]).all():
+        return moved
+    return moved.unique(maintain_order=True).sort("node", *by, maintain_order=True)
 
 
 def _alphabetical(ids: pl.Series) -> Ints:

@@ -36,11 +36,19 @@ def grouped(pairs: Ints) -> tuple[Ints, Ints]:
 
 def rows_of(pairs: Ints, table: Ints) -> Ints:
     """(P,) the row of `table`, whose rows are distinct, that equals each pair; or -1."""
-    wanted, keys = _keys(pairs), _keys(table)
-    order = np.append(np.argsort(keys), -1)
-    keys = np.append(keys[order[:-1]], np.iinfo(np.int64).max)
-    found = np.searchsorted(keys, wanted)
-    return np.where(keys[found] == wanted, order[found], -1)
+    order = np.append(np.argsort(_keys(table)), -1)
+    return order[SortedPairs(table[order[:-1]]).rows_of(pairs)]
+
+
+class SortedPairs:
+    """Distinct pairs in order, in which many are to be found."""
+
+    def __init__(self, pairs: Ints) -> None:
+        self.keys = np.append(_keys(pairs), np.iinfo(np.int64).max)
+
+    def rows_of(self, pairs: Ints) -> Ints:
+        found = np.searchsorted(self.keys, wanted := _keys(pairs))
+        return np.where(self.keys[found] == wanted, found, -1)
 
 
 def pairs_within(groups: Ints) -> Ints:

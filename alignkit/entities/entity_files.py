@@ -123,8 +123,7 @@ def located(pairs: pl.DataFrame, collection: Collection) -> Ints:
     """(P, 2) the node that each `source` and `target` names, or -1 unless there is just one."""
     ids = collection.nodes["node"]
     iris = pl.concat(
-        curies.expand(pl.Series(graph.ids, dtype=pl.String), graph.prefixes)
-        for graph in collection.graphs.values()
+        curies.expand(graph.id_column, graph.prefixes) for graph in collection.graphs.values()
     )
     qualified, numbers = collection.nodes["graph"] + ":" + ids, np.arange(collection.size)
     spellings = (pl.DataFrame({"id": text, "node": numbers}) for text in (qualified, ids, iris))

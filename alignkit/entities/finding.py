@@ -21,6 +21,8 @@ from alignkit.entities.previous import PreviousMerge
 from alignkit.fields.agglomeration import Barriers, components
 from alignkit.fields.fit import BASE_RATE, CONFLICTS, LEARNT, LOOK_ALIKES
 from alignkit.fields.grouping import Grouping, Known
+from alignkit.fields.large.sifted import by_keys_first, surveyed
+from alignkit.fields.options import FieldOptions
 from alignkit.fields.rules import Rules, check_compared
 from alignkit.fields.stored import StoredModel
 from alignkit.fields.survey import Survey
@@ -79,8 +81,20 @@ def _has_only_foreign_keys(graph: Graph) -> bool:
 
 
 def merge_tables(inputs: MergeInputs, recipe: Recipe, registry: Registry, refit: bool) -> Merged:
+    previous = inputs.previous
+    stored = None if previous is None or refit else _still_valid(previous, inputs.known, recipe)
+
+    def attempt(options: FieldOptions) -> Merged:
+        own = recipe.model_copy(update={"fields": options})
+        return _merged(inputs, own, registry, refit, stored)
+
+    return by_keys_first(attempt, recipe.fields)
+
+
+def _merged(
+    inputs: MergeInputs, recipe: Recipe, registry: Registry, refit: bool, stored: StoredModel | None
+) -> Merged:
     collection, known, previous = inputs.collection, inputs.known, inputs.previous
-    stored = None if previous is None or refit else _still_valid(previous, known, recipe)
     settled = _settled(previous) if previous and stored else None
     told = Known(known.trusted, known.forbidden, known.answered, known.seeds, known.prior)
     survey = _survey(
@@ -98,8 +112,8 @@ def merge_tables(inputs: MergeInputs, recipe: Recipe, registry: Registry, refit:
     hints = np.nan_to_num(hints - np.nansum(hints) / max(np.isfinite(hints).sum(), 1))
     possible = survey.allows(*known.seeds.T)
     given = Known(trusted, known.forbidden, known.answered, known.seeds[possible], hints[possible])
-    grouping = Grouping(survey, given, settled)
-    found = grouping.applied(stored.fits[0]) if stored else grouping.fitted()
+    grouping = Grouping(survey, given, settled, stored.fits[0] if stored else None)
+    found = grouping.entities()
 
     confidence = rounded(found.confidence.clip(0, 1))
     names = [BASE_RATE, *(one.name for one in survey.comparisons), LOOK_ALIKES, CONFLICTS]
@@ -149,13 +163,13 @@ def merge_runs(
     for at in repeating:
         graph, none = collection.graphs[collection.names[at]], known.trusted[:0]
         survey = Survey([graph], [True], none, comparators_of(recipe, registry), recipe.fields)
-        found = Grouping(survey, Known(none, none, none, none, np.empty(0))).fitted()
+        found = Grouping(survey, Known(none, none, none, none, np.empty(0))).entities()
         same = np.diff(found.groups[found.pairs])[:, 0] == 0
         sure = np.where(
             same, found.confidence[found.pairs].min(1), found.probability.clip(max=0.49)
         )
         within.append(Links(found.pairs + collection.starts[at], sure, collection.owner))
-    rules, schema = Rules([], [], type(recipe.fields)()), []
+    rules, schema = Rules([], {}, FieldOptions()), []
     if recipe.fields.never_differ or recipe.fields.within or recipe.fields.same_if:
         told = Known(known.trusted, known.forbidden, known.answered, known.seeds, known.prior)
         survey = _survey(collection, known, recipe, registry, told)
@@ -183,7 +197,7 @@ def _survey(
     stored: StoredModel | None = None,
     settled: Ints | None = None,
 ) -> Survey:
-    return Survey(
+    return surveyed(
         list(collection.graphs.values()),
         list(~known.single),
         np.r_[told.trusted, told.seeds],

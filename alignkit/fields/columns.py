@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
+from alignkit.arrays import Ints
 from alignkit.core.graph import Graph
 from alignkit.fields.contract import VALUES
 from alignkit.fields.names import IRI, LONGEST, id_names
@@ -41,13 +42,19 @@ class Columns:
     Attributes:
         tables: as in `Field`, by the key of the column or property.
         label: the key of the table that holds the labels and their synonyms, if there are any.
-        left_out: why each other column is not compared.
+        left_out: why each other column is not compared. Some rows of a graph are told that.
         row_keys: a database's primary keys, in which duplicates differ.
     """
 
-    def __init__(self, graph: Graph, options: FieldOptions, repeats: bool = False) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        options: FieldOptions,
+        repeats: bool = False,
+        left_out: dict[str, str] | None = None,
+    ) -> None:
         labels, values = labels_and_values(graph)
-        self.left_out: dict[str, str] = {}
+        self.left_out, self.options = dict(left_out or {}), options
         self.keys = [*labels["key"].unique(maintain_order=True), *values["key"].unique().sort()]
         kept = []
         for table in labels, values:
@@ -55,7 +62,7 @@ class Columns:
             for (name,), rows in parts.items():
                 if any(same_key(name, ignored) for ignored in options.ignore):
                     self.left_out[name] = "in fields.ignore"
-                elif any(same_key(name, k) for k in options.named):
+                elif left_out is not None or any(same_key(name, k) for k in options.named):
                     continue
                 elif is_serial(rows):
                     self.left_out[name] = SERIAL
@@ -67,6 +74,23 @@ class Columns:
         self.label: str | None = next(iter(kept[0]), None)
         if self.label is not None:
             self.tables[self.label] = labels.filter(key.is_in(list(kept[0])))
+
+    @property
+    def labels(self) -> pl.DataFrame:
+        return self.tables[self.label] if self.label else VALUES.to_frame()
+
+    @property
+    def may_count(self) -> list[str]:
+        """The columns that could be serial in a graph of which these are some rows."""
+        free = (k for k in self.tables if not any(same_key(k, n) for n in self.options.named))
+        return [name for name in free if _numbered(self.tables[name]["text"])]
+
+    def hashes(self, name: str, size: int) -> Ints:
+        """(size,) for each node's first value in a column, or 0."""
+        table = self.tables.get(name, VALUES.to_frame()).filter(node.is_first_distinct())
+        values = np.zeros(size, np.uint64)
+        values[table["node"].to_numpy()] = table["text"].hash()
+        return values
 
     def find(self, name: str) -> str | None:
         return next((k for k in self.tables if same_key(name, k)), None)
@@ -125,15 +149,19 @@ def neighbour_names(graph: Graph, labels: pl.DataFrame, by_relation: bool) -> pl
 
 def is_serial(table: pl.DataFrame) -> bool:
     """Whether values only count rows, as 1, 2, 3 or Customer 1, Customer 2 do."""
-    texts = table["text"]
-    if len(texts) < FEWEST_SERIAL or not texts.head(FEWEST_SERIAL).str.contains(r"\d").all():
-        return False
-    texts = texts.str.strip_suffix(".0")
-    if texts.str.replace(r"\d+", "0").n_unique() > 1 or not texts.is_unique().all():
+    if not _numbered(texts := table["text"]):
         return False
     numbers = texts.str.extract(r"(\d+)").cast(pl.Float64)
     first, last = numbers.min(), numbers.max()
     return bool(first <= 2 and last < 1.1 * len(numbers))  # type: ignore[operator]
+
+
+def _numbered(texts: pl.Series) -> bool:
+    """Whether they all differ, and only in one number."""
+    if len(texts) < FEWEST_SERIAL or not texts.head(FEWEST_SERIAL).str.contains(r"\d").all():
+        return False
+    texts = texts.str.strip_suffix(".0")
+    return texts.str.replace(r"\d+", "0").n_unique() == 1 and texts.is_unique().all()
 
 
 def _are_ids(table: pl.DataFrame, graph: Graph) -> bool:

@@ -6,13 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import AlignkitError
 from alignkit.fields.contract import Comparator, Field, State
-from alignkit.search import Similarity
+from alignkit.search import Similarity, SparseScores
 
 #: These are slow, and have nothing to add where the spelling is less alike than `UNLIKE`.
 REFINING, UNLIKE = ("words", "parts"), 0.1
+
+
+class _Missing(Similarity):
+    def at(self, sources: Ints, targets: Ints) -> Floats:
+        return np.full(len(sources), -np.inf, np.float32)
+
+    def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
+        raise NotImplementedError
+
+
+MISSING = _Missing()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +83,25 @@ def compare(
                 title, field.name, similarity, comparator.proposes, description, state, values
             )
         )
+    return made
+
+
+def restored(
+    descriptions: list[dict[str, Any]],
+    states: Mapping[tuple[str, str], State],
+    comparators: Mapping[str, Comparator],
+    fields: Mapping[str, Field],
+) -> list[Comparison]:
+    """A fitted model's comparisons of other nodes, which lack the fields that are not given."""
+    made = []
+    for one in descriptions:
+        similarity = None
+        if (field := fields.get(one["field"])) is not None:
+            comparator = comparators[one["comparator"]]
+            index = comparator.index(field, states[field.name, one["comparator"]])
+            similarity = comparator.query(index, index)
+        similarity = MISSING if similarity is None else similarity
+        made.append(Comparison(one["name"], one["field"], similarity, False, one, {}))
     return made
 
 

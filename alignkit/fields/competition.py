@@ -15,6 +15,8 @@ def marginals(rows: Ints, columns: Ints, log_odds: Floats) -> Floats:
     odds = np.exp(np.minimum(log_odds, KNEE), dtype=float) * (
         1 + np.maximum(log_odds - KNEE, 0) ** 2
     )
+    if np.bincount(columns).max() == 1:  # as where a record may join any entity
+        return odds / (1 + np.bincount(rows, odds))[rows]
     start = np.r_[0, np.cumsum(np.bincount(rows))]
     by_row = compete(start, columns.astype(np.int32), odds, int(columns.max()) + 1).probability
     return by_row / np.maximum(np.bincount(columns, by_row), 1)[columns]

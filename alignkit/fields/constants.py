@@ -36,7 +36,7 @@ FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.95, 70
 RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.025, 9.0, 0.16
 """A node's relatives in one spacing at that level, and the spacings over which they thin out. They
 also grow rare towards full agreement, with the square of their distance from it plus the third."""
-STRANGERS = 3
+STRANGERS = 7
 """A pair is no surer than its score makes it against strangers. Scores understate, so that bound
 counts by this power of the share of nodes without a partner, and vanishes where all have one."""
 

@@ -4,11 +4,9 @@ They would otherwise split a node's probability, and pass for each other's rival
 """
 
 import numpy as np
-import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.fields import constants
-from alignkit.fields.comparisons import similarities
 from alignkit.fields.competition import is_best
 from alignkit.fields.fit import Fit
 from alignkit.fields.mixture import Rivals
@@ -39,7 +37,7 @@ def lesser_copies(survey: Survey, fit: Fit, pairs: Ints, scores: Floats, seeded:
         chosen[nodes[first]] = others[first]
         rows = np.flatnonzero(leads & ~first)
         ends = chosen[nodes[rows]], others[rows]
-        alike = similarities(survey.comparisons, *ends)
+        alike = survey.similarities(*ends)
         score, full = fit.weights.scores(Agreement(alike, np.zeros_like(alike)))
         same = (score > constants.LOOSELY_ALIKE * full) & ~_differ_elsewhere(survey, *ends)
         found[rows] |= same & (conflicts.costs(alike, fit.conflicts).sum(1) > np.log(0.5))
@@ -49,15 +47,6 @@ def lesser_copies(survey: Survey, fit: Fit, pairs: Ints, scores: Floats, seeded:
 def _differ_elsewhere(survey: Survey, ours: Ints, theirs: Ints) -> Mask:
     """Whether two records of one graph differ in a category that the other graph lacks."""
     differ = np.zeros(len(ours), bool)
-    for at, columns in enumerate(survey.columns if len(ours) else ()):
-        for key in columns.tables.keys() - {
-            key for one in survey.schema for key in one.columns[at]
-        }:
-            table = columns.tables[key].filter(pl.col("node").is_first_distinct())
-            if 2 * table["text"].n_unique() < table.height:
-                values = np.zeros(len(survey.owner), np.uint64)
-                values[table["node"].to_numpy() + survey.starts[at]] = table["text"].hash()
-                differ |= (values[ours] != values[theirs]) & (
-                    np.minimum(values[ours], values[theirs]) > 0
-                )
+    for values in survey.unpaired if len(ours) else ():
+        differ |= (values[ours] != values[theirs]) & (np.minimum(values[ours], values[theirs]) > 0)
     return differ

@@ -25,15 +25,15 @@ from alignkit.fields.agglomeration import (
     history,
     summed,
 )
-from alignkit.fields.comparisons import similarities
 from alignkit.fields.competition import marginals
 from alignkit.fields.fit import Fit, usual_similarities
-from alignkit.fields.linking import STEPS
+from alignkit.fields.large.sifted import Sifted
+from alignkit.fields.linking import LAST_STEPS, STEPS
 from alignkit.fields.mixture import Rivals
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
 from alignkit.fields.teaching import Decisions, nudged
-from alignkit.fields.weights import Agreement, Training, agreement, rarities
+from alignkit.fields.weights import Agreement, Training, agreement
 
 RANDOM_PAIRS = 20_000
 #: How many answers the joins that were not asked about are worth. Later joins rest on earlier ones,
@@ -92,16 +92,24 @@ class Entities:
 class Grouping:
     """`settled` (N,) has the earlier entity of each node that is to stay in it, or else -1.
 
-    The model is fitted as if there were no answers. They count when it is applied.
+    The model is fitted as if there were no answers. They count when it is applied. A `stored` fit
+    is applied as it is.
     """
 
-    def __init__(self, survey: Survey, known: Known, settled: Ints | None = None) -> None:
-        self.survey, self.size = survey, len(survey.owner)
+    def __init__(
+        self, survey: Survey, known: Known, settled: Ints | None = None, stored: Fit | None = None
+    ) -> None:
+        self.survey, self.size, self.stored = survey, len(survey.owner), stored
         self.vouched = np.bincount(known.trusted.ravel(), minlength=self.size) > 0
         self.known = known.of_first_copies(survey.distinct) or known
         known = known.unanswered(self.size)
         self.conflicts, self.noise = Conflicts(survey.comparisons), SeedNoise()
         self.counted = survey.distinct == np.arange(self.size)
+        self.population, self.sampled = sum(survey.population), None
+        # In a sample, the other nodes are there only as candidates.
+        self.judged = self.counted & (survey.asking | (self.population == self.size))
+        if isinstance(survey, Sifted):
+            self.sampled = _fitted_to_sample(survey, known, stored)
         single = np.where(survey.repeats[survey.owner], -1, survey.owner)
         values, joined = list(survey.rules.parting.values()), known.trusted
         if settled is not None:
@@ -114,19 +122,29 @@ class Grouping:
         self.similarity = np.empty((0, len(survey.comparisons)), np.float32)
         self._add(np.r_[survey.candidates, known.seeds])
 
-    def fitted(self) -> Entities:
+    def entities(self) -> Entities:
+        if self.stored:
+            return self._applied(self.stored)
+        if self.sampled:
+            scores = self.sampled.weights.scores(self._agreement())
+            self._start_loosely(*scores)
+            self._join(self.sampled, self._sums(self.sampled, *scores, self._rivals(scores[0])))
+            fit = self._refitted(self.sampled, *scores)[0]
+        else:
+            fit = self._fitted()
+        usual = usual_similarities(self.similarity, 1.0 * self._together(self.pairs))
+        return self._applied(replace(fit, usual=usual), started=True)
+
+    def _fitted(self) -> Fit:
         survey, rng = self.survey, np.random.default_rng(0)
         random = survey.allowed_of(survey.distinct[rng.integers(self.size, size=(RANDOM_PAIRS, 2))])
-        unlike, fields = (
-            similarities(survey.comparisons, *random.T),
-            [one.field for one in survey.comparisons],
-        )
+        unlike, fields = survey.similarities(*random.T), [one.field for one in survey.comparisons]
+        judged, others = self.judged.sum(), self.population - (~self.counted).sum()
 
         def training() -> Training:
             strangers = ~among(random, self.pairs) & ~self._together(random)
-            return Training(
-                fields, self._agreement(), unlike[strangers], self.counted.sum() ** 2 / 2
-            )
+            total = judged * (others - judged / 2)
+            return Training(fields, self._agreement(), unlike[strangers], total)
 
         fit = Fit.first(training().weights(), len(self.conflicts.columns), 1.0)
         for done in range(constants.ROUNDS):
@@ -144,12 +162,9 @@ class Grouping:
             for _ in range(1 + (done == constants.ROUNDS - 1)):
                 fit, sums = self._refitted(fit, *scores)
                 self._join(fit, sums)
-        fit = replace(
-            fit, usual=usual_similarities(self.similarity, 1.0 * self._together(self.pairs))
-        )
-        return self.applied(fit, started=True)
+        return fit
 
-    def applied(self, fit: Fit, started: bool = False) -> Entities:
+    def _applied(self, fit: Fit, started: bool = False) -> Entities:
         """The entities under a finished fit."""
         self._add(self.known.answered)
         pairs = self._agreement()
@@ -217,12 +232,12 @@ class Grouping:
         pairs = distinct(pairs[~among(pairs, self.pairs)])
         self.pairs = np.r_[self.pairs, pairs]
         self.similarity = np.asfortranarray(
-            np.r_[self.similarity, similarities(self.survey.comparisons, *pairs.T)]
+            np.r_[self.similarity, self.survey.similarities(*pairs.T)]
         )
 
     def _agreement(self) -> Agreement:
         members = np.bincount(self.groups, self.counted)[self.groups]
-        self.rarity = rarities(self.survey.comparisons, self.counted / np.maximum(members, 1))
+        self.rarity = self.survey.rarities(self.counted / np.maximum(members, 1))
         return agreement(self.similarity, self.rarity, *self.pairs.T)
 
     def _between_groups(self, rng: np.random.Generator) -> Ints:
@@ -248,7 +263,9 @@ class Grouping:
             )
 
         sums = np.c_[
-            np.ones(len(scores), np.float32), scores, np.maximum(full, np.log(self.size, dtype="f"))
+            np.ones(len(scores), np.float32),
+            scores,
+            np.maximum(full, np.log(self.population, dtype="f")),
         ]
         self.groups = agglomerate(self.start, self.pairs, sums, judge, self.barriers)
 
@@ -259,7 +276,7 @@ class Grouping:
             np.c_[nodes, others], np.repeat(np.c_[np.ones_like(scores), scores], 2, 0)
         )
         means, foreign = sums[:, 1] / sums[:, 0], self.groups[ends[:, 0]] != ends[:, 1]
-        rivals = Rivals.of(self.size, ends[foreign, 0], means[foreign])
+        rivals = Rivals.of(self.size, ends[foreign, 0], means[foreign]).beside(self.survey.unscored)
         # A record that met only its own entity has the rivals that its fellows met.
         met, sums, _ = summed(np.c_[self.groups[ends[foreign, 0]], ends[foreign, 1]], sums[foreign])
         shared = Rivals.of(self.size, met[:, 0], sums[:, 1] / sums[:, 0]).best[self.groups]
@@ -283,7 +300,7 @@ class Grouping:
         sums[:, CONFLICT : CONFLICT + width] = self.conflicts.costs(self.similarity, fit.conflicts)
         sums[:, CONFLICT + width :] = ~np.isnan(self.similarity[:, self.conflicts.columns])
         if len(rows := rows_of(self.known.seeds, self.pairs)):
-            random = np.full(len(rows), 1 / self.size)
+            random = np.full(len(rows), 1 / self.population)
             chances = np.c_[
                 random, among(self.known.seeds, self.survey.candidates) / mixture.KEPT, random
             ]
@@ -312,11 +329,11 @@ class Grouping:
     ) -> Floats:
         """A conflict is averaged over the links that have the field, so a blank bridges nothing."""
         ratios = self._ratios(fit, sums) if ratios is None else ratios
-        odds = fit.log_odds(ratios, 1 / self.size)
-        full = np.maximum(sums[:, FULL], sums[:, LINKS] * np.log(self.size))
+        odds = fit.log_odds(ratios, 1 / self.population)
+        full = np.maximum(sums[:, FULL], sums[:, LINKS] * np.log(self.population))
         beyond, repeated = (
             sums[:, SCORE] / full - constants.HALFWAY,
-            fit.true_pairs / self.counted.sum(),
+            fit.true_pairs / self.judged.sum(),
         )
         odds += beyond * np.where(beyond > 0, constants.STEEPNESS * repeated, constants.CAUTION)
         if with_conflicts:
@@ -354,7 +371,8 @@ class Grouping:
             ((np.bincount(rows, hopeful) > 0) | (self.groups[ends[:, 0]] == ends[:, 1]))[rows]
         )
         ends, sums, _ = summed(both[kept], sums[kept // 2])
-        graph = self.barriers.single[ends[:, 0]]
+        if ((graph := self.barriers.single[ends[:, 0]]) < 0).all():
+            return ends, sums, np.arange(len(ends))
         slots = np.where(
             graph >= 0, ends[:, 1] * len(self.survey.graphs) + graph, -1 - np.arange(len(ends))
         )
@@ -362,13 +380,9 @@ class Grouping:
 
     def _refitted(self, fit: Fit, scores: Floats, full: Floats) -> tuple[Fit, Floats]:
         rivals = self._rivals(scores)
-        fit = replace(
-            fit,
-            spacing=rivals[0].spacing(self.counted),
-            shares=mixture.EVEN,
-            base_rate=0.0,
-            true_pairs=self.counted.sum() / 2,
-        )
+        if not self.sampled:
+            spacing, half = rivals[0].spacing(self.judged), self.judged.sum() / 2
+            fit = replace(fit, spacing=spacing, shares=mixture.EVEN, base_rate=0.0, true_pairs=half)
         sums = self._sums(fit, scores, full, rivals)
         odds = self._log_odds(fit, sums, with_conflicts=False)
         would_be = expit(odds) / np.maximum(
@@ -380,10 +394,10 @@ class Grouping:
         ends, own, slots = self._choices(fit, sums)
         ratios, nodes = self._ratios(fit, own), ends[:, 0].copy()
         copied = np.bincount(self.survey.distinct, minlength=self.size) > 1
-        for _ in range(STEPS):
+        for _ in range(LAST_STEPS if self.sampled else STEPS):
             right = marginals(nodes, slots, self._log_odds(fit, own, ratios))
-            found = np.maximum(np.bincount(nodes, right, self.size), copied).sum()
-            share = found / (self.counted.sum() + 1) * (1 - constants.SPARE) + 0.25 / self.size
+            found = np.maximum(np.bincount(nodes, right, self.size), copied)[self.judged].sum()
+            share = found / (self.judged.sum() + 1) * (1 - constants.SPARE) + 0.25 / self.population
             shares = mixture.refitted(fit.shares, ratios, right)
             fit = replace(
                 fit,
@@ -418,7 +432,7 @@ class Grouping:
         self, fit: Fit, pairs: Agreement, plain: Floats, bounded: Floats, taught: Floats
     ) -> Floats:
         """From the log-odds before conflicts, after them, and after the lesson."""
-        ratios, base = fit.weights.log_ratios(pairs), fit.base_rate - np.log(self.size)
+        ratios, base = fit.weights.log_ratios(pairs), fit.base_rate - np.log(self.population)
         parts = [np.full(len(plain), base), ratios, plain - base - ratios.sum(1), bounded - plain]
         return np.column_stack(parts + [taught - bounded] * bool(fit.lesson)).astype(np.float32)
 
@@ -426,9 +440,7 @@ class Grouping:
         """Equal records are one entity, unless their values say too little to tell."""
         fit, copies = found.fit, np.flatnonzero(~self.counted)
         first = self.survey.distinct[copies]
-        pairs = agreement(
-            similarities(self.survey.comparisons, first, first), self.rarity, first, first
-        )
+        pairs = agreement(self.survey.similarities(first, first), self.rarity, first, first)
         scores, full = fit.weights.scores(pairs)
         level = rivals[0].levels(fit.spacing)[first, mixture.RIVALS]
         # What copies are like is known, and their number shows how often a record has one.
@@ -437,7 +449,7 @@ class Grouping:
             shares=np.eye(mixture.KINDS)[0],
             base_rate=float(logit((len(copies) + 0.5) / (self.size + 1))),
         )
-        odds = exact.log_odds(exact.ratios(scores, full, level), 1 / self.size)
+        odds = exact.log_odds(exact.ratios(scores, full, level), 1 / self.population)
         alone, same = np.bincount(found.groups, self.counted)[found.groups] <= 1, odds > 0
         same |= self.vouched[copies]
         groups, confidence = found.groups.copy(), found.confidence.copy()
@@ -454,6 +466,23 @@ class Grouping:
             np.r_[found.shares, self._shares(fit, pairs, odds, odds, odds)],
             fit,
         )
+
+
+def _fitted_to_sample(survey: Sifted, known: Known, stored: Fit | None) -> Fit:
+    """The survey then has its candidates."""
+    number = np.full(len(survey.owner), -1)
+    number[survey.sampled] = np.arange(len(survey.sampled))
+    trusted, seeds = number[known.trusted], number[known.seeds]
+    trusted, rows = trusted[(trusted >= 0).all(1)], (seeds >= 0).all(1)
+    own = Known(trusted, trusted[:0], trusted[:0], seeds[rows], known.hint[rows])
+    pilot = Grouping(survey.pilot, own, stored=stored and replace(stored, lesson=None))
+    fit = pilot.entities().fit
+    scores = fit.weights.scores(pilot._agreement())[0]
+    survey.sift(pilot.pairs, scores, 1.0 * pilot._together(pilot.pairs))
+    share = fit.true_pairs / max(pilot.judged.sum(), 1)
+    return replace(
+        fit, true_pairs=share * np.count_nonzero(survey.distinct == np.arange(len(number)))
+    )
 
 
 def _to_first(groups: Ints) -> Ints:

@@ -21,7 +21,7 @@ from alignkit.fields.survey import Survey
 from alignkit.fields.teaching import pair_decisions
 from alignkit.fields.weights import Training
 
-STEPS = 12  # of EM on the mixture, in each round
+STEPS, LAST_STEPS = 12, 3  # of EM on the mixture: in each round, and after the fit to a sample
 FAINT = 4e-3  # a pair whose likelihood ratio is below this under every kind of match takes no part
 LOST = 1e-4  # nor, in EM, does one whose probability is below this before any fitting
 CERTAIN = 100.0
@@ -44,7 +44,7 @@ class Candidates(NamedTuple):
     answered: Mask
     log_limit: Floats
 
-    def select(self, rows: Ints | Mask) -> "Candidates":
+    def select(self, rows: Ints | Mask | slice) -> "Candidates":
         return Candidates(*(part[rows] for part in self))  # type: ignore[arg-type]
 
     def unanswered(self) -> "Candidates":
@@ -57,11 +57,12 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Linked:
-    """The fit, each node's rivals, `end_weights`, and (P,) the probabilities and seeds' votes."""
+    """The fit, each node's rivals, `end_weights`, and (P,) scores, probabilities and votes."""
 
     fit: Fit
     rivals: Rivals
     ends: Floats
+    scores: Floats
     right: Floats
     votes: Floats
 
@@ -73,9 +74,14 @@ def end_weights(survey: Survey, shape: tuple[int, int]) -> Floats:
 
 
 def levels_at(rivals: Rivals, spacing: float, ends: Floats, pairs: Ints, scores: Floats) -> Floats:
-    levels = rivals.levels(spacing)
-    ours, theirs = (levels[nodes, rivals.place(nodes, scores)] for nodes in pairs.T)
-    return ends[0] * ours + ends[1] * theirs
+    level = np.zeros(len(pairs))
+    for start in range(0, len(pairs), mixture.BLOCK):
+        rows = slice(start, start + mixture.BLOCK)
+        for weight, nodes in zip(ends, pairs[rows].T, strict=True):
+            if weight:
+                own, each = Rivals(rivals.best[nodes]), np.arange(len(nodes))
+                level[rows] += weight * own.levels(spacing)[each, own.place(each, scores[rows])]
+    return level
 
 
 def link(
@@ -86,8 +92,12 @@ def link(
     true_pairs: float | None = None,
     stored: Fit | None = None,
     thinning: float = constants.THINNING,
+    sampled: Fit | None = None,
 ) -> Linked:
-    """`true_pairs` is their number if the user knows it. A `stored` fit is applied as it is."""
+    """`true_pairs` is their number if the user knows it. A `stored` fit is applied as it is.
+
+    Of one to a sample, the weights and the spacing stay, and the mixture is fitted to all pairs.
+    """
     given, listed = listed, listed.unanswered()
     pairs, similarity, size = listed.pairs, training.pairs.similarity, len(survey.owner)
     ends, conflicts, seeded = (
@@ -97,25 +107,27 @@ def link(
     )
     nodes = np.unique(pairs[:, ends.argmax()])
     choices = float(np.exp(ends @ np.log(shape[::-1])))
-    fit = stored or Fit.first(training.weights(), len(conflicts.columns), choices)
+    weighed = stored or (sampled and replace(sampled, strangers=0.0))
+    fit = weighed or Fit.first(training.weights(), len(conflicts.columns), choices)
     copies, right = np.zeros(len(pairs), bool), np.zeros(len(pairs))
-    for left in reversed(range(1 if stored else constants.ROUNDS)):
+    for left in reversed(range(1 if weighed else constants.ROUNDS)):
         scores, full = fit.weights.scores(training.pairs)
-        if stored or left < constants.ROUNDS - 1:
+        if left < constants.ROUNDS - 1:
             copies = lesser_copies(survey, fit, pairs, scores, seeded) & ~listed.trusted
         counted = listed.proposed & ~copies
         rivals = Rivals.of(size, pairs[counted].ravel(), np.repeat(scores[counted], 2))
-        fit = stored or replace(fit, spacing=rivals.spacing(nodes, thinning))
+        rivals = rivals.beside(survey.unscored)
+        fit = weighed or replace(fit, spacing=rivals.spacing(nodes, thinning))
         level = levels_at(rivals, fit.spacing, ends, pairs, scores)
-        if not stored and left < constants.ROUNDS - 1:
+        if not weighed and left < constants.ROUNDS - 1:
             leads = np.where(counted, (scores - level) / fit.spacing, np.inf)
             fit = replace(fit, look_alikes=_free_look_alikes(pairs, leads, right, shape, choices))
         ratios = fit.ratios(scores, full, level)
         rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
         contest = _Contest(listed.select(rows), ratios[rows], similarity[rows], conflicts, shape)
         if not stored:
-            contenders = contest.contenders(fit)
-            fit, contest.noise = contenders.fitted(fit, true_pairs), contenders.noise
+            contenders = contest if sampled else contest.contenders(fit)
+            fit, contest.noise = contenders.fitted(fit, true_pairs, bool(sampled)), contenders.noise
         if not stored and not left:  # EM under this bound would spiral down where fields are few
             unmatched = max(1 - fit.true_pairs / min(shape), 0)
             fit = replace(fit, strangers=unmatched**constants.STRANGERS)
@@ -132,13 +144,14 @@ def link(
         votes = np.zeros(len(pairs))
         right[rows], votes[rows] = contest.probabilities(fit), contest.votes(fit)
         if left:
-            # Votes and conflicts stay out of the weights, which would learn what chose the pairs.
+            # Votes stay out of the weights, which would learn what chose the seeds. A conflict
+            # counts only after the competition, so that it hands its pair's place to no other.
             right[rows] = contest.probabilities(fit, contest.listed.log_limit)
-            learnt = np.where(
-                listed.trusted, 1, right / (right + (1 - right) * np.exp(votes) + 1e-12)
-            )
+            learnt = right / (right + (1 - right) * np.exp(votes) + 1e-12)
+            learnt *= np.exp(conflicts.costs(similarity, fit.conflicts).sum(1))
+            learnt[listed.trusted] = 1
             fit = replace(fit, weights=training.weights(learnt, wrong=(1 - learnt) * ~copies))
-    return Linked(fit, rivals, ends, right, votes)
+    return Linked(fit, rivals, ends, scores, right, votes)
 
 
 def _free_look_alikes(
@@ -181,10 +194,10 @@ class _Contest:
         own = self.listed.select(kept), self.ratios[kept], self.similarity[kept]
         return _Contest(*own, self.conflicts, self.shape)
 
-    def fitted(self, fit: Fit, true_pairs: float | None) -> Fit:
+    def fitted(self, fit: Fit, true_pairs: float | None, begun: bool) -> Fit:
         most, limit = min(self.shape), self._limit(fit)
-        fit = replace(fit, shares=mixture.EVEN, true_pairs=most / 2)
-        for step in range(STEPS):
+        fit = fit if begun else replace(fit, shares=mixture.EVEN, true_pairs=most / 2)
+        for step in range(LAST_STEPS if begun else STEPS):
             fit = self._with_pairs(fit, fit.true_pairs if true_pairs is None else true_pairs)
             right = self.probabilities(fit, limit)
             shares = mixture.refitted(fit.shares, self.ratios, right)

@@ -21,6 +21,7 @@ from alignkit.search.scores import places
 
 RIVALS = len(constants.RIVAL_WEIGHTS)
 KEPT = 8  # scores of each node
+BLOCK = 2**16  # nodes or pairs that are worked on at once, which bounds the memory
 KINDS = len(constants.NEAR) + len(constants.FAR)
 EVEN = np.full(KINDS, 1 / KINDS)
 
@@ -39,6 +40,14 @@ class Rivals(NamedTuple):
         kept = order[place < KEPT]
         best[nodes[kept], place[place < KEPT]] = scores[kept]
         return cls(best)
+
+    def beside(self, others: Floats | None) -> "Rivals":
+        """With each node's `others` (N, .) too, which may be NaN."""
+        if others is not None:
+            for start in range(0, len(others), BLOCK):
+                own, more = self.best[start : start + BLOCK], others[start : start + BLOCK]
+                own[:] = -np.sort(-np.c_[own, more], axis=1)[:, :KEPT]
+        return self
 
     def spacing(self, nodes: Ints, thinning: float = constants.THINNING) -> float:
         """From the i-th best score to the next is spacing / i. The first two may be no rivals."""

@@ -1,5 +1,6 @@
 """The model of names and fields, fitted to two graphs. Large types get weights of their own."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,15 +10,15 @@ from scipy.special import logit
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.field_model import FieldModel
 from alignkit.core.pairs import among, distinct, rows_of
-from alignkit.core.problem import Problem
+from alignkit.core.problem import Problem, Seeds
 from alignkit.fields import constants, doubts, linking, mixture
-from alignkit.fields.comparisons import given_curves, similarities
-from alignkit.fields.contract import VALUES
+from alignkit.fields.comparisons import given_curves
 from alignkit.fields.fit import CONFLICTS, LEARNT, LOOK_ALIKES, Fit
+from alignkit.fields.large.sifted import Sifted
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.survey import Survey
-from alignkit.fields.types import is_term, is_type, learn_types
-from alignkit.fields.weights import Training, agreement, rarities
+from alignkit.fields.types import is_term, learn_types
+from alignkit.fields.weights import Training, agreement
 from alignkit.search import SparseScores
 
 RANDOM_PAIRS = 20_000
@@ -32,7 +33,13 @@ class FittedFields(FieldModel):
         wanted: the only types that are matched, if any are named.
         overlap: the share of the smaller graph's nodes that have a partner, if it is known.
         stored: the fits of an earlier run, which are then applied and not made anew.
+        typed: whether large types get weights of their own.
+
+    Attributes:
+        scores: those of the `pairs`.
     """
+
+    scores: Floats
 
     def __init__(
         self,
@@ -41,28 +48,41 @@ class FittedFields(FieldModel):
         wanted: list[str],
         overlap: float | None = None,
         stored: list[Fit] | None = None,
+        typed: bool = True,
     ) -> None:
         self.problem, self.survey, self._shift = problem, survey, np.array([0, problem.shape[0]])
         self._types = learn_types(list(problem.graphs), survey.anchors - self._shift, wanted)
         self._conflicts = Conflicts(survey.comparisons)
-        self._rarity = rarities(survey.comparisons, np.ones(len(survey.owner)))
+        self._rarity, self._sampled = survey.rarities(), None
+        if isinstance(survey, Sifted):
+            sample = _of_sample(problem, survey)
+            pilot = FittedFields(sample, survey.pilot, wanted, overlap, stored, typed := False)
+            pairs = np.c_[pilot.pairs.sources, pilot.pairs.targets] + pilot._shift
+            survey.sift(pairs, pilot.scores, pilot.pairs.values)
+            fit, side = pilot._fits[0][0], survey.searching.argmax()
+            scaled = fit.true_pairs * problem.shape[side] / sample.shape[side]
+            self._sampled = replace(fit, true_pairs=min(scaled, *problem.shape))
         self._side = int(problem.shape[0] > problem.shape[1])
-        groups = self._groups(one_group=overlap is not None)
+        groups = self._groups(one_group=overlap is not None or not typed)
         self._group = groups[self._side]
         listed = self._candidates()
-        right, self.votes = np.zeros((2, len(listed.pairs)), np.float32)
+        scores, right, self.votes = np.zeros((3, len(listed.pairs)), np.float32)
         self._fits: list[tuple[Fit, mixture.Rivals, Floats]] = []
         count = self._group.max() + 1
         for group in range(count):
-            nodes = [np.flatnonzero((own == group) | (group not in own)) for own in groups]
-            rows = self._group[(listed.pairs - self._shift)[:, self._side]] == group
+            nodes: list[Ints] = [
+                np.flatnonzero((own == group) | (group not in own)) for own in groups
+            ]
+            own = self._group[listed.pairs[:, self._side] - self._shift[self._side]] == group
+            rows = slice(None) if count == 1 else own
             earlier = stored[group] if stored and len(stored) == count else None
             found = self._linked(nodes, listed.select(rows), overlap, earlier)
-            right[rows], self.votes[rows] = found.right, found.votes
+            scores[rows], right[rows], self.votes[rows] = found.scores, found.right, found.votes
             self._fits.append((found.fit, found.rivals, found.ends))
         sources, targets = (listed.pairs - self._shift)[~listed.barred].T.copy()
         self.pairs = SparseScores(problem.shape, sources, targets, right[~listed.barred])
         self.votes, self.proposed = self.votes[~listed.barred], listed.proposed[~listed.barred]
+        self.scores = scores[~listed.barred]
 
     @property
     def names(self) -> list[str]:
@@ -74,24 +94,36 @@ class FittedFields(FieldModel):
         return sum(fit.true_pairs for fit, *_ in self._fits)
 
     def compare(self, sources: Ints, targets: Ints) -> tuple[Floats, Floats]:
-        pairs = np.c_[sources, targets] + self._shift
-        similarity = similarities(self.survey.comparisons, *pairs.T)
-        found = agreement(similarity, self._rarity, *pairs.T)
-        ratios = np.empty((len(pairs), len(self.names)), np.float32, "F")
+        similarity, width = (
+            self.survey.similarities(sources, targets + self._shift[1]),
+            len(self.names),
+        )
+        alike = np.full((len(sources), width), np.nan, np.float32, "F")
+        alike[:, : similarity.shape[1]] = similarity
+        return alike, self._ratios(sources, targets, similarity)
+
+    def log_ratios(self, sources: Ints, targets: Ints) -> Floats:
+        return self._ratios(
+            sources, targets, self.survey.similarities(sources, targets + self._shift[1])
+        )
+
+    def _ratios(self, sources: Ints, targets: Ints, similarity: Floats) -> Floats:
+        ratios = np.empty((len(sources), len(self.names)), np.float32, "F")
         for group, (fit, rivals, ends) in enumerate(self._fits):
-            rows = np.flatnonzero(self._group[(sources, targets)[self._side]] == group)
-            own = found if len(self._fits) == 1 else found.select(rows)
-            scores, full = fit.weights.scores(own)
-            level = linking.levels_at(rivals, fit.spacing, ends, pairs[rows], scores)
-            odds = fit.log_odds(fit.ratios(scores, full, level))
-            limit = self._conflicts.costs(own.similarity, fit.conflicts).sum(1)
-            shares, bounded = fit.weights.log_ratios(own), limited(odds, limit)
-            learnt = fit.corrected(bounded, shares) - bounded
-            parts = np.c_[shares, odds - scores - fit.base_rate, bounded - odds, learnt]
-            ratios[rows] = parts[:, : ratios.shape[1]]
+            members = np.flatnonzero(self._group[(sources, targets)[self._side]] == group)
+            for rows in np.array_split(members, 1 + len(members) // mixture.BLOCK):
+                pairs = np.c_[sources[rows], targets[rows]] + self._shift
+                own = agreement(np.asfortranarray(similarity[rows]), self._rarity, *pairs.T)
+                scores, full = fit.weights.scores(own)
+                level = linking.levels_at(rivals, fit.spacing, ends, pairs, scores)
+                odds = fit.log_odds(fit.ratios(scores, full, level))
+                limit = self._conflicts.costs(own.similarity, fit.conflicts).sum(1)
+                shares, bounded = fit.weights.log_ratios(own), limited(odds, limit)
+                learnt = fit.corrected(bounded, shares) - bounded
+                parts = np.c_[shares, odds - scores - fit.base_rate, bounded - odds, learnt]
+                ratios[rows] = parts[:, : ratios.shape[1]]
         ratios[np.isnan(similarity).all(1)] = 0
-        rest = np.full((len(pairs), ratios.shape[1] - similarity.shape[1]), np.nan, np.float32)
-        return np.c_[similarity, rest], ratios
+        return ratios
 
     def all_alike(self, sources: Ints, targets: Ints) -> bool:
         alike = self.compare(sources, targets)[0][:, 0] >= ALIKE
@@ -106,7 +138,7 @@ class FittedFields(FieldModel):
         return self._types.allowed(sources, targets) & ruled
 
     def describes(self, sources: Ints, targets: Ints) -> Mask:
-        return self._described[sources] & self._described[targets + self._shift[1]]
+        return self.survey.described[sources] & self.survey.described[targets + self._shift[1]]
 
     def ceiling(self, sources: Ints, targets: Ints) -> Floats:
         """It is 0 across types and against a rule. It is below 1 for opposite signs, for names that
@@ -134,19 +166,23 @@ class FittedFields(FieldModel):
         """The fit for one group of types, which has these `nodes` in each graph."""
         comparisons, rng = self.survey.comparisons, np.random.default_rng(0)
         random = distinct(np.c_[*(rng.choice(n, RANDOM_PAIRS) for n in nodes)] + self._shift)
-        random, shape = random[~among(random, own.pairs)], (len(nodes[0]), len(nodes[1]))
+        random, survey = random[~among(random, own.pairs)], self.survey
+        ours, theirs = np.multiply([*map(len, nodes)], survey.population) // self.problem.shape
+        shape, fitted = (int(ours), int(theirs)), stored or self._sampled
         terms = is_term(self.problem.graphs[self._side])[nodes[self._side]].mean() > 0.5
         training = Training(
             [one.field for one in comparisons],
-            agreement(similarities(comparisons, *own.pairs.T), self._rarity, *own.pairs.T),
-            similarities(comparisons, *random.T),
+            agreement(survey.similarities(*own.pairs.T), self._rarity, *own.pairs.T),
+            survey.similarities(*random[: 0 if fitted else None].T),
             float(np.prod(shape, dtype=float)),
             self._emphasis_of_terms() if terms else 1.0,
             given_curves(comparisons),
         )
         true_pairs = None if overlap is None else overlap * min(shape)
         thinning = constants.TERM_THINNING if terms else constants.THINNING
-        return linking.link(self.survey, own, training, shape, true_pairs, stored, thinning)
+        return linking.link(
+            survey, own, training, shape, true_pairs, stored, thinning, self._sampled
+        )
 
     def _candidates(self) -> linking.Candidates:
         problem, seeds = self.problem, self.problem.seeds
@@ -183,25 +219,25 @@ class FittedFields(FieldModel):
         return [number[side] for side in groups]
 
     @cached_property
-    def _labels(self) -> list[Any]:
-        return [c.tables[c.label] if c.label else VALUES.to_frame() for c in self.survey.columns]
-
-    @cached_property
     def _terms(self) -> doubts.Terms:
         return doubts.Terms(list(self.problem.graphs), self.pairs.select(self.pairs.values > 0.5))
 
     @cached_property
     def _signs(self) -> doubts.Signs:
-        return doubts.Signs(self._labels, self.problem.shape)
+        return doubts.Signs(self.survey.labels, self.problem.shape)
 
     @cached_property
     def _loose(self) -> doubts.LooseNames:
-        return doubts.LooseNames(self._labels, self.problem.shape)
+        return doubts.LooseNames(self.survey.labels, self.problem.shape)
 
-    @cached_property
-    def _described(self) -> Mask:
-        mask = np.zeros(len(self.survey.owner), bool)
-        for start, columns in zip(self._shift, self.survey.columns, strict=True):
-            for key, table in columns.tables.items():
-                mask[table["node"].to_numpy() + start] |= not is_type(key)
-        return mask
+
+def _of_sample(problem: Problem, survey: Sifted) -> Problem:
+    """The pilot's graphs, with the seeds between them."""
+    number = np.full(len(survey.owner), -1, np.int32)
+    number[survey.sampled] = np.arange(len(survey.sampled))
+    number[problem.shape[0] :] -= survey.pilot.graphs[0].size
+    seeds, shift = problem.seeds, [0, problem.shape[0]]
+    pairs = number[seeds.pairs + shift].astype(np.int64)
+    rows = (pairs >= 0).all(1) & ~among(seeds.pairs, problem.answered)
+    source, target = survey.pilot.graphs
+    return Problem(source, target, Seeds(pairs[rows], seeds.trusted[rows], seeds.prior[rows]))

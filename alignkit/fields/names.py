@@ -28,7 +28,7 @@ def id_names(graph: Graph) -> pl.DataFrame:
     unlabelled[graph.labels["node"].to_numpy()] = False
     if not unlabelled.any():
         return LABELS.to_frame()
-    local = local_names(pl.Series(graph.ids, dtype=pl.String))
+    local = local_names(graph.id_column)
     own = pl.DataFrame({"node": np.arange(graph.size, dtype=np.int32), "text": local})
     if not len(graph.heads):  # the id of a record only numbers it
         unlabelled[graph.literals["node"].to_numpy()] = False

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from alignkit.core.contracts import Options
 
@@ -41,6 +41,8 @@ class FieldOptions(Options):
     """Only records with equal values in these fields are compared. One with none meets all."""
     same_if: Names = Field(default_factory=list)
     """Fields in which equal values make a trusted pair."""
+    in_memory: PositiveInt = 50_000
+    """Tables with more rows than this are searched by blocking keys, and compared in parts."""
 
     @property
     def named(self) -> dict[str, str]:

@@ -1,11 +1,7 @@
 """Numbers, codes, places and quantities from the text of cells. What does not parse is null."""
 
-import re
-
 import numpy as np
 import polars as pl
-
-from alignkit.fields import lines
 
 EMAIL = r"[^\s@<>,;]+@[^\s@<>,;]+\.\pL+"
 #: Units that product data use and that are no ordinary word, by the base unit of their dimension.
@@ -47,13 +43,17 @@ def as_number(texts: pl.Series) -> pl.Series:
 
 def as_code(texts: pl.Series) -> pl.Series:
     """Letters and digits only, so that KTC-D320/1G is ktcd3201g, without leading zeros."""
+    bare = without_decimals(texts).str.to_lowercase().alias("text")
+    if bare.str.contains(r"[^\pL\pN]|^0|^$").any():
+        bare = bare.str.replace_all(r"[^\pL\pN]+", "").str.replace(r"^0+(\d)", "$1")
+        bare = bare.set((bare == "").fill_null(False), None)
+    return bare
 
-    def codes(part: list[str]) -> list[str | None]:
-        bare = re.sub(r"(?m)^(\d+)\.0$", r"\1", lines.joined(part)).lower()
-        bare = re.sub(r"(?m)^0+(?=\d)", "", lines.alphanumeric(bare))
-        return [code or None for code in lines.parted(bare)]
 
-    return lines.in_parts(codes, texts)
+def without_decimals(texts: pl.Series) -> pl.Series:
+    """Whole numbers as they were before a spreadsheet or pandas wrote 12.0."""
+    found = texts.str.contains(".0", literal=True).any()
+    return texts.str.replace(r"^(-?\d+)\.0+$", "$1") if found else texts
 
 
 def as_place(texts: pl.Series) -> pl.Series:

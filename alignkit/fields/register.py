@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
-from alignkit.core.mapped import Arrays, Strings
+from alignkit.core.mapped import Arrays, Strings, sections
 from alignkit.fields.contract import VALUES, Field
 from alignkit.fields.indexes.bags import BagIndex, shortlist
 from alignkit.fields.indexes.pairwise import spread
@@ -21,12 +21,11 @@ FILE = "state/register.bin"  # in a run folder
 LAST = np.uint32(2**32 - 1)  # above all tokens
 
 
-def values_of(field: Field, first: int) -> tuple[list[str], Arrays]:
-    """The keys of a field, and the arrays of its values from the node `first` on."""
+def values_of(field: Field, first: int, keys: list[str]) -> Arrays:
+    """The values from the node `first` on. Their keys are places among `keys`."""
     table = field.target.filter(pl.col("node") >= first)
-    keys = table["key"].unique().sort()
     nodes = np.arange(first, field.shape[1] + 1, dtype=np.int32)
-    return keys.to_list(), Strings.of(table["text"])._asdict() | {
+    return Strings.of(table["text"])._asdict() | {
         "rows": np.searchsorted(table["node"].to_numpy(), nodes).astype(np.uint32),
         "keys": table["key"].cast(pl.Enum(keys)).to_physical().to_numpy(),
         "weights": table["weight"].to_numpy(),
@@ -61,13 +60,7 @@ class Register:
     """
 
     def __init__(self, about: dict[str, Any], arrays: Arrays) -> None:
-        self.about, self.arrays = about, arrays
-        self.parts: dict[str, Arrays] = {}
-        for name, array in arrays.items():
-            part, _, own = (
-                name.partition("/") if name.startswith("state/") else name.rpartition("/")
-            )
-            self.parts.setdefault(part, {})[own] = array
+        self.about, self.arrays, self.parts = about, arrays, sections(arrays)
 
     def fields(
         self, asked: Mapping[str, pl.DataFrame], owners: Ints, nodes: Ints

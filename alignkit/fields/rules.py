@@ -1,6 +1,6 @@
 """The user's rules, which hold absolutely and over whole entities."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -25,40 +25,47 @@ def check_compared(options: FieldOptions, compared: bool) -> None:
             raise InputError(f"fields.{key} needs the fields to be compared. Set names=text.")
 
 
+def ruled(schema: list[Attribute], options: FieldOptions) -> list[Attribute]:
+    names = [name for key in (*PARTING, JOINING) for name in getattr(options, key)]
+    return [one for one in schema if any(map(one.is_called, names))]
+
+
 class Rules:
     """Attributes:
     parting: by the rule's text, (N,) a number for each node's value, or 0 where it has none.
     joining: the same for the rules under which equal values make a trusted pair.
     """
 
-    def __init__(self, schema: list[Attribute], fields: list[Field], options: FieldOptions) -> None:
+    def __init__(
+        self, schema: list[Attribute], values: Mapping[str, Ints], options: FieldOptions
+    ) -> None:
+        """`values` has the `rule_values` of the `ruled` fields, by name."""
+        self.values = values
         self.parting: dict[str, Ints] = {}
         self.joining: dict[str, Ints] = {}
         for key in (*PARTING, JOINING):
             for name in getattr(options, key):
                 rule = f"fields.{key}={name}"
-                own = [f for one, f in zip(schema, fields, strict=True) if one.is_called(name)]
+                own = [values[one.name] for one in schema if one.is_called(name)]
                 if not own:
                     raise InputError(
                         f"{rule} can have no effect: no other input has a column that corresponds "
                         f"to {name}, or it is left out. Name its counterpart with fields.pairs."
                     )
-                (self.joining if key == JOINING else self.parting)[rule] = rule_values(own[0])
+                (self.joining if key == JOINING else self.parting)[rule] = own[0]
 
     @classmethod
     def of(cls, schema: list[Attribute], graphs: list[Graph], options: FieldOptions) -> "Rules":
         """Over the nodes of a finished result's graphs, by its stored `schema`."""
-        names = [name for key in (*PARTING, JOINING) for name in getattr(options, key)]
-        schema = [one for one in schema if any(map(one.is_called, names))]
         starts = np.cumsum([0, *(graph.size for graph in graphs)]).tolist()
-        columns, fields = [Columns(graph, options) for graph in graphs], []
-        for one in schema:
+        columns, values = [Columns(graph, options) for graph in graphs], {}
+        for one in ruled(schema, options):
             table = pl.concat(
                 one.values(own, at).with_columns(pl.col("node") + starts[at])
                 for at, own in enumerate(columns)
             )
-            fields.append(Field(one.name, one.kind, (starts[-1],) * 2, table, table))
-        return cls(schema, fields, options)
+            values[one.name] = rule_values(Field("", one.kind, (starts[-1],) * 2, table, table))
+        return cls(schema, values, options)
 
     def broken(self, ours: Ints, theirs: Ints) -> Iterator[tuple[str, Mask]]:
         """Each rule that parts pairs, and which of these it parts."""

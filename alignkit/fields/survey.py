@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Ints, Mask
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
 from alignkit.core.pairs import distinct
 from alignkit.fields import derived
 from alignkit.fields.anchors import of_each_table
 from alignkit.fields.columns import MOST_RELATIONS, SERIAL, Columns, neighbour_names, short
-from alignkit.fields.comparisons import Comparison, compare
+from alignkit.fields.comparisons import Comparison, compare, similarities
 from alignkit.fields.competition import is_best
 from alignkit.fields.constants import KNOTS
 from alignkit.fields.contract import VALUES, Comparator, Field
@@ -21,16 +22,32 @@ from alignkit.fields.correspondence import correspond
 from alignkit.fields.indexes.pairwise import spread
 from alignkit.fields.kinds import kind_of
 from alignkit.fields.options import FieldOptions
-from alignkit.fields.rules import Rules
+from alignkit.fields.rules import Rules, rule_values, ruled
 from alignkit.fields.schema import SHARED, find_schema
 from alignkit.fields.stored import StoredModel
-from alignkit.fields.types import is_type
+from alignkit.fields.types import described, is_type
+from alignkit.fields.weights import rarities
 from alignkit.search import Similarity, SparseScores
 
 LARGE = 100_000  # nodes in each of two graphs, beyond which fewer candidates are sought
 CANDIDATES, FEW_CANDIDATES = 9, 4  # for a node, from one comparison
 WITH_CODES = 0.2  # the share of names with a code, such as a model number, that makes them a field
 SMALL_BLOCK = 30  # nodes that a rule leaves together, and that need no search
+
+
+class Sample(NamedTuple):
+    """What the survey of some rows is told of the tables from which they come.
+
+    Attributes:
+        population: for each graph, the number of nodes that its own stand for.
+        searching, left_out: for each graph, as in `Survey` and `Columns`.
+        pairs: (P, 2) further candidates.
+    """
+
+    population: list[int]
+    searching: Mask
+    left_out: list[dict[str, str]]
+    pairs: Ints
 
 
 class Survey:
@@ -47,6 +64,7 @@ class Survey:
 
     Attributes:
         owner: (N,) each node's graph.
+        population: as in `Sample`.
         fields: the values of each attribute of the `schema`.
         compared: the fields of text behind the comparisons, with those that no column holds.
         candidates: (P, 2) the distinct pairs that the comparisons proposed and the rules allow.
@@ -54,7 +72,12 @@ class Survey:
         distinct: (N,) the first node with the same values, in a graph that may hold duplicates.
             Only such first nodes are candidates.
         anchors: (A, 2) the likeliest pairs before any fitting.
+        unscored: (N, RIVALS) the estimated scores of rivals that were not compared, if any.
     """
+
+    population: list[int]
+    starts: Ints
+    searching: Mask
 
     def __init__(
         self,
@@ -68,21 +91,22 @@ class Survey:
         stored: StoredModel | None = None,
         asking: Mask | None = None,
         apart: Ints | None = None,
+        sample: Sample | None = None,
     ) -> None:
-        self.graphs, self.repeats, self.comparators = graphs, np.array(repeats), comparators
-        self.starts = np.cumsum([0, *(graph.size for graph in graphs)])
-        self.owner = np.repeat(np.arange(len(graphs)), np.diff(self.starts))
-        self.columns = [Columns(g, options, r) for g, r in zip(graphs, repeats, strict=True)]
-        self.rules = Rules([], [], FieldOptions())
-        small = sorted(graph.size for graph in graphs)[-2:][0] <= LARGE
+        self._number(graphs, repeats, comparators, asking)
+        self.columns = [
+            Columns(graph, options, repeats[at], sample.left_out[at] if sample else None)
+            for at, graph in enumerate(graphs)
+        ]
+        small = sorted(self.population)[-2:][0] <= LARGE and not sample
         self.count = CANDIDATES if small else FEW_CANDIDATES + 2
         # Of two graphs, a far larger one has few rivals to find in the other.
-        sizes, self.searching = np.diff(self.starts), np.ones(len(graphs), bool)
+        sizes = np.diff(self.starts)
         if len(graphs) == 2 and not any(repeats) and (not small or sizes.max() > 3 * sizes.min()):
             self.searching[sizes.argmax()] = False
-        self.asking = np.ones(len(self.owner), bool) if asking is None else asking
-        named = known if apart is None else np.r_[known, apart]
-        self.distinct = self._first_copies(named) if asking is None else np.arange(len(asking))
+        if sample:
+            self.population, self.searching = sample.population, sample.searching
+        self.distinct = self._first_copies(known, apart, asking)
         self.compared: list[Field] = []
         self._states = stored.states if stored else None
 
@@ -99,11 +123,13 @@ class Survey:
             self.schema = [one for one in self.schema if not is_type(one.name)]
         self.fields, own = [], []
         for one in self.schema:
-            values = (one.values(columns, at) for at, columns in enumerate(self.columns))
-            self.fields.append(self.field(one.name, one.kind, values, one.is_label))
+            tables = (one.values(columns, at) for at, columns in enumerate(self.columns))
+            self.fields.append(self.field(one.name, one.kind, tables, one.is_label))
             keys = {"source": one.columns[0], "target": one.columns[-1]}
             own += self._compare(self.fields[-1], keys | {"role": one.role})
-        self.rules = Rules(self.schema, self.fields, options)
+        named = [one.name for one in ruled(self.schema, options)]
+        values = {one.name: rule_values(one) for one in self.fields if one.name in named}
+        self.rules = Rules(self.schema, values, options)
         if self.rules.parting:
             found = [self.search(one, self.count) for one in whole if one.proposes]
         own += self._codes()
@@ -128,7 +154,34 @@ class Survey:
         self.comparisons = own + whole
         self.searches = [one for one in whole + own if one.proposes][:1] or self.comparisons
         found = found or [self.search(one, self.count) for one in self.comparisons]
-        self.candidates = self.allowed_of(np.concatenate([known[:0], *map(_ends, found)]))
+        given = sample.pairs if sample else known[:0]
+        self.candidates = self.allowed_of(np.concatenate([given, *map(_ends, found)]))
+
+    def _number(
+        self,
+        graphs: list[Graph],
+        repeats: list[bool],
+        comparators: dict[str, Comparator],
+        asking: Mask | None,
+    ) -> None:
+        self.graphs, self.repeats, self.comparators = graphs, np.array(repeats), comparators
+        self.population = [graph.size for graph in graphs]
+        self.starts = np.cumsum([0, *self.population])
+        self.owner = np.repeat(np.arange(len(graphs), dtype=np.int16), self.population)
+        self.asking = np.ones(len(self.owner), bool) if asking is None else asking
+        self.searching, self.rules = np.ones(len(graphs), bool), Rules([], {}, FieldOptions())
+        self.rarity: Floats | None = None
+        self.unscored: Floats | None = None
+
+    def similarities(self, ours: Ints, theirs: Ints) -> Floats:
+        """(P, F) in [0, 1], with NaN where a value is missing."""
+        return similarities(self.comparisons, ours, theirs)
+
+    def rarities(self, counts: Floats | None = None) -> Floats:
+        """As `weights.rarities`. A sample is told their `rarity` in the whole tables."""
+        if self.rarity is not None:
+            return self.rarity
+        return rarities(self.comparisons, np.ones(len(self.owner)) if counts is None else counts)
 
     def field(
         self, name: str, kind: str, tables: Iterable[pl.DataFrame], is_label: bool = False
@@ -175,6 +228,38 @@ class Survey:
     def allowed_of(self, pairs: Ints) -> Ints:
         return distinct(np.sort(pairs[self.allows(*pairs.T)], axis=1))
 
+    @cached_property
+    def labels(self) -> list[pl.DataFrame]:
+        return [columns.labels for columns in self.columns]
+
+    @cached_property
+    def described(self) -> Mask:
+        sizes = np.diff(self.starts).tolist()
+        return np.concatenate(list(map(described, self.columns, sizes)))
+
+    @property
+    def unpaired_keys(self) -> list[list[str]]:
+        """For each graph, its columns of categories that no other graph has."""
+        return [
+            [
+                key
+                for key, table in columns.tables.items()
+                if not any(key in one.columns[at] for one in self.schema)
+                and 2 * table["text"].n_unique() < table["node"].n_unique()
+            ]
+            for at, columns in enumerate(self.columns)
+        ]
+
+    @cached_property
+    def unpaired(self) -> list[Ints]:
+        """(N,) a hash of each node's value in each of those, or 0."""
+        return [
+            np.pad(self.columns[at].hashes(key, stop - start), (start, len(self.owner) - stop))
+            for at, keys in enumerate(self.unpaired_keys)
+            for start, stop in [self.starts[at : at + 2]]
+            for key in keys
+        ]
+
     @property
     def left_out(self) -> dict[str, str]:
         """Why each column that is not compared by itself is not."""
@@ -218,13 +303,13 @@ class Survey:
             self.compared.append(field)
         return found
 
-    def _first_copies(self, known: Ints) -> Ints:
-        first = np.arange(len(self.owner))
-        for at in np.flatnonzero(self.repeats):
-            rows, hashes = (
-                derived.whole_records(self.columns[at]),
-                np.zeros(self.graphs[at].size, np.uint64),
-            )
+    def _cells(self, at: int) -> pl.DataFrame:
+        return derived.whole_records(self.columns[at])
+
+    def _first_copies(self, known: Ints, apart: Ints | None, asking: Mask | None) -> Ints:
+        first, known = np.arange(len(self.owner)), known if apart is None else np.r_[known, apart]
+        for at in np.flatnonzero(self.repeats & (asking is None)).tolist():
+            rows, hashes = self._cells(at), np.zeros(self.graphs[at].size, np.uint64)
             np.add.at(
                 hashes, rows["node"].to_numpy(), rows.select("key", "text").hash_rows().to_numpy()
             )

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from alignkit.arrays import Ints, Mask
 from alignkit.core.errors import unknown
 from alignkit.core.graph import TYPES, Graph
-from alignkit.fields.columns import short
+from alignkit.fields.columns import Columns, short
 from alignkit.io.readers.columns import plain
 
 TYPE_KEYS = ("type", "nodetype", "entitytype", "class", "instanceof")
@@ -69,6 +69,14 @@ def is_term(graph: Graph) -> Mask:
     """(n,) which nodes are an ontology's classes and properties."""
     mask = np.zeros(graph.size, bool)
     mask[graph.types.filter(pl.col("type") != "individual")["node"].to_numpy()] = True
+    return mask
+
+
+def described(columns: Columns, size: int) -> Mask:
+    """(size,) the nodes that have a value other than their type."""
+    mask = np.zeros(size, bool)
+    for key, table in columns.tables.items():
+        mask[table["node"].to_numpy()] |= not is_type(key)
     return mask
 
 

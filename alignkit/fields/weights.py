@@ -7,7 +7,7 @@ each gets a factor too, by logistic regression. A pair's score is their sum.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from scipy.special import expit
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.fields import constants
 from alignkit.fields.comparisons import Comparison
+from alignkit.fields.mixture import BLOCK
 
 KNOTS = np.array(constants.KNOTS, np.float32)
 PRESUMED = np.r_[np.exp(4 * KNOTS[:-1]) / np.exp(4 * KNOTS[:-1]).sum(), 1] / 2
@@ -53,7 +54,7 @@ def rarities(comparisons: list[Comparison], counts: Floats) -> Floats:
 
 
 def agreement(similarity: Floats, rarity: Floats, ours: Ints, theirs: Ints) -> Agreement:
-    shared = np.zeros_like(similarity)
+    shared = np.zeros(similarity.shape, similarity.dtype, "F")  # its pages are taken when written
     for column, own in zip(shared.T, rarity.T, strict=True):
         if own.any():
             column[:] = np.minimum(own[ours], own[theirs])
@@ -79,6 +80,12 @@ class Weights:
 
     def scores(self, pairs: Agreement) -> tuple[Floats, Floats]:
         """(P,) each pair's score, and the score that it would have if all its values were equal."""
+        if len(pairs.similarity) > BLOCK:
+            starts = range(0, len(pairs.similarity), BLOCK)
+            found = [
+                self.scores(Agreement(*(one[at : at + BLOCK] for one in pairs))) for at in starts
+            ]
+            return tuple(map(np.concatenate, zip(*found, strict=True)))  # type: ignore[return-value]
         factors, known = self.factors.astype(np.float32), ~np.isnan(pairs.similarity)
         full = known * self.curves[:, -1].astype(np.float32)
         full += np.where(pairs.similarity > constants.RARE_FROM, pairs.rarity, 0)
@@ -121,15 +128,22 @@ class Training:
         self.given = given
         self.pairs, self.random, self.total = pairs, Agreement(random, np.zeros_like(random)), total
         self.each_random = max(total - len(pairs.similarity), 0) / max(len(random), 1)
-        self.levels = _Levels(pairs.similarity)
-        self.counts = self.levels.counts(np.ones(len(pairs.similarity)))
-        self.counts += _Levels(random).counts(np.full(len(random), self.each_random))
         shares = np.array([1 / fields.count(field) for field in fields])
         self.usual = emphasis * shares * len(set(fields)) ** -constants.REPETITION
         if leading := [at for at, curve in given.items() if curve.any()]:
             # They share what the whole of a field counts.
             self.usual[leading] = (self.usual / shares)[leading].max() / 2
         self.line = np.r_[-np.log(total) / 2, self.usual]
+
+    @cached_property
+    def levels(self) -> "_Levels":
+        return _Levels(self.pairs.similarity)
+
+    @cached_property
+    def counts(self) -> Floats:
+        random = self.random.similarity
+        others = _Levels(random).counts(np.full(len(random), self.each_random))
+        return self.levels.counts(np.ones(len(self.pairs.similarity))) + others
 
     def weights(
         self, right: Floats | None = None, counts: Floats | float = 1.0, wrong: Floats | None = None
@@ -212,7 +226,8 @@ def regress(
     them near their `prior`. Rows are sampled by how much they can change the result.
     """
     believed = expit(features @ start[1:].astype(np.float32) + start[0] + offsets)
-    pull = right * (1.02 - believed) + wrong * (believed + 2e-4)
+    # In large tables a random pair stands for millions, and those would leave the matches no room.
+    pull = right * (1.02 - believed) + wrong * believed + np.minimum(2e-4 * wrong, 0.02)
     chance = np.minimum(1, REGRESSED * pull / (pull.sum() + 1e-9))
     rows = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
     design = np.c_[np.ones(len(rows)), features[rows]]

@@ -14,6 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import polars as pl
+
 from alignkit.core import mapped
 from alignkit.core.atomic import writing
 from alignkit.core.mapped import Arrays
@@ -49,7 +52,7 @@ class Parts:
     def share(self, name: str, arrays: Arrays, on_disk: bool = False) -> Shared:
         """A later call with that `name` replaces the file. Only a cluster needs one."""
         if self.folder is None or not (self.remote or on_disk):
-            return Shared(arrays)
+            return Shared(mapped.whole(arrays))
         _save(self.folder / f"{name}.bin", arrays)
         return Shared(self.folder / f"{name}.bin")
 
@@ -62,6 +65,15 @@ class Parts:
     def recall(self, name: str) -> Arrays | None:
         path = self.folder and self.folder / f"{name}.bin"
         return mapped.load(path)[1] if path and path.exists() else None
+
+    def share_table(self, name: str, table: pl.DataFrame) -> pl.DataFrame | Path:
+        """The table, or for a cluster its Parquet file."""
+        if self.folder is None or not self.remote:
+            return table
+        with writing(path := self.folder / f"{name}.parquet"):
+            self.folder.mkdir(exist_ok=True)
+            table.write_parquet(path, compression="lz4", statistics=False)
+        return path
 
     def map(
         self,
@@ -76,7 +88,7 @@ class Parts:
         Args:
             stage: what the user is told, as in "Scoring pairs".
             keep: whether the results, which are then arrays by name, stay on disk for `--resume`.
-                They are known by the stage, the item's `repr`, and this if it is a text.
+                They are known by the stage, the item's `digest`, and this if it is a text.
             at_once: how many parts run side by side on this machine.
         """
         if keep and self.folder:
@@ -125,6 +137,14 @@ def in_parts(run: Path, cluster: "Cluster | None" = None) -> Iterator[None]:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def digest(*inputs: Any) -> str:
+    """A name for some arrays and plain values."""
+    found = hashlib.sha256()
+    for one in inputs:
+        found.update(one.tobytes() if isinstance(one, np.ndarray) else repr(one).encode())
+    return found.hexdigest()[:24]
+
+
 def _here(work: Callable[[Any], Any], items: Sequence[Any], at_once: int) -> Any:
     if at_once < 2 or len(items) < 2:
         yield from map(work, items)
@@ -137,7 +157,7 @@ def _here(work: Callable[[Any], Any], items: Sequence[Any], at_once: int) -> Any
 
 
 def _kept(folder: Path, stage: str, work: Callable[[Any], Arrays], item: Any) -> Path:
-    path = folder / f"{hashlib.sha256(f'{stage} {item!r}'.encode()).hexdigest()[:24]}.bin"
+    path = folder / f"{digest(stage, item)}.bin"
     if not path.exists():
         _save(path, work(item))
     return path

@@ -118,6 +118,6 @@ class Selection:
     def _iris(self) -> pl.Series:
         """(N,) ids expanded by their own graph's prefixes. GRAPH:ID would pass for a compact id."""
         return pl.concat(
-            curies.expand(pl.Series(graph.ids, dtype=pl.String), own)
+            curies.expand(graph.id_column, own)
             for graph, own in zip(self.collection.graphs.values(), self.declared, strict=True)
         )

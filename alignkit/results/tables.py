@@ -31,7 +31,7 @@ SCHEMAS = {
 
 
 def build_tables(problem: Problem, scores: Scores, verdict: Verdict) -> dict[str, pl.DataFrame]:
-    sources, targets = (pl.Series(g.ids, dtype=pl.String) for g in (problem.source, problem.target))
+    sources, targets = (g.id_column for g in (problem.source, problem.target))
 
     def named(pairs: Ints, **columns: Any) -> pl.DataFrame:
         ends = {"source": sources.gather(pairs[:, 0]), "target": targets.gather(pairs[:, 1])}

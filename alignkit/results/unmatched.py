@@ -50,7 +50,7 @@ def _of_side(
     enough: float,
 ) -> pl.DataFrame:
     ends = [side, 1 - side]
-    ids, other_ids = (pl.Series(problem.graphs[end].ids, dtype=pl.String) for end in ends)
+    ids, other_ids = (problem.graphs[end].id_column for end in ends)
     single = np.bincount(matches[:, side], minlength=len(ids)) == 0
     forbidden = problem.forbidden[:, ends]
     spare = int(np.bincount(forbidden[:, 0]).max(initial=0))

@@ -92,7 +92,7 @@ def answers_of(problem: Problem) -> pl.DataFrame:
     """The answers that a problem was given, as the rows of a review sheet."""
     pairs = problem.answered
     ends = {
-        name: pl.Series(graph.ids, dtype=pl.String).gather(nodes)
+        name: graph.id_column.gather(nodes)
         for name, graph, nodes in zip(SIDES, problem.graphs, pairs.T, strict=True)
     }
     words = pl.Series(np.where(among(pairs, problem.forbidden), "no", "yes"), dtype=pl.String)

@@ -24,7 +24,7 @@ class ResultIndex:
 
     def __init__(self, run: Result) -> None:
         self.run, self.problem = run, run.problem
-        self.ids = [pl.Series(graph.ids, dtype=pl.String) for graph in run.problem.graphs]
+        self.ids = [graph.id_column for graph in run.problem.graphs]
         self.matches, self.seeds = run.pairs(run.matches), run.pairs(run.seeds)
         self.confidence = run.matches["confidence"].to_numpy()
         self.rejected = (run.seeds["verdict"] == "rejected").to_numpy()

@@ -67,7 +67,7 @@ def _telling(index: ResultIndex, pairs: Ints, chance: Floats, budget: int) -> It
     values = shares.at(pairs)
     rows = np.flatnonzero(~np.isnan(values).any(1))
     odds = values[rows] @ (np.array(shares.features) != REST)
-    ends = pairs[rows] + [0, index.problem.shape[0]]
+    ends: Ints = pairs[rows] + np.array([0, index.problem.shape[0]])
     decisions = pair_decisions(ends, odds, values[rows][:, columns], chance[rows])
     yield from (int(rows[row]) for row in telling(decisions, budget))
 

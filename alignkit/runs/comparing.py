@@ -33,6 +33,16 @@ def with_similarities(problem: Problem, recipe: Recipe, registry: Registry) -> P
     check_compared(recipe.fields, recipe.names != "none")
     if recipe.names == "none" or problem.fields is not None:
         return problem
+    from alignkit.fields.large.sifted import by_keys_first
+
+    return by_keys_first(
+        lambda options: _fitted(problem, recipe.model_copy(update={"fields": options}), registry),
+        recipe.fields,
+    )
+
+
+def _fitted(problem: Problem, recipe: Recipe, registry: Registry) -> Problem:
+    assert recipe.names != "none"
     from alignkit.fields.model import FittedFields
     from alignkit.fields.stored import StoredModel
 
@@ -123,6 +133,7 @@ def _under_rules(problem: Problem, survey: "Survey") -> tuple[Problem, list[str]
 def survey_of(problem: Problem, recipe: Recipe, registry: Registry) -> "Survey":
     from alignkit.fields.columns import same_key, short
     from alignkit.fields.context import context_of, holds_terms
+    from alignkit.fields.large.sifted import Sifted, is_large
     from alignkit.fields.outside import Across, Ranked
     from alignkit.fields.survey import Survey
 
@@ -130,14 +141,18 @@ def survey_of(problem: Problem, recipe: Recipe, registry: Registry) -> "Survey":
     if problem.outside is not None:
         given["outside scores"] = Ranked(problem.outside)
     seeds = problem.seeds.pairs[~among(problem.seeds.pairs, problem.answered)]
+    comparators = comparators_of(recipe, registry, all(map(holds_terms, problem.graphs)))
+    known, graphs = seeds + np.array([0, problem.shape[0]]), list(problem.graphs)
+    if not given and is_large(graphs, comparators, recipe.fields):
+        return Sifted(graphs, [False, False], known, comparators, recipe.fields)
     survey = Survey(
-        list(problem.graphs),
+        graphs,
         [False, False],
-        seeds + np.array([0, problem.shape[0]]),
-        comparators_of(recipe, registry, all(map(holds_terms, problem.graphs))),
+        known,
+        comparators,
         recipe.fields,
         {name: Across(similarity, problem.shape) for name, similarity in given.items()},
-        len(problem.seeds) < MANY_SEEDS and all(len(graph.heads) for graph in problem.graphs),
+        len(problem.seeds) < MANY_SEEDS and all(len(graph.heads) for graph in graphs),
     )
     keys = [key for columns in survey.columns for key in columns.keys]
     for name in recipe.meaning.fields:

@@ -14,6 +14,8 @@ from alignkit.core.mapped import Arrays, Strings
 from alignkit.core.registry import Registry
 from alignkit.fields.indexes.bags import Bags
 from alignkit.fields.indexes.dense import Dense
+from alignkit.fields.large.sifted import Sifted, surveyed
+from alignkit.fields.large.values import from_node
 from alignkit.fields.mixture import Rivals
 from alignkit.fields.model import FittedFields
 from alignkit.fields.options import FieldOptions
@@ -43,7 +45,7 @@ def register_of(result: Any) -> Register:
     else:
         source, target = result.problem.graphs
         graphs, askers = {"source": source, "target": target}, ["source"]
-        entity, first, ids = np.arange(target.size), source.size, pl.Series(target.ids)
+        entity, first, ids = np.arange(target.size), source.size, target.id_column
         matches = result.matches
         taken = np.bincount(result.pairs(matches)[:, 1], matches["confidence"], target.size)
         arrays["free"], about["free"] = (1 - taken).astype(np.float32), 1 - taken.mean()
@@ -58,7 +60,7 @@ def register_of(result: Any) -> Register:
 
     if model := StoredModel.of(result.model, result.comparator_state):
         recipe = load_recipe(result.recipe, (), registry := Registry())
-        survey = getattr(result.comparator_state, "survey", None) or Survey(
+        survey = getattr(result.comparator_state, "survey", None) or surveyed(
             list(graphs.values()),
             [g["duplicates"] for g in result.info["graphs"]] if result.is_merge else [False] * 2,
             np.empty((0, 2), np.int64),
@@ -67,12 +69,7 @@ def register_of(result: Any) -> Register:
             stored=model,
             asking=np.zeros(sum(sizes), bool),
         )
-        for field in dict.fromkeys([*survey.fields, *survey.compared]):
-            keys, parts[f"values/{field.name}"] = values_of(field, first)
-            nodes = field.target["node"]
-            filled = nodes.filter(nodes < about["askers"]).n_unique() / about["askers"]
-            own = {"name": field.name, "kind": field.kind, "is_label": field.is_label}
-            about["fields"].append(own | {"keys": keys, "filled": filled})
+        parts |= dict(_values(survey, first, about))
         searches = dict(_searches(survey, first))
         parts |= searches | dict(_holders(survey, recipe.fields, first, entity, not searches))
         names = [one["name"] for one in model.comparisons]
@@ -87,8 +84,26 @@ def register_of(result: Any) -> Register:
     return Register(about, arrays)
 
 
+def _values(survey: Survey, first: int, about: dict[str, Any]) -> Iterator[tuple[str, Arrays]]:
+    """Each field's values, which is described in `about`."""
+    own = survey.pilot if isinstance(survey, Sifted) else survey
+    for field in dict.fromkeys([*own.fields, *own.compared]):
+        if isinstance(survey, Sifted):
+            keys, values = survey.layout.keys, survey.arrays[f"values/{field.name}"]
+            filled = int(np.count_nonzero(np.diff(values["rows"][: about["askers"] + 1])))
+            yield f"values/{field.name}", from_node(values, first)
+        else:
+            keys, nodes = field.target["key"].unique().sort().to_list(), field.target["node"]
+            filled = nodes.filter(nodes < about["askers"]).n_unique()
+            yield f"values/{field.name}", values_of(field, first, keys)
+        facts = {"name": field.name, "kind": field.kind, "is_label": field.is_label}
+        about["fields"].append(facts | {"keys": keys, "filled": filled / about["askers"]})
+
+
 def _searches(survey: Survey, first: int) -> Iterator[tuple[str, Arrays]]:
     """Whole records find what most single fields would, but not a name that alone agrees."""
+    if isinstance(survey, Sifted):
+        yield "keys", survey.index_from(first)
     for one in survey.comparisons:
         about, similarity = one.description, one.similarity
         naming = about["role"] == INDIVIDUAL and about["kind"] in ("name", "set")
@@ -105,10 +120,12 @@ def _holders(
     survey: Survey, options: FieldOptions, first: int, entity: Ints, every: bool
 ) -> Iterator[tuple[str, Arrays]]:
     """Who has which value, in the fields of codes and of rules, or in `every` field."""
-    for one, field in zip(survey.schema, survey.fields, strict=True):
+    fields = {field.name: field for field in survey.fields}
+    for one in survey.schema:
         ruled = [k for k in (*PARTING, JOINING) if any(map(one.is_called, getattr(options, k)))]
-        if every or ruled or one.kind == "code":
-            holders = holders_of(rule_values(field)[first:])
+        if ruled or (fields and (every or one.kind == "code")):
+            values = survey.rules.values[one.name] if ruled else rule_values(fields[one.name])
+            holders = holders_of(values[first:])
             for key in ruled:  # an entity holds the value of any of its members
                 held = np.zeros(entity.max() + 1, np.uint64)
                 np.maximum.at(held, entity, holders["values"])

@@ -14,8 +14,9 @@ from alignkit.core.pairs import distinct, grouped
 from alignkit.core.registry import Registry
 from alignkit.fields import constants, derived, mixture
 from alignkit.fields.columns import Columns, _cleaned, same_key
-from alignkit.fields.comparisons import Comparison, similarities
+from alignkit.fields.comparisons import restored, similarities
 from alignkit.fields.contract import Field
+from alignkit.fields.large.keys import search
 from alignkit.fields.register import FILE, Register
 from alignkit.fields.relatives import Conflicts, limited
 from alignkit.fields.rules import rule_values
@@ -25,7 +26,6 @@ from alignkit.model.verdict import rounded
 from alignkit.results.layout import Place
 from alignkit.runs.comparing import comparators_of
 from alignkit.runs.recipe.model import Recipe, validated
-from alignkit.search import Similarity, SparseScores
 from alignkit.search.scores import places
 
 NEIGHBOURS = "neighbours"
@@ -150,10 +150,11 @@ class _Fields:
     def __init__(self, model: StoredModel, recorded: dict[str, Any], register: Register) -> None:
         recipe, registry = validated(Recipe, recorded), Registry()  # which imports no matcher
         self.model, self.register, self.ignored = model, register, recipe.fields.ignore
+        self.count = CANDIDATES if "free" in register.arrays else MEMBERS
         self.comparators = comparators_of(recipe, registry)
         self.fits = [replace(fit, choices=1.0, base_rate=0.0) for fit in model.fits]
         self.largest = int(np.argmax([fit.true_pairs for fit in model.fits]))
-        self.conflicts = Conflicts([_comparison(one, None) for one in model.comparisons])
+        self.conflicts = Conflicts(restored(model.comparisons, {}, {}, {}))
         self.kinds = {
             one["name"]: (one["kind"], one["is_label"]) for one in register.about["fields"]
         }
@@ -173,12 +174,16 @@ class _Fields:
             given: pairs of a query and a record that are to be weighed, whatever a search finds.
             prior: gives candidates' log-odds before their values are compared.
         """
-        asked = self._asked(cells, at, size)
+        used = {k: own for k, own in cells.items() if not any(same_key(k, i) for i in self.ignored)}
+        asked = self._asked(columns := _Cells(used), at, size)
+        if index := self.register.parts.get("keys"):
+            listed = search(index, columns.written, size, self.count)[0]
+            given = np.r_[given, np.c_[np.nonzero(listed >= 0)[0], listed[listed >= 0]]]
         pairs, sure = self._candidates(asked, given)
         nodes, local = np.unique(pairs[:, 1], return_inverse=True)
         tables = {name: field.target for name, field in asked.items()}
         both = {f.name: f for f in self.register.fields(tables, np.full(size, at), nodes)}
-        compared = [_comparison(one, self._similarity(one, both)) for one in self.model.comparisons]
+        compared = restored(self.model.comparisons, self.model.states, self.comparators, both)
         alike = similarities(compared, pairs[:, 0].copy(), size + local)
         found = Agreement(alike, self.register.rarity(pairs[:, 1], len(compared)))
         filled = np.zeros((size, len(self.names)), bool)
@@ -225,10 +230,9 @@ class _Fields:
         odds = limited(np.where(known > 0, odds, -np.log(count)) + prior(candidates), costs)
         return ends, fit.corrected(odds, ratios), joined > 0, ratios
 
-    def _asked(self, cells: dict[str, list], at: int, size: int) -> dict[str, Field]:
+    def _asked(self, columns: "_Cells", at: int, size: int) -> dict[str, Field]:
         """The fields in which the queries have a value."""
-        used = {k: own for k, own in cells.items() if not any(same_key(k, i) for i in self.ignored)}
-        columns, fields, graphs = _Cells(used), {}, np.full(size, at)
+        fields, graphs = {}, np.full(size, at)
 
         def add(name: str, table: pl.DataFrame) -> None:
             if table.height and name in self.kinds:
@@ -244,8 +248,7 @@ class _Fields:
 
     def _candidates(self, asked: dict[str, Field], given: Ints) -> tuple[Ints, Mask]:
         """(P, 2) queries and records that the rules allow, and (P,) those that a rule joins."""
-        register, found, ruled = self.register, [given], []
-        count = CANDIDATES if "free" in register.arrays else MEMBERS
+        register, count, found, ruled = self.register, self.count, [given], []
         for one in self.model.comparisons:
             if f"postings/{one['name']}" in register.parts and one["field"] in asked:
                 found.append(register.similar(one["name"], self._index(one, asked), count))
@@ -270,12 +273,6 @@ class _Fields:
         key = one["field"], one["comparator"]
         return self.comparators[key[1]].index(fields[key[0]], self.model.states[key])
 
-    def _similarity(self, one: dict[str, Any], fields: dict[str, Field]) -> Similarity | None:
-        if one["field"] not in fields:
-            return None
-        index = self._index(one, fields)
-        return self.comparators[one["comparator"]].query(index, index)
-
 
 class _Cells(Columns):
     """The values of queries. Unlike a graph's, no column is left out for what it holds."""
@@ -288,21 +285,9 @@ class _Cells(Columns):
             if text
         )
         schema = {"node": pl.Int32, "key": pl.String, "value": pl.String}
-        self.whole = _cleaned(pl.DataFrame(rows, schema, orient="row"))
+        table = pl.DataFrame(rows, schema, orient="row")
+        self.written, self.whole = table.rename({"value": "text"}), _cleaned(table)
         self.tables = {table["key"][0]: table for table in self.whole.partition_by("key")}
-
-
-class _Missing(Similarity):
-    def at(self, sources: Ints, targets: Ints) -> Floats:
-        return np.full(len(sources), -np.inf, np.float32)
-
-    def top(self, k: int, sources: Mask | None = None, targets: Mask | None = None) -> SparseScores:
-        raise NotImplementedError
-
-
-def _comparison(one: dict[str, Any], similarity: Similarity | None) -> Comparison:
-    similarity = _Missing() if similarity is None else similarity
-    return Comparison(one["name"], one["field"], similarity, False, one, {})
 
 
 def _texts(column: pl.Series) -> list:

@@ -40,7 +40,7 @@ def catalogue_of(stored: Run | Merge) -> Catalogue:
         entities = pl.Series(stored.entity).cast(pl.String)
         return Catalogue(stored.collection.graphs.values(), entities)
     target = stored.problem.target
-    return Catalogue([target], pl.Series(target.ids, dtype=pl.String))
+    return Catalogue([target], target.id_column)
 
 
 def listening(access: Access, port: int) -> socket.socket:

@@ -8,7 +8,7 @@ import pytest
 
 import alignkit
 from alignkit.core import mapped
-from alignkit.fields import lines
+from alignkit.fields.indexes import folding
 from alignkit.fields.names import folded
 
 pytestmark = pytest.mark.xdist_group("lookup")
@@ -146,7 +146,10 @@ def test_texts_fold_as_in_polars():
         "",
         "1aB",
     ]
-    assert lines.fold(texts) == pl.select(folded(pl.lit(pl.Series(texts)))).to_series().to_list()
+    assert (
+        folding.folded(pl.Series(texts)).to_list()
+        == pl.select(folded(pl.lit(pl.Series(texts)))).to_series().to_list()
+    )
 
 
 def test_arrays_and_texts_come_back_from_their_file(tmp_path):

@@ -12,11 +12,11 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.threads import in_slices
-from alignkit.fields import lines
 from alignkit.fields.comparators.values import OfValues
 from alignkit.fields.contract import Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes import words as kernels
+from alignkit.fields.indexes.folding import folded, rewritten
 from alignkit.fields.indexes.pairwise import Measure
 
 ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx".split()  # noqa: SIM905
@@ -24,7 +24,7 @@ ORDINALS = {word: str(at + 1) for at, word in enumerate(ROMAN)} | {"sr": "1", "j
 #: A number with at most one letter after it, as in 15a; or an ordinal that is not the first word.
 NUMERAL = rf"\d+(?:\.\d+)?(?:[a-z]\b)?|\s(?:{'|'.join(ORDINALS)})\b"
 MOST_WORDS = 24
-_NUMERAL, _INITIAL, _ZEROS = map(re.compile, (NUMERAL, r"\b[ivx]\.|_", r"^0+(?=\d)|\.0+$"))
+_ZEROS = re.compile(r"^0+(?=\d)|\.0+$")
 
 
 class Parts(OfValues):
@@ -36,10 +36,10 @@ class Parts(OfValues):
     kinds = ("name", "set")
 
     def parse(self, texts: pl.Series) -> pl.Series:
-        def leading(part: list[str]) -> list[str | None]:
-            return [" ".join(text.split(" ")[:MOST_WORDS]) or None for text in lines.fold(part)]
-
-        return lines.in_parts(leading, texts)
+        plain = folded(texts)
+        if (plain.str.len_bytes() > 2 * MOST_WORDS).any():
+            plain = plain.str.split(" ").list.head(MOST_WORDS).list.join(" ")
+        return plain.set(plain == "", None)
 
     def fit(self, field: Field) -> State:
         texts = field.target["text"]
@@ -77,11 +77,17 @@ class Numerals(OfValues):
         return field.kind in self.kinds and field.target["text"].str.contains(NUMERAL).sum() > 1
 
     def parse(self, texts: pl.Series) -> pl.Series:
-        return lines.in_parts(lambda part: map(_numerals, part), texts)
+        """A single letter with a stop after it is an initial."""
+        found = (
+            texts.str.to_lowercase().str.replace_all(r"\b[ivx]\.|_", " ").str.extract_all(NUMERAL)
+        )
+        return rewritten(_plain, found.list.join("|"))
 
     def measure(self, state: State, values: pl.Series) -> Measure:
         numerals = " ".join(values.to_list()).split()
-        digits = tokens.hashed(lines.series(one.rstrip(ascii_lowercase) for one in numerals))
+        digits = tokens.hashed(
+            pl.Series([one.rstrip(ascii_lowercase) for one in numerals], dtype=pl.String)
+        )
         letters = np.array([ord(one[-1]) * one[-1].isalpha() for one in numerals], np.int64)
         parts = tokens.Texts(values).words()[2], digits, letters
 
@@ -93,8 +99,6 @@ class Numerals(OfValues):
         return agreement
 
 
-def _numerals(text: str) -> str | None:
-    """A single letter with a stop after it is an initial."""
-    found = _NUMERAL.findall(_INITIAL.sub(" ", text.lower()))
-    plain = {_ZEROS.sub("", ORDINALS.get(one.strip(), one)) for one in found}
+def _plain(numerals: str) -> str | None:
+    plain = {_ZEROS.sub("", ORDINALS.get(one.strip(), one)) for one in numerals.split("|")}
     return " ".join(sorted(plain)[:MOST_WORDS]) or None

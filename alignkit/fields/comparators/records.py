@@ -1,20 +1,20 @@
 """Comparators of whole records: all of a node's values, and all of its numeric features."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.fields import lines
 from alignkit.fields.comparators.texts import OfTokens, pooled
 from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes.dense import Dense
 from alignkit.fields.indexes.tfidf import Tokenised
 from alignkit.fields.names import LONGEST
+from alignkit.fields.parsing import without_decimals
 from alignkit.search import Similarity
+from alignkit.search.scores import places
 
 WHOLE, TRIGRAM = 0.7, 0.45  # the weights of a whole value and of three letters, beside a word
 BRIEF = 50  # characters. A longer value says no more in all, so its words count less each.
@@ -38,38 +38,25 @@ class Literals(OfTokens):
 
         def cut(rows: pl.DataFrame) -> list[tokens.Tokens]:
             texts, each = rows["text"], np.arange(rows.height)
-            items, values = texts.to_list(), tokens.hashed(texts)
-            lengths = np.fromiter(map(len, items), int, len(items))
+            letters, values = tokens.Texts(texts), tokens.hashed(texts)
             keys = tokens.hashed(rows["key"])
             keyed, shared = values * tokens.MIX + keys, np.isin(keys, common)
-            spelled = np.flatnonzero([any(map(str.isalpha, text)) for text in items])
-            heads = lines.series(items[row][: 2 * BRIEF] for row in spelled.tolist())
-            grams = tokens.Texts(heads).trigrams()
+            spelled = np.zeros(len(texts), bool)
+            spelled[letters.rows[letters.codes[1:] > ord("9")]] = True
+            grams, heads = letters.trigrams(), letters.lengths.max(initial=0) > 2 * BRIEF
+            kept = spelled[grams.rows] & (places(grams.rows) < 2 * BRIEF if heads else True)
             kinds = (
                 tokens.Tokens(each, ~values, WHOLE),
                 tokens.Tokens(each[shared], keyed[shared], WHOLE),
                 tokens.words(texts, 1),
-                tokens.Tokens(spelled[grams.rows], grams.hashes, TRIGRAM),
+                tokens.Tokens(grams.rows[kept], grams.hashes[kept], TRIGRAM),
             )
-            damping = np.minimum(BRIEF / lengths, 1) ** 0.75
+            damping = np.minimum(BRIEF / letters.lengths, 1) ** 0.75
             return [replace(kind, weight=kind.weight * damping[kind.rows]) for kind in kinds]
 
-        table = pl.DataFrame(
-            [
-                field.target["node"],
-                field.target["key"],
-                lines.in_parts(_short, field.target["text"]),
-            ]
-        )
+        texts = without_decimals(field.target["text"].str.slice(0, LONGEST))
+        table = pl.DataFrame([field.target["node"], field.target["key"], texts])
         return pooled(field.shape[1], table, cut)
-
-
-def _short(texts: list[str]) -> list[str]:
-    """Of bounded length, and whole numbers without their decimals."""
-    return [
-        re.sub(r"^(-?\d+)\.0+$", r"\1", text[:LONGEST]) if ".0" in text else text[:LONGEST]
-        for text in texts
-    ]
 
 
 class Features(Comparator):

@@ -1,24 +1,24 @@
 """How alike names are spelled."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from alignkit.fields import lines
+from alignkit.core.mapped import Strings
 from alignkit.fields.comparators.texts import OfTokens
 from alignkit.fields.comparators.thesaurus import same_words
 from alignkit.fields.contract import Field, State
 from alignkit.fields.indexes import tokens
+from alignkit.fields.indexes.folding import folded, foreign_rows, numbered, rewritten
 from alignkit.fields.indexes.tfidf import Tokenised
 
 FOREIGN = r"[\pL--\p{Latin}]"
 WORD, WORD_PAIR = 0.5, 0.2  # their weights beside a character n-gram
 STOP_WORDS = r"\b(has|have|is|was|been|of|the|an|and|to|in|for)\b"
-AMERICAN = r"(?<=[^\W\d]{3}[iy])z(?=(?:e|ed|es|er|ing|ations?)\b)"
-ENDINGS = r"\b([^\W\d]{4,}?)(?:ations?|ings?|ed|ar|al|ic|ous|um|us|ae|es|s|a|e|i|y)\b"
+AMERICAN = r"(\pL{3}[iy])z(e|ed|es|er|ing|ations?)\b"
+ENDINGS = r"\b(\pL{4,}?)(?:ations?|ings?|ed|ar|al|ic|ous|um|us|ae|es|s|a|e|i|y)\b"
 
 
 class Names(OfTokens):
@@ -32,7 +32,7 @@ class Names(OfTokens):
         return {"latin": np.array((2 * np.bincount(graphs, foreign) < np.bincount(graphs)).any())}
 
     def bags(self, field: Field, state: State) -> Tokenised:
-        table = field.target.hstack([lines.folded(field.target["text"]).alias("plain")])
+        table = field.target.hstack([folded(field.target["text"]).alias("plain")])
         return _spelled(field.shape[1], _with_latin_spellings(table) if state["latin"] else table)
 
 
@@ -63,13 +63,14 @@ class Words(OfTokens):
 
 def _stems(table: pl.DataFrame, same: dict[str, str]) -> pl.DataFrame:
     """The rows that have any, in the column `plain`."""
-
-    def stems(texts: list[str]) -> list[str]:
-        words = re.sub(STOP_WORDS, "", lines.joined(lines.fold(map(lines.decamelled, texts))))
-        words = re.sub(ENDINGS, lambda found: found[1], re.sub(AMERICAN, "s", words))
-        return [" ".join([same.get(w, w) for w in own.split()]) for own in lines.parted(words)]
-
-    plain = lines.in_parts(stems, table["text"]).alias("plain")
+    apart = table["text"].str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+    words = folded(apart).str.split(" ")
+    distinct, places = numbered(words.explode(empty_as_null=False))
+    stems = distinct.str.replace_all(STOP_WORDS, "").str.replace_all(AMERICAN, "${1}s$2")
+    stems = stems.str.replace_all(ENDINGS, "$1")
+    content, starts = Strings.of((stems.replace(same) if same else stems).gather(places) + " ")
+    firsts = np.r_[0, np.cumsum(words.list.len().to_numpy(), dtype=np.int64)]
+    plain = folded(Strings(content, starts[firsts]).series()).alias("plain")
     return pl.DataFrame([column.filter(plain != "") for column in (*table, plain)])
 
 
@@ -89,9 +90,8 @@ def _spelled(size: int, table: pl.DataFrame) -> Tokenised:
 
 def _with_latin_spellings(table: pl.DataFrame) -> pl.DataFrame:
     """Each name in another script also counts as it is transliterated."""
-    foreign = pl.Series([not text.isascii() for text in table["plain"].to_list()], dtype=pl.Boolean)
-    if not foreign.any():
+    if not len(foreign := foreign_rows(*Strings.of(table["plain"]))):
         return table
-    latin = lines.fold(anyascii(text).lower() for text in table["text"].filter(foreign))
-    copies = table.filter(foreign).with_columns(plain=lines.series(latin))
+    latin = folded(rewritten(lambda text: anyascii(text).lower(), table["text"].gather(foreign)))
+    copies = table[foreign].with_columns(plain=latin)
     return pl.concat([table, copies]).sort("node", maintain_order=True)

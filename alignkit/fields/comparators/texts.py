@@ -10,8 +10,8 @@ import polars as pl
 from alignkit.fields.contract import Comparator, Field, State
 from alignkit.fields.indexes import tokens
 from alignkit.fields.indexes.bags import BagIndex, Bags
+from alignkit.fields.indexes.folding import folded
 from alignkit.fields.indexes.tfidf import Tokenised, frequencies
-from alignkit.fields.lines import folded
 from alignkit.search import Similarity
 
 SEPARATOR = r"\s*[;|,]\s*"
@@ -75,8 +75,8 @@ def pooled(
 ) -> Tokenised:
     """One bag for each node, of the tokens that `cut` finds in its rows, once they are folded."""
     table = pl.DataFrame([table["node"], table["key"], texts := folded(table["text"])])
-    if not all(texts.to_list()):
-        table = table.filter(texts != "")
+    if not (filled := texts != "").all():
+        table = table.filter(filled)
     nodes = table["node"].to_numpy()
     new = np.diff(nodes, prepend=-1) > 0
     owners, bag_of_row = nodes[new], np.cumsum(new) - 1

@@ -1,6 +1,5 @@
 """Comparators of short values: codes, numbers, dates, categories and places."""
 
-import re
 from abc import abstractmethod
 from functools import partial
 from typing import NamedTuple
@@ -11,11 +10,11 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from alignkit.arrays import Floats, Ints
-from alignkit.fields import lines
 from alignkit.fields.contract import Comparator, Field, State
+from alignkit.fields.indexes.folding import folded
 from alignkit.fields.indexes.pairwise import Measure, Pairwise
 from alignkit.fields.names import signs
-from alignkit.fields.parsing import as_code, as_number, as_place
+from alignkit.fields.parsing import as_code, as_number, as_place, without_decimals
 from alignkit.io.readers.dates import as_date, date_orders
 from alignkit.search import Similarity
 
@@ -70,7 +69,7 @@ class Codes(OfValues):
     def measure(self, state: State, values: pl.Series) -> Measure:
         """One typing error or a suffix more is nearly equal. Errors in half the places are not."""
         texts = values.to_numpy()
-        lengths = np.fromiter(map(len, texts), np.int32, len(texts))
+        lengths = values.str.len_chars().to_numpy().astype(np.int32)
 
         def typing(ours: Ints, theirs: Ints) -> Floats:
             edits = cpdist(texts[ours], texts[theirs], scorer=OSA.distance, dtype=np.int32)
@@ -136,7 +135,7 @@ class Categories(OfValues):
     kinds = ("category",)
 
     def parse(self, texts: pl.Series) -> pl.Series:
-        plain = lines.in_parts(lambda part: lines.fold(_without_decimals(part)), texts)
+        plain = folded(without_decimals(texts))
         return plain + texts.to_frame("text").select(_SIGNS).to_series()
 
 
@@ -162,17 +161,13 @@ class Places(OfValues):
         return nearness
 
 
-def _without_decimals(texts: list[str]) -> list[str]:
-    return [re.sub(r"^(-?\d+)\.0$", r"\1", text) if text.endswith(".0") else text for text in texts]
-
-
 def _nearness(share_between: Floats) -> Floats:
     return np.log(share_between.clip(FINEST, 1)) / np.log(FINEST)
 
 
 def _slips(days: pl.Series) -> Measure:
     """Whether two of the days, which have eight digits, are one typing error or a swap apart."""
-    numbers = np.array(list(map(int, days.to_list())), np.int64)
+    numbers = days.cast(pl.Int64).to_numpy()
     swapped = numbers // 10**4 * 10**4 + numbers % 100 * 100 + numbers // 100 % 100
     digits = numbers[:, None] // 10 ** np.arange(8) % 10 @ 256 ** np.arange(8)  # one in each byte
 

@@ -19,7 +19,7 @@ BAG, LEVEL, HASH = 52, 45, 22  # the lowest bit of each
 UNIT = 2**20  # a weight of 1
 MIX = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses nothing
 FNV_START, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
-END, SPACE = 0xFF, ord(" ")  # UTF-8 never has the first
+SPACE = ord(" ")
 
 
 @compiled(_nrt=False)  # vector gathers are slower here than a plain loop
@@ -126,18 +126,42 @@ def shortlist(
 
 
 @compiled(_nrt=False)
-def fnv(content: Ints, by_word: bool, rows: Ints, hashes: Ints) -> int:
-    """Hash each text in `content`, or each of its words, note its number, and count them."""
-    count, row, empty, value = 0, 0, True, FNV_START
-    for byte in content:
-        if byte == END or (by_word and byte == SPACE):
-            if not (by_word and empty):
+def fnv(content: Ints, starts: Ints, by_word: bool, rows: Ints, hashes: Ints) -> int:
+    """Hash each text, or each of its words, note the text's number, and count them."""
+    count = 0
+    for row in range(len(starts) - 1):
+        empty, value = True, FNV_START
+        for at in range(starts[row], starts[row + 1]):
+            byte = content[np.uint64(at)]
+            if by_word and byte == SPACE:
                 rows[count], hashes[count] = row, value
-                count += 1
-            row, empty, value = row + (byte == END), True, FNV_START
-        else:
-            empty, value = False, (value ^ np.uint64(byte)) * FNV_PRIME
+                count, empty, value = count + (not empty), True, FNV_START
+            else:
+                empty, value = False, (value ^ np.uint64(byte)) * FNV_PRIME
+        rows[count], hashes[count] = row, value
+        count += not (by_word and empty)
     return count
+
+
+@compiled(_nrt=False)
+def fold(content: Ints, starts: Ints, out: Ints, ends: Ints) -> None:
+    """ASCII texts as words in lower case, one space apart. Lone camelCase is split."""
+    count = 0
+    for row in range(len(starts) - 1):
+        alone, parted, small = True, False, False
+        for at in range(starts[row], starts[row + 1]):
+            alone &= content[np.uint64(at)] != SPACE and content[np.uint64(at)] != 95
+        for at in range(starts[row], starts[row + 1]):
+            byte = content[np.uint64(at)]
+            capital = 65 <= byte <= 90
+            if capital or 97 <= byte <= 122 or 48 <= byte <= 57:
+                if (parted and count > ends[row]) or (alone and small and capital):
+                    out[count], count = SPACE, count + 1
+                out[count], count, parted = byte + 32 * capital, count + 1, False
+            else:
+                parted = True
+            small = 97 <= byte <= 122
+        ends[row + 1] = count
 
 
 @compiled(_nrt=False)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import distinct
+from alignkit.fields.indexes.folding import numbered
 from alignkit.search import Similarity, SparseScores
 
 Measure = Callable[[Ints, Ints], Floats]
@@ -33,15 +33,16 @@ class Pairwise(Similarity):
         tables: list[pl.DataFrame],
         measure: Callable[[pl.Series], Measure] | None = None,
     ) -> None:
-        numbers: dict[Any, int] = {None: -1}
-        sides = []
-        for table in tables[tables[0] is tables[1] :]:
-            values = table["value"].to_list()
-            codes = np.array([numbers.setdefault(v, len(numbers) - 1) for v in values], np.int32)
-            columns = codes, table["node"].to_numpy(), table["weight"].to_numpy()
-            sides.append([column[codes >= 0] for column in columns])
-        self.codes, self.owners, self.weights = zip(sides[0], sides[-1], strict=True)
-        found = pl.Series("value", list(numbers)[1:], tables[0]["value"].dtype)
+        tables = [
+            t.drop_nulls("value") if t["value"].has_nulls() else t
+            for t in tables[tables[0] is tables[1] :]
+        ]
+        found, codes = numbered(pl.concat([table["value"] for table in tables]))
+        ends = tables[0], tables[-1]
+        self.codes = codes[: ends[0].height], codes[len(codes) - ends[1].height :]
+        self.owners, self.weights = (
+            [t[name].to_numpy() for t in ends] for name in ("node", "weight")
+        )
         self.shape, self.measure = shape, measure(found) if measure else None
         self.counts = [np.bincount(o, minlength=n) for o, n in zip(self.owners, shape, strict=True)]
         self.starts = [np.cumsum(counts) - counts for counts in self.counts]

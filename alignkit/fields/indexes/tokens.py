@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from alignkit.arrays import Floats, Ints
+from alignkit.core.mapped import Strings
 from alignkit.fields.indexes import kernels
 
 MIX, SPACE = kernels.MIX, kernels.SPACE
@@ -26,11 +27,13 @@ class Texts:
     """Folded texts as one array of code points, with a space around each."""
 
     def __init__(self, texts: pl.Series) -> None:
-        items, self.count = texts.to_list(), len(texts)
-        joined = f" {' '.join(items)} "
-        self.codes = np.frombuffer(joined.encode("utf-32-le"), np.uint32).astype(np.uint64)
-        lengths = np.fromiter(map(len, items), np.int64, len(items)) + 1
-        self.rows = np.repeat(np.arange(len(items), dtype=np.int32), lengths)
+        (content, starts), self.count = Strings.of(texts), len(texts)
+        if content.max(initial=0) >= 128:
+            starts = np.r_[0, np.cumsum(content >> 6 != 2)][starts]
+            content = np.frombuffer(content.tobytes().decode().encode("utf-32-le"), np.uint32)
+        self.lengths = np.diff(starts)
+        self.rows = np.repeat(np.arange(len(texts), dtype=np.int32), self.lengths + 1)
+        self.codes = np.insert(content, starts, SPACE).astype(np.uint64)
 
     def words(self) -> tuple[Ints, Ints, Ints]:
         """The letters of all words in a row, where each word starts, and each text's first word."""
@@ -69,7 +72,7 @@ def word_pairs(single: Tokens, weight: float) -> Tokens:
 
 def size(texts: pl.Series) -> int:
     """In bytes."""
-    return sum(map(len, texts.cast(pl.Binary).to_list()))
+    return len(Strings.of(texts).content)
 
 
 def hashed(texts: pl.Series) -> NDArray[np.uint64]:
@@ -78,10 +81,8 @@ def hashed(texts: pl.Series) -> NDArray[np.uint64]:
 
 
 def _hashes(texts: pl.Series, by_word: bool) -> tuple[Ints, NDArray[np.uint64]]:
-    items = texts.cast(pl.Binary).to_list()
-    items = [item or b"" for item in items] if texts.has_nulls() else items
-    content = bytes([kernels.END]).join([*items, b""])
-    most = len(items) + by_word * content.count(b" ")
+    content, starts = Strings.of(texts)
+    most = len(starts) + by_word * np.count_nonzero(content == SPACE)
     rows, hashes = np.empty(most, np.int32), np.empty(most, np.uint64)
-    count = kernels.fnv(np.frombuffer(content, np.uint8), by_word, rows, hashes)
+    count = kernels.fnv(content, starts, by_word, rows, hashes)
     return rows[:count], hashes[:count]

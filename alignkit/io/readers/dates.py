@@ -7,6 +7,7 @@ from datetime import date
 import polars as pl
 
 _DAY_FORMATS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+_ISO = r"^[12]\d{3}-[01]\d-[0-3]\d$"
 _YEAR_FIRST = r"^([12]\d{3})[-/.]([01]?\d)[-/.]([0-3]?\d)(?:[T ].*|Z)?$"
 _COMPACT = r"^((?:1[89]|20)\d\d)([01]\d)([0-3]\d)$"
 _YEAR_LAST = r"^([0-3]?\d)[-/.]([0-3]?\d)[-/.]([12]\d{3})(?: .*)?$"
@@ -26,7 +27,17 @@ def as_date(texts: pl.Series, orders: Sequence[str] | None = None) -> pl.Series:
 
     A year of two digits lies in the hundred years up to ten years from now.
     """
-    items, (long, short) = texts.to_list(), orders or date_orders(texts)
+    usual = texts.str.contains(_ISO).fill_null(False)
+    days = texts.str.replace_all("-", "", literal=True).alias("text")
+    if len(others := (~usual).arg_true()):
+        days = days.scatter(
+            others, _in_any_format(rest := texts.gather(others), orders or date_orders(rest))
+        )
+    return days
+
+
+def _in_any_format(texts: pl.Series, orders: Sequence[str]) -> pl.Series:
+    items, (long, short) = texts.to_list(), orders
     ways = [(_YEAR_FIRST, "123"), (_COMPACT, "123"), (_YEAR_LAST, long), (_SHORT[short], short)]
     patterns = [(re.compile(pattern), tuple(map(int, order))) for pattern, order in ways]
     latest, days = date.today().year + _YEARS_AHEAD, dict[str, str]()

@@ -172,7 +172,7 @@ def _with_nodes(graph: Graph, table: Table, column: int) -> tuple[Graph, pl.Seri
     if problem := unwritable(ids):
         raise file.error(problem[1], table.lines[problem[0]])
     old = pl.Series(graph.ids, dtype=pl.String)
-    nodes = look_up(ids, old)
+    nodes = look_up(ids, old) if graph.size else pl.Series(dtype=pl.UInt32).clear(len(ids))
     if graph.size and not nodes.count():
         cause = (
             f"none of its ids, such as {shown(ids[0])}, is in the graph, which has such as "
@@ -186,11 +186,12 @@ def _with_nodes(graph: Graph, table: Table, column: int) -> tuple[Graph, pl.Seri
     if len(new):
         file.facts["nodes without edges"] = len(new)
         note_respelled_numbers(file, pl.concat([old, new]))
-        nodes = nodes.fill_null(look_up(ids, new) + graph.size)
+        each = pl.int_range(len(ids), dtype=pl.UInt32, eager=True)
+        nodes = nodes.fill_null((each if len(new) == len(ids) else look_up(ids, new)) + graph.size)
         features = graph.features
         if features is not None:
             features = np.pad(features, ((0, len(new)), (0, 0)), constant_values=np.nan)
-        graph = replace(graph, ids=[*graph.ids, *new], features=features)
+        graph = replace(graph, ids=graph.ids + new.to_list(), features=features)
     return graph, nodes
 
 

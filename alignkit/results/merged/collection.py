@@ -57,7 +57,7 @@ class Collection:
     @cached_property
     def nodes(self) -> pl.DataFrame:
         """N rows of `graph` and `node`, the id."""
-        ids = pl.concat(pl.Series(graph.ids, dtype=pl.String) for graph in self.graphs.values())
+        ids = pl.concat(graph.id_column for graph in self.graphs.values())
         return pl.DataFrame({"graph": pl.Series(self.names).gather(self.owner), "node": ids})
 
     @cached_property

@@ -1,0 +1,43 @@
+"""Rewrites a column of texts quickly, be it the million of a run or the few of a look-up."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Ints
+from alignkit.core.mapped import Strings
+from alignkit.fields import names
+from alignkit.fields.indexes import kernels
+
+
+def folded(texts: pl.Series) -> pl.Series:
+    """As `names.folded`, which takes ten times as long over texts in ASCII."""
+    content, starts = Strings.of(texts)
+    out = Strings(np.empty(2 * len(content), np.uint8), np.zeros_like(starts))
+    kernels.fold(content, starts, *out)
+    plain = out.series()
+    if len(rows := foreign_rows(content, starts)):
+        others = texts.gather(rows).to_frame("text").select(names.folded(pl.col("text")))
+        plain = plain.scatter(rows, others.to_series())
+    return plain
+
+
+def foreign_rows(content: Ints, starts: Ints) -> Ints:
+    """The texts that are not in ASCII."""
+    if content.max(initial=0) < 128:
+        return starts[:0]
+    filled = np.flatnonzero(np.diff(starts))
+    return filled[np.maximum.reduceat(content, starts[filled]) >= 128]
+
+
+def numbered(values: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct values, and each value's place among them."""
+    _, first, places = np.unique(values.hash().to_numpy(), return_index=True, return_inverse=True)
+    return values.gather(first), places.astype(np.int32)
+
+
+def rewritten(rewrite: Callable[[str], str | None], texts: pl.Series) -> pl.Series:
+    """Python is slow, so it sees a repeated text once."""
+    distinct, places = numbered(texts)
+    return pl.Series("text", list(map(rewrite, distinct.to_list())), pl.String).gather(places)

@@ -1,0 +1,1 @@
+"""Tables too large to index at once: the model is fitted on a sample, and applied in parts."""

@@ -1,0 +1,71 @@
+"""Sizes the parts by the memory that is free, and refuses tables that cannot fit."""
+
+import shutil
+from typing import NamedTuple
+
+from alignkit.compute.threads import workers
+from alignkit.core import memory
+from alignkit.core.errors import InputError
+from alignkit.core.graph import Graph
+from alignkit.fields.options import FieldOptions
+from alignkit.jobs import parts
+
+#: Bytes for each row, measured on generated people: in memory while pairs compete, and on disk for
+#: the keys, the candidates and the results.
+IN_MEMORY, ON_DISK = 500, 600
+TEXT_ON_DISK, VALUE_ON_DISK = 8, 80  # for each byte of text, and for each value
+PAIR, TEXT_IN_PAIR = 3000, 60  # the bytes that comparing a pair takes, and for each of a row's
+CANDIDATE, COMPARISON = 200, 16  # for each pair that competes, and for each of its similarities
+ROW_IN_SURVEY, TEXT_IN_SURVEY = 2000, 40  # the bytes that the search by spelling takes
+STRETCH = 20  # times `in_memory`: the rows up to which that search is quick enough
+MOST_PAIRS, FEWEST_PAIRS, MOST_BYTES = 2**14, 2**9, 1.5e8  # of one part
+
+
+class Room(NamedTuple):
+    """The `pairs` in one part, and how many parts run `at_once` on this machine."""
+
+    pairs: int
+    at_once: int
+
+
+def fits_in_memory(graphs: list[Graph], options: FieldOptions) -> bool:
+    """Whether a `Survey` of the whole tables is an option."""
+    rows, _, text = _sizes(graphs)
+    small = max(graph.size for graph in graphs) <= STRETCH * options.in_memory
+    return small and rows * ROW_IN_SURVEY + text * TEXT_IN_SURVEY < memory.available()
+
+
+def check(graphs: list[Graph]) -> Room:
+    rows, values, text = _sizes(graphs)
+    on_disk = rows * ON_DISK + values * VALUE_ON_DISK + text * TEXT_ON_DISK
+    folder, needed = parts.current().folder, rows * IN_MEMORY
+    if folder is None:
+        needed += on_disk // 3  # the keys and the values stay in memory
+    elif not folder.exists() and (free := shutil.disk_usage(folder.parent).free) < on_disk:
+        raise InputError(
+            f"These {rows:,} rows need about {on_disk / 1e9:,.1f} GB on disk, and {folder.parent} "
+            f"has {free / 1e9:,.1f} GB. Free some space, or choose another --out."
+        )
+    pair = PAIR + TEXT_IN_PAIR * text / rows
+    spare = require(needed + FEWEST_PAIRS * pair, f"These {rows:,} rows")
+    at_once = int(min(workers(), max(spare // MOST_BYTES, 1)))
+    pairs = min(spare / at_once, MOST_BYTES) / pair
+    return Room(min(max(2 ** int(pairs).bit_length() // 2, FEWEST_PAIRS), MOST_PAIRS), at_once)
+
+
+def require(needed: float, what: str) -> float:
+    """The bytes of memory that are left beside those `needed`."""
+    if (free := memory.available()) < needed:
+        raise InputError(
+            f"{what} need about {needed / 1e9:,.1f} GB more of memory, and {free / 1e9:,.1f} GB is "
+            "available. Use a larger machine, or divide the tables by a column such as the "
+            "country and run each share by itself."
+        )
+    return free - needed
+
+
+def _sizes(graphs: list[Graph]) -> tuple[int, int, int]:
+    """The rows, the values, and the bytes of those."""
+    texts = [c for g in graphs for c in (g.labels["text"], g.literals["value"], g.written["value"])]
+    size = sum(int(column.str.len_bytes().cast(int).sum()) for column in texts)
+    return sum(graph.size for graph in graphs), sum(map(len, texts)), size

@@ -1,0 +1,296 @@
+"""The survey of large tables. Blocking keys list the candidates, and few of those are compared.
+
+A `pilot` is the ordinary survey of some rows and their candidates. It finds the schema and fits
+the comparators, and the model is fitted to it. That fit then gives the `Sieve`.
+"""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.graph import Graph
+from alignkit.core.mapped import Arrays, sections
+from alignkit.core.pairs import SortedPairs, distinct, rows_of
+from alignkit.fields.builtin import DEFAULT
+from alignkit.fields.comparisons import MISSING
+from alignkit.fields.contract import VALUES, Comparator
+from alignkit.fields.large import blocks, room, values
+from alignkit.fields.large.blocking import Blocking, Listed
+from alignkit.fields.large.sieve import Sieve
+from alignkit.fields.mixture import KEPT, RIVALS
+from alignkit.fields.options import FieldOptions
+from alignkit.fields.rules import Rules
+from alignkit.fields.stored import StoredModel
+from alignkit.fields.survey import Sample, Survey
+from alignkit.jobs import parts
+
+SAMPLED = 6000  # rows whose candidates are all compared, and as many others of each table
+MISSED, FEWEST_MISSED = 0.02, 3  # the share and number of matches that keys may miss
+
+
+T = TypeVar("T")
+
+
+class WeakKeys(Exception):
+    """They miss matches, and the tables are small enough for the search by spelling."""
+
+
+def by_keys_first(attempt: Callable[[FieldOptions], T], options: FieldOptions) -> T:
+    """What `attempt`, which surveys and fits, returns. After `WeakKeys`, it works in memory."""
+    with suppress(WeakKeys):
+        return attempt(options)
+    return attempt(options.model_copy(update={"in_memory": sys.maxsize}))
+
+
+def is_large(
+    graphs: list[Graph], comparators: dict[str, Comparator], options: FieldOptions
+) -> bool:
+    """Edges, vectors and a plugin's comparators need all nodes at hand, and have other searches."""
+    return (
+        max(graph.size for graph in graphs) > options.in_memory
+        and comparators.keys() <= set(DEFAULT)
+        and all(map(blocks.is_table, graphs))
+    )
+
+
+def surveyed(
+    graphs: list[Graph],
+    repeats: list[bool],
+    known: Ints,
+    comparators: dict[str, Comparator],
+    options: FieldOptions,
+    **more: Any,
+) -> Survey:
+    kind = Sifted if is_large(graphs, comparators, options) else Survey
+    return kind(graphs, repeats, known, comparators, options, **more)
+
+
+class Sifted(Survey):
+    """The arguments are as for a `Survey`. It has no `candidates` until `sift` is called.
+
+    Attributes:
+        sampled: the number here of each of the pilot's nodes.
+        arrays: by section, what `values.values_in` gives, for all nodes.
+    """
+
+    def __init__(
+        self,
+        graphs: list[Graph],
+        repeats: list[bool],
+        known: Ints,
+        comparators: dict[str, Comparator],
+        options: FieldOptions,
+        stored: StoredModel | None = None,
+        asking: Mask | None = None,
+        apart: Ints | None = None,
+    ) -> None:
+        self._number(graphs, repeats, comparators, asking)
+        self.room, self.blocks = room.check(graphs), blocks.blocks_of(graphs, options.in_memory)
+        self._left_out = [
+            blocks.left_out(*one, options) for one in zip(graphs, repeats, strict=True)
+        ]
+        self.distinct, self._indexed = self._first_copies(known, apart, asking), self.searching
+        if len(graphs) == 2 and not any(repeats):  # a far larger one has few rivals to find
+            self._indexed = np.arange(2) == (graphs[0].size <= 3 * graphs[1].size)
+            self.searching = ~self._indexed
+        self._blocking = self._index(self._indexed)
+        self._lists = self._listed()
+        self._survey_a_sample(known, options, stored)
+        self._store_values(options)
+        self.schema, self.columns = self.pilot.schema, self.pilot.columns
+        self.anchors, self.candidates = self.sampled[self.pilot.anchors], known[:0]
+        self.fields, self.searches, self._missed = [], [], 0.0
+        self._scored, self._similarity = SortedPairs(known[:0]), self._compared(known[:0])
+
+    def sift(self, pairs: Ints, scores: Floats, right: Floats) -> None:
+        """Choose and compare the candidates, given the pilot's pairs under the fitted model."""
+        sample, own = self._sample, self._sample.found >= 0
+        rows = np.full(own.shape, -1)
+        rows[own] = rows_of(np.sort(sample.pairs(own), axis=1), self.sampled[pairs])
+        sieve = Sieve.fitted(sample, np.r_[scores, np.nan][rows], np.r_[right, 0][rows])
+        self._check_keys(np.r_[right, 0][rows], pairs, right)
+
+        self.unscored, found = np.full((len(self.owner), RIVALS), np.nan, np.float32), [pairs[:0]]
+        for listed in self._listed() if self.rules.parting else self._lists:
+            found.append(self.allowed_of(listed.pairs(sieve.passes(listed))))
+            self.unscored[listed.nodes] = sieve.rivals(listed)
+        self.candidates, self._lists = distinct(np.concatenate(found)), []
+        each, count = room.CANDIDATE + room.COMPARISON * len(self.comparisons), len(self.candidates)
+        room.require(count * each, f"The {count:,} candidates")
+        self._scored = SortedPairs(self.candidates)
+        self._similarity = self._compared(self.candidates)
+
+    def similarities(self, ours: Ints, theirs: Ints) -> Floats:
+        rows = self._scored.rows_of(pairs := np.c_[ours, theirs])
+        if np.array_equal(rows, np.arange(len(self._similarity))):
+            return self._similarity
+        found = np.empty((len(rows), len(self.comparisons)), np.float32, "F")
+        for column, own in zip(found.T, self._similarity.T, strict=True):
+            column[:] = own[rows] if len(own) else 0
+        found[rows < 0] = self._compared(pairs[rows < 0])
+        return found
+
+    def index_from(self, first: int) -> Arrays:
+        """The index of keys of the nodes from `first` on, which is where a graph starts."""
+        wanted = self.starts[:-1] >= first
+        index = (self._blocking if (wanted == self._indexed).all() else self._index(wanted)).index
+        assert index is not None
+        return index.open()
+
+    @cached_property
+    def labels(self) -> list[pl.DataFrame]:
+        """Only signs and loose synonyms are looked for in them, and most tables have none."""
+        field = next((one.name for one in self.schema if one.is_label), None)
+        if field is None or not self.arrays[""]["telling"].any():
+            return [VALUES.to_frame() for _ in self.graphs]
+        own, keys = self.arrays[f"values/{field}"], self.layout.keys
+        return [values.gathered(own, keys, np.arange(*ends)) for ends in pairwise(self.starts)]
+
+    @cached_property
+    def described(self) -> Mask:
+        return self.arrays[""]["described"]
+
+    @cached_property
+    def unpaired(self) -> list[Ints]:
+        return list(self._of_each("unpaired").values())
+
+    @property
+    def warnings(self) -> list[str]:
+        missed = (
+            "The tables are large, so rows were compared only if they share pieces of values. "
+            f"A sample suggests that this misses {self._missed:.0%} of the matches. With enough "
+            f"memory, fields.in_memory={max(self.population)} searches by spelling."
+        )
+        return super().warnings + [missed] * bool(self._missed > MISSED)
+
+    def _check_keys(self, listed: Floats, pairs: Ints, right: Floats) -> None:
+        """From the chances of the sample's (n, K) listed pairs, and of all the pilot's `pairs`.
+
+        The pilot's own search finds matches without a key, but only among the few rows that it
+        holds. A match late in a list shows that others come after it, and so does a full list.
+        """
+        own, asked = np.searchsorted(self.sampled, self._sample.nodes), self.pilot.asking
+        by_chance = np.repeat(right * ~asked[pairs].all(1), 2)  # and not drawn together
+        anywhere = np.bincount(pairs.ravel(), by_chance, len(asked))[own].clip(max=1)
+        early, within = (part.sum(1).clip(max=1) for part in (listed[:, : KEPT // 2], listed))
+        unlisted = (anywhere - within).clip(0).sum()
+        unlisted *= (unlisted >= FEWEST_MISSED) * self._indexed[self.owner].sum()
+        unlisted /= self._indexed[self.pilot.owner].sum()
+        missed = max(unlisted, (within - early).sum(), (listed.sum(1) > listed.shape[1] - 1).sum())
+        self._missed = missed / (unlisted + within.sum() + FEWEST_MISSED / MISSED)
+        if self._missed > MISSED and room.fits_in_memory(self.graphs, self.layout.options):
+            raise WeakKeys
+
+    def _cells(self, at: int) -> pl.DataFrame:
+        return blocks.cells(self.graphs[at], list(self._left_out[at]))
+
+    def _index(self, graphs: Mask) -> Blocking:
+        ends = zip(self.repeats, pairwise(self.starts.tolist()), strict=True)
+        blocking = Blocking([*map(list, self._left_out)], [None if r else own for r, own in ends])
+        own = [block for block in self.blocks if graphs[block.owner]]
+        return blocking.indexed(own, self.distinct == np.arange(len(self.owner)), self.room.at_once)
+
+    def _listed(self) -> list[Listed]:
+        asked = (self.distinct == np.arange(len(self.owner))) & self.searching[self.owner]
+        rules, count = list(self.rules.parting.values()), KEPT + max(len(self.graphs) - 2, 0)
+        return self._blocking.listed(
+            self.blocks, asked & self.asking, rules, count, self.room.at_once
+        )
+
+    def _drawn(self, rng: np.random.Generator) -> Listed:
+        """Rows are drawn by their first candidate, so that those that compete come together."""
+        lots, none = rng.random(len(self.owner), np.float32), np.empty((0, KEPT), np.int32)
+        share, drawn = SAMPLED / max(sum(len(one.nodes) for one in self._lists), 1), []
+        for one in self._lists:
+            first = np.where(one.found[:, 0] < 0, one.nodes, one.found[:, 0])
+            first = np.minimum(first, one.nodes) if self.searching.all() else first
+            drawn.append(one.select(lots[first] < share))
+        drawn = drawn or [Listed(none[:, 0], none, none.astype(np.float32))]
+        return Listed(*map(np.concatenate, zip(*drawn, strict=True)))
+
+    def _survey_a_sample(
+        self, known: Ints, options: FieldOptions, stored: StoredModel | None
+    ) -> None:
+        sample = self._sample = self._drawn(rng := np.random.default_rng(0))
+        pairs, known = sample.pairs(sample.found >= 0), known[np.isin(known, sample.nodes).any(1)]
+        others = [
+            start + rng.choice(size, min(size, SAMPLED), replace=False)
+            for start, size, indexed in zip(
+                self.starts, self.population, self._indexed, strict=False
+            )
+            if indexed or not len(sample.nodes)
+        ]
+        nodes = np.r_[sample.nodes, pairs[:, 1], known.ravel(), self.distinct[np.r_[*others]]]
+        nodes = self.sampled = np.unique(nodes)
+        graphs = [
+            blocks.rows_of_graph(graph, nodes[self.owner[nodes] == at] - self.starts[at])
+            for at, graph in enumerate(self.graphs)
+        ]
+        population = np.where(self._indexed, self.population, [graph.size for graph in graphs])
+        told = Sample(
+            population.tolist(), self.searching, self._left_out, nodes.searchsorted(pairs)
+        )
+        self.pilot = Survey(
+            graphs,
+            self.repeats.tolist(),
+            nodes.searchsorted(known),
+            self.comparators,
+            options,
+            stored=stored,
+            asking=np.isin(nodes, sample.nodes),
+            sample=told,
+        )
+
+    def _store_values(self, options: FieldOptions) -> None:
+        pilot, here = self.pilot, parts.current()
+        keys = [table["key"].unique() for g in self.graphs for table in (g.literals, g.written)]
+        self.layout = values.Layout(
+            pilot.description,
+            {one.name: (one.kind, one.is_label) for one in (*pilot.fields, *pilot.compared)},
+            sorted({"name", *pl.concat(keys)}),
+            self._left_out,
+            pilot.unpaired_keys,
+            options,
+            self.comparators,
+        )
+        state = {f"state/{name}": array for name, array in pilot.state.items()}
+        self._known = parts.digest(pilot.description, *state.values())
+        work = partial(values.values_in, self.layout)
+        found = here.map("Preparing values", work, self.blocks, self._known, self.room.at_once)
+        self._values = here.share("values", values.joined(list(found)) | state, on_disk=True)
+        self.arrays = sections(self._values.open())
+        hashes = self._of_each("hashes")
+        self.comparisons = [
+            replace(
+                one, similarity=MISSING, values=None if one.values is None else hashes[one.field]
+            )
+            for one in pilot.comparisons
+        ]
+        self.rules, rarity = Rules(pilot.schema, self._of_each("rules"), options), self.rarities()
+        pilot.rarity = np.asfortranarray(rarity[self.sampled])
+        self.rarity = None if self.searching.all() else rarity  # entities count once, as they form
+
+    def _of_each(self, what: str) -> dict[str, Ints]:
+        parted = ((name.partition("/"), own) for name, own in self.arrays.items())
+        return {name: own[""] for (start, _, name), own in parted if start == what}
+
+    def _compared(self, pairs: Ints) -> Floats:
+        work, size = (
+            partial(values.similarities_in, self.layout, self._values, self.starts),
+            self.room.pairs,
+        )
+        items = [pairs[at : at + size] for at in range(0, len(pairs), size)]
+        here = parts.current() if len(items) > 1 else parts.Parts()
+        results = here.map("Comparing candidates", work, items, self._known, self.room.at_once)
+        found = np.empty((len(pairs), len(self.comparisons)), np.float32, "F")
+        for at, result in enumerate(results):
+            found[at * size :][:size] = result["similarity"].T
+        return found
