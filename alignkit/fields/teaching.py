@@ -144,7 +144,7 @@ class Decisions:
         stake = self.stake * ~self._of_one_kind(rows[matched & ~yes])
         band, likely = np.digitize(said, BANDS), (stake > 0) & (said > -3)
         wanted, held = (
-            np.bincount(*of, len(BANDS) + 1) for of in ((band[rows], missing), (band, stake))
+            np.bincount(at, of, len(BANDS) + 1) for at, of in ((band[rows], missing), (band, stake))
         )
         passed = stake * (wanted / (held + 1e-9))[band]
         passed += likely * (unasked + wanted @ (held == 0)) / (likely.sum() + 1e-9)

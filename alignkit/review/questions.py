@@ -29,6 +29,7 @@ UNRATED = 0.05  # the chance of a best candidate, where scores are not probabili
 SEEDED = 10  # even a wrong seed shows that one of its nodes has a partner, so a yes is likelier
 RELIEF = 0.9  # the share of its need that a node loses by a yes next to it
 LEAST_REACH = 1e-6  # so that nodes with no edges, such as records, are ordered by their doubt
+MOST_SOURCES = 200_000  # of a table, among which questions are chosen
 POOL = 20  # times the budget: the pairs that compete in the greedy choice
 
 
@@ -116,7 +117,10 @@ def _open_pairs(index: ResultIndex) -> tuple[Ints, Floats]:
     candidates, ranks, scores = index.candidates
     best = ranks <= CANDIDATES
     candidates, ranks, scores = candidates[best], ranks[best], scores[best]
-    pairs = distinct(np.r_[index.matches, index.seeds, candidates])
+    pairs = np.r_[index.matches, index.seeds, candidates]
+    if not len(problem.source.heads):  # nodes are in random order, and these teach as much as all
+        pairs = pairs[pairs[:, 0] < MOST_SOURCES]
+    pairs = distinct(pairs)
     pairs = pairs[problem.free(0)[pairs[:, 0]] & problem.free(1)[pairs[:, 1]]]
     are_chances = index.run.score_kind == "probability"
     guesses = scores if are_chances else UNRATED / ranks

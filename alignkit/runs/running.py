@@ -59,7 +59,7 @@ def run_inputs(request: Request, inputs: Inputs, within: tuple[str, str] | None 
         found.metrics, found.ranks = scored(found, inputs.truth)
         found.info |= {"dropped": inputs.dropped} | ({"merge_graphs": [*within]} if within else {})
         request.record(found, inputs.hashes, inputs.warnings)
-        write_run(folder, found)
+        write_run(folder, found, spent=True)
         logs.results(found)
     return Run.open(folder)
 

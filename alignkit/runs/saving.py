@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -101,31 +101,42 @@ class Request:
         }
 
 
-def write_run(folder: Path, run: Result) -> None:
+def write_run(folder: Path, run: Result, spent: bool = False) -> None:
     beside = {"answers": answers_of(run.problem)} if len(run.problem.answered) else {}
-    write_results(folder, run, report.render, beside)
+    write_results(folder, run, report.render, beside, spent)
 
 
 def write_results(
-    folder: Path, result: Result, render: Callable[[Any], str], beside: Mapping[str, pl.DataFrame]
+    folder: Path,
+    result: Result,
+    render: Callable[[Any], str],
+    beside: Mapping[str, pl.DataFrame],
+    spent: bool = True,
 ) -> None:
-    """Put a result, its report and the tables `beside` it into a folder that has been claimed."""
+    """Put a result, its report and the tables `beside` it into a folder that has been claimed.
+
+    One that is `spent` by this lets go of its fitted fields, which leaves room for the report.
+    """
     logging.getLogger("alignkit.progress").debug("Writing the results.")
     started = time.monotonic() - result.info["seconds"]
     rows: dict[str, int] = {}
     with publishing(folder, result.recipe) as staging:
         (staging / "state").mkdir()
-        for name, place in PLACES.items():
-            if place.save and result.has(name) and (part := getattr(result, name)) is not None:
-                place.save(staging / place.file, part)
-                rows |= {name: len(part)} if isinstance(part, pl.DataFrame) else {}
         if result.comparator_state is not None:
             from alignkit.runs.indexing import write_register  # Numba is slow to import
 
             write_register(staging, result)
+            if spent:
+                getattr(result.comparator_state, "__dict__", {}).pop("survey", None)
+            if spent and not result.is_merge:
+                result.problem = replace(result.problem, fields=None)
+        (staging / "report.html").write_text(render(result), encoding="utf-8")
+        for name, place in PLACES.items():
+            if place.save and result.has(name) and (part := getattr(result, name)) is not None:
+                place.save(staging / place.file, part)
+                rows |= {name: len(part)} if isinstance(part, pl.DataFrame) else {}
         for name, table in beside.items():
             write_table(staging / f"{name}.tsv", table)
-        (staging / "report.html").write_text(render(result), encoding="utf-8")
         written = {
             "rows": rows,
             "files": sorted(p.relative_to(staging).as_posix() for p in staging.rglob("*.*")),

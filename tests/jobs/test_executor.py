@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -17,6 +18,8 @@ import alignkit
 from alignkit.jobs.executor import Executor
 from alignkit.jobs.gpus import GpuPool
 from alignkit.jobs.job import Job
+from alignkit.jobs.parts import connected
+from benchmarks import people
 from tests.merge.conftest import write_views
 
 WAITING = """
@@ -125,6 +128,49 @@ def test_a_merge_and_a_sweep_give_on_a_cluster_what_they_give_here(cluster, tmp_
     table = alignkit.sweep("robust", out="sweep", cluster=address)
     assert table["matches.f1"][0] == alignkit.train("robust").metrics["matches"]["f1"]
     assert pl.read_csv("sweep/summary.tsv", separator="\t")["runs"].to_list() == [1]
+
+
+@pytest.mark.slow
+def test_large_tables_give_the_same_on_a_cluster_that_loses_a_worker(cluster):
+    address, workers = cluster
+    low = ["fields.in_memory=500"]
+    align = partial(alignkit.align, *people.two_tables(2000), overrides=low)
+    merge = partial(
+        alignkit.merge, {"t": people.with_duplicates(2000)}, duplicates="t", overrides=low
+    )
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(align, out="there", cluster=address)
+        until(lambda: running.done() or len(list(Path().glob("there/.parts/*.bin"))) > 2)
+        assert list(Path().glob("there/.parts/*.parquet"))
+        next(iter(workers.values())).kill()
+        assert running.result().candidates.equals(align(out="here").candidates)
+    assert merge(out="far", cluster=address).entities.equals(merge(out="near").entities)
+
+
+@pytest.mark.slow
+def test_workers_with_other_code_or_other_files_are_refused(cluster, monkeypatch):
+    from alignkit.jobs import cluster as jobs_cluster
+
+    address, tables = cluster[0], people.two_tables(20)
+    with connected(address) as found, pytest.raises(alignkit.InputError, match="cannot see"):
+        found.require(Path("absent").absolute())
+    older = jobs_cluster._software() | {"alignkit": "0.0.1"}
+    with monkeypatch.context() as patched:
+        patched.setattr(jobs_cluster, "_software", lambda: older)
+        with pytest.raises(alignkit.InputError, match=r"this machine 0\.0\.1\. Install the same"):
+            alignkit.align(*tables, out="run", cluster=address)
+    assert not Path("run").exists()
+
+
+def test_an_unreachable_scheduler_is_named_before_anything_is_read():
+    dask = pytest.importorskip("dask")
+    with socket.socket() as closed, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(
+            alignkit.InputError, match=f"Cannot reach a Dask scheduler at {address}"
+        ):
+            alignkit.align("absent.csv", "absent.csv", out="run", cluster=address)
 
 
 def test_a_missing_scheduler_file_and_jobs_on_a_cluster_are_refused():

@@ -1,4 +1,4 @@
-"""A large table as blocks of rows, which are Parquet files where workers have to read them."""
+"""A large table as blocks of rows, each of which is read from its Parquet files."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -75,6 +75,13 @@ def blocks_of(graphs: list[Graph], rows: int) -> list[Block]:
             found.append(Block(owner, first + start, size, start, tables, graph.feature_names))
         first += graph.size
     return found
+
+
+def spill(graph: Graph, name: str) -> None:
+    """Put the graph's values on disk and map them, so that the system may drop them from memory."""
+    for table in TABLES:
+        mapped = parts.current().mapped_table(f"{name}-{table}", getattr(graph, table))
+        object.__setattr__(graph, table, mapped)  # all who hold the graph must let go of the old
 
 
 def rows_of_graph(graph: Graph, nodes: Ints) -> Graph:

@@ -105,6 +105,8 @@ class Sifted(Survey):
         self._lists = self._listed()
         self._survey_a_sample(known, options, stored)
         self._store_values(options)
+        for at, graph in enumerate(graphs):
+            blocks.spill(graph, f"graph-{at}")
         self.schema, self.columns = self.pilot.schema, self.pilot.columns
         self.anchors, self.candidates = self.sampled[self.pilot.anchors], known[:0]
         self.fields, self.searches, self._missed = [], [], 0.0
