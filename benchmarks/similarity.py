@@ -1,4 +1,4 @@
-"""What `robust` gains from names and attributes: the last table of docs/names.md.
+"""What `robust` gains from names and attributes.
 
     python -m benchmarks.similarity [--semantic]
 
