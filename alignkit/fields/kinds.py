@@ -82,7 +82,8 @@ def kind_of(name: str, tables: list[pl.DataFrame]) -> str:
     if one_word.sum() >= 0.7 * len(texts) or mostly(texts.str.contains(r"^[\d\W]+$")):
         return "code"
     members = texts.str.count_matches(SEPARATOR) + 1
-    if (members > 1).sum() > 0.5 * len(texts) and words.sum() <= 4 * members.sum():
+    listing = (members > 1).sum() > 0.5 * len(texts) and not mostly(members <= 2)  # not "Lee, Ann"
+    if listing and words.sum() <= 4 * members.sum():
         return "set"
     if words.sum() > LONG_TEXT * len(texts):
         return "text"

@@ -17,6 +17,7 @@ from alignkit.fields.derived import CODES_INSIDE, LENT
 from alignkit.fields.schema import INDIVIDUAL
 
 JUDGING = (*constants.CONFLICT, "categories", "numbers")
+CHECKED = 20  # pairs that can be checked, which then count as much as all others
 BETWEEN = {
     "parts": 0.88,
     "numerals": 0.75,
@@ -56,6 +57,9 @@ class Conflicts:
         near = ~conflict & (own < [BETWEEN.get(name, 0) for name in self.comparators])
         seen, lesser, alone = right @ conflict / total, right @ near / total, ~(conflict @ other)
         single = right @ (conflict & alone) / (right @ alone + 5)
+        # Relatives whose other fields are blank would pass for errors. Pairs that agree there don't.
+        checked = alone & (~np.isnan(own) @ other)
+        single = (right @ (conflict & checked) + CHECKED * single) / (right @ checked + CHECKED)
         elsewhere = other @ (known * single) / (other @ known + 5)
         aliases = single / (1 + (constants.ALIASES / (single + 1e-9)) ** 6)
         errors = constants.SLIP + np.minimum(single, 2 * (lesser + elsewhere) + aliases)

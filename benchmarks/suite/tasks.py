@@ -88,6 +88,7 @@ def groups(data: Path) -> dict[str, Tasks]:
     day, music, graphs = suite / "customers/day0", data / "many/music", data / "many/dbp-5l"
     systems = [day / f"{name}.parquet" for name in ("billing", "crm", "shop")]
     entities["customers"] = lambda: [Merge(systems, read(day / "truth.csv"))]
+    entities["crm"] = lambda: [Merge(systems[1:2], read(day / "truth.csv").filter(graph="crm"))]
     entities["music"] = lambda: [
         Merge(sorted(music.glob("*.csv")), read(music / "truth.tsv"), False)
     ]
