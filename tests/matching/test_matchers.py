@@ -189,8 +189,8 @@ def test_misleading_names_change_nothing(demo):
 
 
 @pytest.mark.slow
-def test_names_work_without_seeds(demo, with_names):
-    problem = replace(with_names, seeds=seeds_of([], True))
+def test_names_work_without_seeds(demo):
+    problem = named(replace(demo, problem=replace(demo.problem, seeds=seeds_of([], True))))
     rng = np.random.default_rng(0)
     scores = VectorScores(*(rng.normal(size=(size, 16)) for size in problem.shape))
     matching = match(Nearest, problem, scores)
