@@ -46,7 +46,7 @@ def generated():
         compare.LevenshteinAtThresholds("born", [1]),
         *(compare.LevenshteinAtThresholds(c, [1]) for c in ("street", "town", "phone")),
     ]
-    blocks = ("phone", "street", ("name", "born"), ("born", "town"))
+    blocks = ("phone", ("street", "town"), ("name", "born"), ("born", "town"))
     return comparisons, blocks, [block_on("name", "born")], ("phone", ("name", "born"))
 
 
