@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import cycle
 
 import pytest
 import torch
@@ -8,8 +8,9 @@ from tests.combinations.cases import (
     BASELINES,
     ENCODERS,
     EVERY,
+    HANDLERS,
     MATCHERS,
-    PAIRWISE,
+    SAMPLERS,
     SELF_TRAINING,
     TRAINABLE,
     Case,
@@ -20,10 +21,22 @@ from tests.combinations.cases import (
 
 pytestmark = pytest.mark.usefixtures("shared_consensus")
 UNTRAINED = [case for case in EVERY if case.encoder not in TRAINABLE]
+#: Each encoder meets each handler and sampler. Those two meet in test_two_processes.py.
+TRAINED = [
+    Case(encoder, HANDLERS[(turn + shift) % len(HANDLERS)], SAMPLERS[turn % len(SAMPLERS)])
+    for shift, encoder in enumerate(TRAINABLE)
+    for turn in range(max(len(HANDLERS), len(SAMPLERS)))
+]
+#: A matcher sees only vectors and their metric: the distances of `gcn`, or the others' products.
+MATCHED = [
+    (encoder, matcher)
+    for matcher, other in zip(MATCHERS, cycle(name for name in ENCODERS if name != "gcn"))
+    for encoder in ("gcn", other)
+]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", PAIRWISE + SELF_TRAINING + UNTRAINED, ids=str)
+@pytest.mark.parametrize("case", TRAINED + SELF_TRAINING + UNTRAINED, ids=str)
 def test_scores_far_above_chance(case):
     encoder, _, record = train(case)
     assert hits_over_chance(encoder, record) > 10
@@ -40,8 +53,8 @@ def test_a_baseline_scores_far_above_chance(encoder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("encoder", "matcher"), list(product(ENCODERS, MATCHERS)))
-def test_any_matcher_follows_any_encoder(encoder, matcher, tmp_path):
+@pytest.mark.parametrize(("encoder", "matcher"), MATCHED)
+def test_any_matcher_follows_either_kind_of_metric(encoder, matcher, tmp_path):
     run = alignkit.train(Case(encoder, "trusted_only", matcher=matcher).recipe(), out=tmp_path)
     assert run.metrics["all_nodes"]["hits@10"] > 10 * 10 / run.problem.free(1).sum()
     assert len(run.matches) > run.problem.seeds.trusted.sum()

@@ -16,7 +16,7 @@ PLUGIN = """
 import time
 from pathlib import Path
 import numpy as np
-from alignkit import Encoder, VectorScores, hookimpl
+from alignkit import Encoder, Matcher, Matching, VectorScores, hookimpl
 
 class Neighbours(Encoder):
     '''Fails or waits, in a run with noise, while a file tells it to.'''
@@ -32,11 +32,23 @@ class Neighbours(Encoder):
         graphs = zip((problem.source, problem.target), problem.seeds.pairs.T)
         return VectorScores(*(g.adjacency[:, ends].toarray() * anchors for g, ends in graphs))
 
+class Seeded(Matcher):
+    '''Claims the trusted seeds alone, which spares a run the calibration.'''
+
+    def match(self, scores, judgement):
+        pairs = self.problem.seeds.pairs[self.problem.seeds.trusted]
+        return Matching(scores, pairs, np.ones(len(pairs), np.float32))
+
 @hookimpl
 def alignkit_encoders():
     return {"neighbours": Neighbours}
+
+@hookimpl
+def alignkit_matchers():
+    return {"seeded": Seeded}
 """
 GRID = ["benchmark.noise=0,0.4"]
+RECIPE = "data: {dataset: demo}\nmatcher: seeded\nencoder: %s\n"
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +59,7 @@ def project(tmp_path, monkeypatch):
     record.mkdir()
     (record / "METADATA").write_text("Name: sweep_probe\nVersion: 1\n")
     (record / "entry_points.txt").write_text("[alignkit]\nprobe = sweep_probe\n")
-    (tmp_path / "quick.yaml").write_text("data: {dataset: demo}\nencoder: neighbours\n")
+    (tmp_path / "quick.yaml").write_text(RECIPE % "neighbours")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "sweep_probe", raising=False)
@@ -81,7 +93,7 @@ def test_a_sweep_outlives_a_failure_and_then_does_only_what_is_missing(tmp_path)
 
 @pytest.mark.slow
 def test_two_recipes_are_compared_only_on_the_same_data(tmp_path):
-    (tmp_path / "other.yaml").write_text("data: {dataset: demo}\nencoder: propagation\n")
+    (tmp_path / "other.yaml").write_text(RECIPE % "propagation")
     metrics = ["all_nodes.source_to_target.mrr", "matches.f1"]
     summary = alignkit.sweep("quick.yaml,other.yaml", GRID, metrics=metrics, out="out")
     found = pl.read_csv("out/differences.tsv", separator="\t")
@@ -99,6 +111,7 @@ def test_two_recipes_are_compared_only_on_the_same_data(tmp_path):
 def test_a_search_ranks_by_validation_and_writes_the_best_recipe(tmp_path):
     pytest.importorskip("optuna")
     small = ["noise_handler=none", "trainer.rounds=1", "trainer.validation_share=0.2"]
+    small += ["matcher=seeded"]
     summary = alignkit.sweep("cpuga", ["encoder.dim=2..64", *small], trials=2, out="out")
     assert summary["val_mrr"][0] > summary["val_mrr"][1]
     best = yaml.safe_load((tmp_path / "out/best.yaml").read_text())
