@@ -144,11 +144,9 @@ def link(
         votes = np.zeros(len(pairs))
         right[rows], votes[rows] = contest.probabilities(fit), contest.votes(fit)
         if left:
-            # Votes stay out of the weights, which would learn what chose the seeds. A conflict
-            # counts only after the competition, so that it hands its pair's place to no other.
+            # Votes and conflicts stay out of the weights, which would learn what chose the pairs.
             right[rows] = contest.probabilities(fit, contest.listed.log_limit)
             learnt = right / (right + (1 - right) * np.exp(votes) + 1e-12)
-            learnt *= np.exp(conflicts.costs(similarity, fit.conflicts).sum(1))
             learnt[listed.trusted] = 1
             fit = replace(fit, weights=training.weights(learnt, wrong=(1 - learnt) * ~copies))
     return Linked(fit, rivals, ends, scores, right, votes)

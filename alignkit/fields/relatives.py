@@ -63,6 +63,10 @@ class Conflicts:
         elsewhere = other @ (known * single) / (other @ known + 5)
         aliases = single / (1 + (constants.ALIASES / (single + 1e-9)) ** 6)
         errors = constants.SLIP + np.minimum(single, 2 * (lesser + elsewhere) + aliases)
+        # And a conflict that the other fields nearly always join is no error, checked or not.
+        tested = right @ (conflict & (~np.isnan(own) @ other))
+        lone = (right @ (conflict & checked) + 2) / (tested + 2)
+        errors = np.minimum(errors, constants.SLIP + 3 * seen * lone)
         return np.log(errors / np.maximum(np.maximum(seen, errors), constants.TWINS))
 
     def costs(self, similarity: Floats, chances: Floats) -> Floats:

@@ -7,6 +7,7 @@ import pytest
 import alignkit
 from alignkit import InputError
 from alignkit.fields.parsing import as_email, as_phone, as_place, in_base_units
+from benchmarks import people as generated
 
 SIZE, PLANTED = 150, 15
 planted = pl.int_range(pl.len()) < PLANTED
@@ -198,3 +199,9 @@ def test_noes_part_other_pairs_of_their_kind_and_no_true_pair(people):
     was, now = (len(one.matches.filter(unasked)) for one in (before, after))
     assert was > 45 and verdict(after)[0] == SIZE - 60
     assert now <= 2  # by chance, two have given names that begin alike
+
+
+def test_relatives_with_blank_dates_are_not_taken_for_aliases():
+    """The tables share households and no person, and a fifth of the dates cannot be read."""
+    source, target = generated.two_tables(1000)
+    assert len(solved(source[:500], target[500:]).matches) < 10
