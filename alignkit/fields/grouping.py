@@ -470,9 +470,7 @@ class Grouping:
 
 def _fitted_to_sample(survey: Sifted, known: Known, stored: Fit | None) -> Fit:
     """The survey then has its candidates."""
-    number = np.full(len(survey.owner), -1)
-    number[survey.sampled] = np.arange(len(survey.sampled))
-    trusted, seeds = number[known.trusted], number[known.seeds]
+    trusted, seeds = map(survey.pilot.own, (known.trusted, known.seeds))
     trusted, rows = trusted[(trusted >= 0).all(1)], (seeds >= 0).all(1)
     own = Known(trusted, trusted[:0], trusted[:0], seeds[rows], known.hint[rows])
     pilot = Grouping(survey.pilot, own, stored=stored and replace(stored, lesson=None))
@@ -481,7 +479,7 @@ def _fitted_to_sample(survey: Sifted, known: Known, stored: Fit | None) -> Fit:
     survey.sift(pilot.pairs, scores, 1.0 * pilot._together(pilot.pairs))
     share = fit.true_pairs / max(pilot.judged.sum(), 1)
     return replace(
-        fit, true_pairs=share * np.count_nonzero(survey.distinct == np.arange(len(number)))
+        fit, true_pairs=share * np.count_nonzero(survey.distinct == np.arange(len(survey.owner)))
     )
 
 

@@ -55,13 +55,10 @@ class FittedFields(FieldModel):
         self._conflicts = Conflicts(survey.comparisons)
         self._rarity, self._sampled = survey.rarities(), None
         if isinstance(survey, Sifted):
-            sample = _of_sample(problem, survey)
-            pilot = FittedFields(sample, survey.pilot, wanted, overlap, stored, typed := False)
-            pairs = np.c_[pilot.pairs.sources, pilot.pairs.targets] + pilot._shift
-            survey.sift(pairs, pilot.scores, pilot.pairs.values)
-            fit, side = pilot._fits[0][0], survey.searching.argmax()
-            scaled = fit.true_pairs * problem.shape[side] / sample.shape[side]
-            self._sampled = replace(fit, true_pairs=min(scaled, *problem.shape))
+            self._sampled, typed = (
+                _fitted_to_sample(problem, survey, wanted, overlap, stored),
+                False,
+            )
         self._side = int(problem.shape[0] > problem.shape[1])
         groups = self._groups(one_group=overlap is not None or not typed)
         self._group = groups[self._side]
@@ -94,11 +91,8 @@ class FittedFields(FieldModel):
         return sum(fit.true_pairs for fit, *_ in self._fits)
 
     def compare(self, sources: Ints, targets: Ints) -> tuple[Floats, Floats]:
-        similarity, width = (
-            self.survey.similarities(sources, targets + self._shift[1]),
-            len(self.names),
-        )
-        alike = np.full((len(sources), width), np.nan, np.float32, "F")
+        similarity = self.survey.similarities(sources, targets + self._shift[1])
+        alike = np.full((len(sources), len(self.names)), np.nan, np.float32, "F")
         alike[:, : similarity.shape[1]] = similarity
         return alike, self._ratios(sources, targets, similarity)
 
@@ -231,13 +225,20 @@ class FittedFields(FieldModel):
         return doubts.LooseNames(self.survey.labels, self.problem.shape)
 
 
-def _of_sample(problem: Problem, survey: Sifted) -> Problem:
-    """The pilot's graphs, with the seeds between them."""
-    number = np.full(len(survey.owner), -1, np.int32)
-    number[survey.sampled] = np.arange(len(survey.sampled))
-    number[problem.shape[0] :] -= survey.pilot.graphs[0].size
-    seeds, shift = problem.seeds, [0, problem.shape[0]]
-    pairs = number[seeds.pairs + shift].astype(np.int64)
+def _fitted_to_sample(
+    problem: Problem,
+    survey: Sifted,
+    wanted: list[str],
+    overlap: float | None,
+    stored: list[Fit] | None,
+) -> Fit:
+    """The survey then has its candidates."""
+    (source, target), seeds = survey.pilot.graphs, problem.seeds
+    pairs = survey.pilot.own(seeds.pairs + survey.starts[:2]) - survey.pilot.starts[:2]
     rows = (pairs >= 0).all(1) & ~among(seeds.pairs, problem.answered)
-    source, target = survey.pilot.graphs
-    return Problem(source, target, Seeds(pairs[rows], seeds.trusted[rows], seeds.prior[rows]))
+    sample = Problem(source, target, Seeds(pairs[rows], seeds.trusted[rows], seeds.prior[rows]))
+    pilot = FittedFields(sample, survey.pilot, wanted, overlap, stored, typed=False)
+    found, fit, side = pilot.pairs, pilot._fits[0][0], survey.searching.argmax()
+    survey.sift(np.c_[found.sources, found.targets] + pilot._shift, pilot.scores, found.values)
+    scaled = fit.true_pairs * problem.shape[side] / sample.shape[side]
+    return replace(fit, true_pairs=min(scaled, *problem.shape))

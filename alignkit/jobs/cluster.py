@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from alignkit.core.errors import AlignkitError, InputError
-from alignkit.jobs.code import source_hash
+from alignkit.jobs.code import own_hash
 from alignkit.jobs.job import Job, run_in_process
 
 try:
@@ -70,7 +70,7 @@ class Cluster:
 
 @cache
 def _software() -> dict[str, str]:
-    own = f"{version('alignkit')} ({source_hash('alignkit')[:8]})"
+    own = f"{version('alignkit')} ({own_hash()})"
     return {"alignkit": own} | {name: version(name) for name in LIBRARIES}
 
 

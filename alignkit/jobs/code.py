@@ -1,6 +1,7 @@
 """Tells whether two processes would run the same code."""
 
 import hashlib
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,3 +24,8 @@ def source_hash(package: str) -> str:
         if path.suffix in SUFFIXES and path.is_file():
             digest.update(path.read_bytes())
     return digest.hexdigest()
+
+
+@cache
+def own_hash() -> str:
+    return source_hash("alignkit")[:8]

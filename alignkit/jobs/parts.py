@@ -20,6 +20,7 @@ import polars as pl
 from alignkit.core import mapped
 from alignkit.core.atomic import writing
 from alignkit.core.mapped import Arrays
+from alignkit.jobs.code import own_hash
 
 if TYPE_CHECKING:
     from alignkit.jobs.cluster import Cluster
@@ -102,11 +103,11 @@ class Parts:
         Args:
             stage: what the user is told, as in "Scoring pairs".
             keep: whether the results, which are then arrays by name, stay on disk for `--resume`.
-                They are known by the stage, the item's `digest`, and this if it is a text.
+                They are known by the stage, the code, the item's `digest`, and this if it is text.
             at_once: how many parts run side by side on this machine.
         """
         if keep and self.folder:
-            work = partial(_kept, self.folder, f"{stage} {keep}", work)
+            work = partial(_kept, self.folder, f"{stage} {keep} {own_hash()}", work)
         started = time.monotonic()
         found = self.cluster.map(work, items) if self.cluster else _here(work, items, at_once)
         with closing(found):

@@ -1,7 +1,6 @@
 """The survey of large tables. Blocking keys list the candidates, and few of those are compared.
 
-A `pilot` is the ordinary survey of some rows and their candidates. It finds the schema and fits
-the comparators, and the model is fitted to it. That fit then gives the `Sieve`.
+The model is first fitted to a `Pilot`, and that fit gives the `Sieve`.
 """
 
 import sys
@@ -18,23 +17,20 @@ import polars as pl
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
 from alignkit.core.mapped import Arrays, sections
-from alignkit.core.pairs import SortedPairs, distinct, rows_of
+from alignkit.core.pairs import SortedPairs, distinct
 from alignkit.fields.builtin import DEFAULT
 from alignkit.fields.comparisons import MISSING
 from alignkit.fields.contract import VALUES, Comparator
 from alignkit.fields.large import blocks, room, values
 from alignkit.fields.large.blocking import Blocking, Listed
+from alignkit.fields.large.pilot import MISSED, Pilot
 from alignkit.fields.large.sieve import Sieve
 from alignkit.fields.mixture import KEPT, RIVALS
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.rules import Rules
 from alignkit.fields.stored import StoredModel
-from alignkit.fields.survey import Sample, Survey
+from alignkit.fields.survey import Survey
 from alignkit.jobs import parts
-
-SAMPLED = 6000  # rows whose candidates are all compared, and as many others of each table
-MISSED, FEWEST_MISSED = 0.02, 3  # the share and number of matches that keys may miss
-
 
 T = TypeVar("T")
 
@@ -77,7 +73,6 @@ class Sifted(Survey):
     """The arguments are as for a `Survey`. It has no `candidates` until `sift` is called.
 
     Attributes:
-        sampled: the number here of each of the pilot's nodes.
         arrays: by section, what `values.values_in` gives, for all nodes.
     """
 
@@ -103,22 +98,22 @@ class Sifted(Survey):
             self.searching = ~self._indexed
         self._blocking = self._index(self._indexed)
         self._lists = self._listed()
-        self._survey_a_sample(known, options, stored)
+        given = self._lists, self._indexed, self._left_out, known, options, stored
+        self.pilot = Pilot(self, *given)
         self._store_values(options)
         for at, graph in enumerate(graphs):
             blocks.spill(graph, f"graph-{at}")
         self.schema, self.columns = self.pilot.schema, self.pilot.columns
-        self.anchors, self.candidates = self.sampled[self.pilot.anchors], known[:0]
+        self.anchors, self.candidates = self.pilot.nodes[self.pilot.anchors], known[:0]
         self.fields, self.searches, self._missed = [], [], 0.0
         self._scored, self._similarity = SortedPairs(known[:0]), self._compared(known[:0])
 
     def sift(self, pairs: Ints, scores: Floats, right: Floats) -> None:
         """Choose and compare the candidates, given the pilot's pairs under the fitted model."""
-        sample, own = self._sample, self._sample.found >= 0
-        rows = np.full(own.shape, -1)
-        rows[own] = rows_of(np.sort(sample.pairs(own), axis=1), self.sampled[pairs])
-        sieve = Sieve.fitted(sample, np.r_[scores, np.nan][rows], np.r_[right, 0][rows])
-        self._check_keys(np.r_[right, 0][rows], pairs, right)
+        self._missed, rows = self.pilot.missed(pairs, right), self.pilot.rows(pairs)
+        if self._missed > MISSED and room.fits_in_memory(self.graphs, self.layout.options):
+            raise WeakKeys
+        sieve = Sieve.fitted(self.pilot.listed, np.r_[scores, np.nan][rows], np.r_[right, 0][rows])
 
         self.unscored, found = np.full((len(self.owner), RIVALS), np.nan, np.float32), [pairs[:0]]
         for listed in self._listed() if self.rules.parting else self._lists:
@@ -173,24 +168,6 @@ class Sifted(Survey):
         )
         return super().warnings + [missed] * bool(self._missed > MISSED)
 
-    def _check_keys(self, listed: Floats, pairs: Ints, right: Floats) -> None:
-        """From the chances of the sample's (n, K) listed pairs, and of all the pilot's `pairs`.
-
-        The pilot's own search finds matches without a key, but only among the few rows that it
-        holds. A match late in a list shows that others come after it, and so does a full list.
-        """
-        own, asked = np.searchsorted(self.sampled, self._sample.nodes), self.pilot.asking
-        by_chance = np.repeat(right * ~asked[pairs].all(1), 2)  # and not drawn together
-        anywhere = np.bincount(pairs.ravel(), by_chance, len(asked))[own].clip(max=1)
-        early, within = (part.sum(1).clip(max=1) for part in (listed[:, : KEPT // 2], listed))
-        unlisted = (anywhere - within).clip(0).sum()
-        unlisted *= (unlisted >= FEWEST_MISSED) * self._indexed[self.owner].sum()
-        unlisted /= self._indexed[self.pilot.owner].sum()
-        missed = max(unlisted, (within - early).sum(), (listed.sum(1) > listed.shape[1] - 1).sum())
-        self._missed = missed / (unlisted + within.sum() + FEWEST_MISSED / MISSED)
-        if self._missed > MISSED and room.fits_in_memory(self.graphs, self.layout.options):
-            raise WeakKeys
-
     def _cells(self, at: int) -> pl.DataFrame:
         return blocks.cells(self.graphs[at], list(self._left_out[at]))
 
@@ -205,50 +182,6 @@ class Sifted(Survey):
         rules, count = list(self.rules.parting.values()), KEPT + max(len(self.graphs) - 2, 0)
         return self._blocking.listed(
             self.blocks, asked & self.asking, rules, count, self.room.at_once
-        )
-
-    def _drawn(self, rng: np.random.Generator) -> Listed:
-        """Rows are drawn by their first candidate, so that those that compete come together."""
-        lots, none = rng.random(len(self.owner), np.float32), np.empty((0, KEPT), np.int32)
-        share, drawn = SAMPLED / max(sum(len(one.nodes) for one in self._lists), 1), []
-        for one in self._lists:
-            first = np.where(one.found[:, 0] < 0, one.nodes, one.found[:, 0])
-            first = np.minimum(first, one.nodes) if self.searching.all() else first
-            drawn.append(one.select(lots[first] < share))
-        drawn = drawn or [Listed(none[:, 0], none, none.astype(np.float32))]
-        return Listed(*map(np.concatenate, zip(*drawn, strict=True)))
-
-    def _survey_a_sample(
-        self, known: Ints, options: FieldOptions, stored: StoredModel | None
-    ) -> None:
-        sample = self._sample = self._drawn(rng := np.random.default_rng(0))
-        pairs, known = sample.pairs(sample.found >= 0), known[np.isin(known, sample.nodes).any(1)]
-        others = [
-            start + rng.choice(size, min(size, SAMPLED), replace=False)
-            for start, size, indexed in zip(
-                self.starts, self.population, self._indexed, strict=False
-            )
-            if indexed or not len(sample.nodes)
-        ]
-        nodes = np.r_[sample.nodes, pairs[:, 1], known.ravel(), self.distinct[np.r_[*others]]]
-        nodes = self.sampled = np.unique(nodes)
-        graphs = [
-            blocks.rows_of_graph(graph, nodes[self.owner[nodes] == at] - self.starts[at])
-            for at, graph in enumerate(self.graphs)
-        ]
-        population = np.where(self._indexed, self.population, [graph.size for graph in graphs])
-        told = Sample(
-            population.tolist(), self.searching, self._left_out, nodes.searchsorted(pairs)
-        )
-        self.pilot = Survey(
-            graphs,
-            self.repeats.tolist(),
-            nodes.searchsorted(known),
-            self.comparators,
-            options,
-            stored=stored,
-            asking=np.isin(nodes, sample.nodes),
-            sample=told,
         )
 
     def _store_values(self, options: FieldOptions) -> None:
@@ -277,7 +210,7 @@ class Sifted(Survey):
             for one in pilot.comparisons
         ]
         self.rules, rarity = Rules(pilot.schema, self._of_each("rules"), options), self.rarities()
-        pilot.rarity = np.asfortranarray(rarity[self.sampled])
+        pilot.rarity = np.asfortranarray(rarity[pilot.nodes])
         self.rarity = None if self.searching.all() else rarity  # entities count once, as they form
 
     def _of_each(self, what: str) -> dict[str, Ints]:
@@ -285,10 +218,8 @@ class Sifted(Survey):
         return {name: own[""] for (start, _, name), own in parted if start == what}
 
     def _compared(self, pairs: Ints) -> Floats:
-        work, size = (
-            partial(values.similarities_in, self.layout, self._values, self.starts),
-            self.room.pairs,
-        )
+        work = partial(values.similarities_in, self.layout, self._values, self.starts)
+        size = self.room.pairs
         items = [pairs[at : at + size] for at in range(0, len(pairs), size)]
         here = parts.current() if len(items) > 1 else parts.Parts()
         results = here.map("Comparing candidates", work, items, self._known, self.room.at_once)
