@@ -57,7 +57,7 @@ class Conflicts:
         near = ~conflict & (own < [BETWEEN.get(name, 0) for name in self.comparators])
         seen, lesser, alone = right @ conflict / total, right @ near / total, ~(conflict @ other)
         single = right @ (conflict & alone) / (right @ alone + 5)
-        # Relatives whose other fields are blank would pass for errors. Pairs that agree there don't.
+        # Relatives whose other fields are blank would pass for errors, so those pairs count less.
         checked = alone & (~np.isnan(own) @ other)
         single = (right @ (conflict & checked) + CHECKED * single) / (right @ checked + CHECKED)
         elsewhere = other @ (known * single) / (other @ known + 5)
