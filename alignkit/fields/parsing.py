@@ -43,8 +43,9 @@ def as_number(texts: pl.Series) -> pl.Series:
 
 def as_code(texts: pl.Series) -> pl.Series:
     """Letters and digits only, so that KTC-D320/1G is ktcd3201g, without leading zeros."""
-    bare = without_decimals(texts).str.to_lowercase().alias("text")
+    bare = texts.str.to_lowercase().alias("text")
     if bare.str.contains(r"[^\pL\pN]|^0|^$").any():
+        bare = bare.str.replace(r"^(\d+)\.0$", "$1")  # but 250.00 is a code of its own
         bare = bare.str.replace_all(r"[^\pL\pN]+", "").str.replace(r"^0+(\d)", "$1")
         bare = bare.set((bare == "").fill_null(False), None)
     return bare

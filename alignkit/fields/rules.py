@@ -1,6 +1,8 @@
 """The user's rules, which hold absolutely and over whole entities."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -108,12 +110,17 @@ class Rules:
                 yield group, group
 
 
-def rule_values(field: Field) -> Ints:
-    """(N,) equal for nodes whose main values differ only in how they are written."""
+def rule_values(field: Field, orders: Sequence[str] | None = None) -> Ints:
+    """(N,) equal for nodes whose main values differ only in how they are written.
+
+    `orders` are those of `as_date`, which a few dates cannot show.
+    """
     nodes = field.target["node"].to_numpy()
     main = np.diff(nodes, prepend=-1) > 0
     texts = field.target["text"] if main.all() else field.target["text"].filter(main)
-    parse = {"date": as_date, "number": as_number}.get(field.kind, as_code)
+    parse: Any = {"date": partial(as_date, orders=orders), "number": as_number}.get(
+        field.kind, as_code
+    )
     values, code = np.zeros(field.shape[1], np.uint64), parse(texts).cast(pl.String)
     values[nodes[main]] = hashed(code) * (code.is_not_null().to_numpy() if code.has_nulls() else 1)
     return values

@@ -45,6 +45,11 @@ class StoredModel:
         schema = [Attribute(**one) for one in fields["schema"]]
         return cls(schema, fields["comparisons"], states, list(map(Fit.from_json, fields["fits"])))
 
+    def rule_values(self, field: Field) -> Ints:
+        """As in `Rules`, for some rows of the inputs or for new ones."""
+        orders = self.states.get((field.name, "dates"), {}).get("orders")
+        return rule_values(field, None if orders is None else orders.tolist())
+
     def parted_by(
         self, options: FieldOptions, records: list[tuple[int, Graph, Ints]]
     ) -> str | None:

@@ -19,7 +19,6 @@ from alignkit.fields.contract import Field
 from alignkit.fields.large.keys import search
 from alignkit.fields.register import FILE, Register
 from alignkit.fields.relatives import Conflicts, limited
-from alignkit.fields.rules import rule_values
 from alignkit.fields.stored import StoredModel
 from alignkit.fields.weights import Agreement
 from alignkit.model.verdict import rounded
@@ -256,7 +255,7 @@ class _Fields:
                 found.append(register.nearest(one["name"], self._index(one, asked), count))
         for name, field in asked.items():
             if holders := register.parts.get(f"holders/{name}"):
-                ruled.append((holders, values := rule_values(field)))
+                ruled.append((holders, values := self.model.rule_values(field)))
                 found.append(register.equal(name, values, MEMBERS))
         pairs = distinct(np.concatenate(found))
         allowed, sure = np.ones(len(pairs), bool), np.zeros(len(pairs), bool)

@@ -177,7 +177,7 @@ class Merge:
         if len(self.files) > 1:
             return Counter()
         table = read(self.files[0])
-        nodes = table.select(graph=pl.lit(self.files[0].stem), node="id", confidence=1.0)
+        nodes = table.select(graph=pl.lit(self.files[0].stem), node=pl.first(), confidence=1.0)
         groups = tfidf.components(table.drop("id"))
         return max((self.judged(nodes.with_columns(entity=one)) for one in groups), key=f1)
 

@@ -8,7 +8,7 @@ import pytest
 
 import alignkit
 from alignkit.core import memory
-from alignkit.fields.large import room, values
+from alignkit.fields.large import pilot, room, values
 from benchmarks import people
 
 ROWS, LOW = 2400, "fields.in_memory=700"
@@ -119,3 +119,21 @@ def test_duplicates_are_found_and_a_later_day_is_added(tmp_path):
     copy = table.filter(pl.col("id").str.ends_with("-0"))[0]
     entity = later.entities.filter(node=copy["id"][0])["entity"][0]
     assert later.lookup(copy, top=1)["candidate"][0] == str(entity)
+
+
+def test_a_few_rows_are_read_as_their_whole_table_is(monkeypatch):
+    """A block may start with a synonym or hold only unclear dates, and a sample miss a column."""
+    monkeypatch.setattr(pilot, "SAMPLED", 200)
+    row, day = pl.int_range(pl.len()), pl.col("born").str.to_date()
+    table = people.two_tables(602, synonyms=1)[0].select(
+        "id",
+        "synonyms",
+        name=pl.when(row % 2 > 0).then("name"),
+        born=pl.date(day.dt.year(), day.dt.month(), row % 14 + 1).dt.strftime("%m/%d/%Y"),
+        ssn=pl.when(row == 9).then(pl.lit("A-1")),
+    )
+    keys = ["fields.in_memory=300", "fields.never_differ=born,ssn"]
+    found = alignkit.solve(alignkit.load_problem(table, table[:600]), overrides=keys)
+    assert len(found.matches.filter(source=pl.col("target"))) == 600
+    names = found.contributions.at(found.pairs(found.matches))[:, 1]  # after the base rate
+    assert (names != 0).all()

@@ -8,7 +8,7 @@ import polars as pl
 
 from alignkit.arrays import Ints
 from alignkit.core.graph import LITERALS, Graph
-from alignkit.fields.columns import SERIAL, Columns, is_serial
+from alignkit.fields.columns import SERIAL, Columns, is_serial, same_key
 from alignkit.fields.derived import MOST_NUMBERS
 from alignkit.fields.options import FieldOptions
 from alignkit.jobs import parts
@@ -102,6 +102,13 @@ def cells(graph: Graph, without: list[str]) -> pl.DataFrame:
         tables = [graph.keyed_labels, graph.numbers, graph.literals]
     table = pl.concat(one.cast(LITERALS) for one in tables).rename({"value": "text"})
     return table.filter(~key.is_in(without)) if without else table
+
+
+def holders(graph: Graph, name: str) -> Ints:
+    """Some nodes that have a value in a column."""
+    table = cells(graph, [])
+    keys = [one for one in table["key"].unique() if same_key(name, one)]
+    return table.filter(key.is_in(keys))["node"].head(HEAD // 10).to_numpy()
 
 
 def left_out(graph: Graph, repeats: bool, options: FieldOptions) -> dict[str, str]:

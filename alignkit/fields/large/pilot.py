@@ -8,7 +8,7 @@ import numpy as np
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import rows_of
 from alignkit.fields.large.blocking import Listed
-from alignkit.fields.large.blocks import rows_of_graph
+from alignkit.fields.large.blocks import holders, rows_of_graph
 from alignkit.fields.mixture import KEPT
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.stored import StoredModel
@@ -46,6 +46,11 @@ class Pilot(Survey):
             whole.starts[at] + rng.choice(size, min(size, SAMPLED), replace=False)
             for at, size in enumerate(whole.population)
             if indexed[at] or not len(listed.nodes)
+        ]
+        strangers += [
+            start + holders(graph, name)
+            for start, graph in zip(whole.starts, whole.graphs, strict=False)
+            for name in options.named  # however few rows fill such a column, it is a field
         ]
         nodes = np.r_[listed.nodes, pairs[:, 1], known.ravel(), whole.distinct[np.r_[*strangers]]]
         nodes = self.nodes = np.unique(nodes)

@@ -191,8 +191,10 @@ class Sifted(Survey):
             pilot.description,
             {one.name: (one.kind, one.is_label) for one in (*pilot.fields, *pilot.compared)},
             sorted({"name", *pl.concat(keys)}),
+            [columns.label for columns in pilot.columns],
             self._left_out,
             pilot.unpaired_keys,
+            {name: array for name, array in pilot.state.items() if name.endswith(".orders")},
             options,
             self.comparators,
         )

@@ -17,7 +17,7 @@ from alignkit.fields.large.blocks import Block
 from alignkit.fields.names import SIGN
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.register import values_of
-from alignkit.fields.rules import rule_values, ruled
+from alignkit.fields.rules import ruled
 from alignkit.fields.stored import StoredModel
 from alignkit.fields.types import described
 from alignkit.jobs.parts import Shared
@@ -33,14 +33,17 @@ class Layout:
         model: as model.json has it.
         fields: each field's kind, and whether it holds labels, by its name.
         keys: those of all columns.
-        left_out, unpaired: for each graph, as in `Columns` and as `Survey.unpaired` lists them.
+        labels, left_out, unpaired: for each graph, as in `Columns` and `Survey.unpaired_keys`.
+        orders: the part of the comparators' state that says how dates are written.
     """
 
     model: dict[str, Any]
     fields: dict[str, tuple[str, bool]]
     keys: list[str]
+    labels: list[str | None]
     left_out: list[dict[str, str]]
     unpaired: list[list[str]]
+    orders: Arrays
     options: FieldOptions
     comparators: dict[str, Comparator]
 
@@ -53,13 +56,15 @@ class Layout:
 def values_in(layout: Layout, block: Block) -> Arrays:
     """Each field's values as a register holds them, and what is known of each node by itself."""
     columns = Columns(block.read(), layout.options, left_out=layout.left_out[block.owner])
-    schema, fields = layout.stored({}).schema, {}
+    if columns.label and (label := layout.labels[block.owner]):  # its first row may have a synonym
+        columns.tables[label], columns.label = columns.tables.pop(columns.label), label
+    model, fields = layout.stored(layout.orders), {}
 
     def add(name: str, table: pl.DataFrame) -> None:
         kind, is_label = layout.fields[name]
         fields[name] = Field(name, kind, (block.size,) * 2, table, table, is_label)
 
-    for one in schema:
+    for one in model.schema:
         add(one.name, one.values(columns, block.owner))
     if derived.CODES_INSIDE in layout.fields:
         add(derived.CODES_INSIDE, derived.codes_of(list(fields.values())))
@@ -73,8 +78,8 @@ def values_in(layout: Layout, block: Block) -> Arrays:
         found |= {f"values/{name}/{k}": v for k, v in values_of(field, 0, layout.keys).items()}
         if field.kind != "record":
             found[f"hashes/{name}/"] = value_hashes(field)
-    for one in ruled(schema, layout.options):
-        found[f"rules/{one.name}/"] = rule_values(fields[one.name])
+    for one in ruled(model.schema, layout.options):
+        found[f"rules/{one.name}/"] = model.rule_values(fields[one.name])
     for owner, keys in enumerate(layout.unpaired):
         for key in keys:
             own = columns.hashes(key, block.size)
