@@ -26,8 +26,7 @@ ALIGNKIT = (sys.executable, "-m", "alignkit")
 def of_links(out: Path, rows: int) -> dict[str, Any]:
     found = pl.read_csv(out / "matches.tsv", separator="\t", quote_char=None)
     right = int((found["source"] == found["target"]).sum())
-    estimated = found["confidence"].mean() if "confidence" in found else None
-    return precision_recall(right, len(found), rows - rows // 2) | {"estimated": estimated}
+    return precision_recall(right, len(found), rows - rows // 2) | _estimated(found)
 
 
 def of_entities(out: Path) -> dict[str, Any]:
@@ -39,10 +38,12 @@ def of_entities(out: Path) -> dict[str, Any]:
         sizes = found.group_by(keys).len()["len"].cast(pl.Int64)
         return int((sizes * (sizes - 1) // 2).sum())
 
-    members = found.filter(pl.len().over("entity") > 1)
-    estimated = members["confidence"].mean() if "confidence" in found else None
     scores = precision_recall(pairs("entity", "person"), pairs("entity"), pairs("person"))
-    return scores | {"estimated": estimated}
+    return scores | _estimated(found.filter(pl.len().over("entity") > 1))
+
+
+def _estimated(found: pl.DataFrame) -> dict[str, Any]:
+    return {"estimated": found["confidence"].mean()} if "confidence" in found else {}
 
 
 def figures(rows: int, synonyms: int, args: argparse.Namespace) -> Iterator[dict[str, Any]]:
