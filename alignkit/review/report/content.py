@@ -20,7 +20,7 @@ LOG_ODDS_UNIT = 0.01
 class Content:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        self.labels = list(map(Labels.of, (graph.ids for graph in subject.graphs), subject.names))
+        self.labels = list(map(Labels.of, subject.graphs, subject.names))
         self.selector = Selector(subject, self.labels)
 
     def within(self, budget: float) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints, Mask
+from alignkit.core.graph import Graph
 from alignkit.review.records import _restricted, local_name
 from alignkit.review.relations import relation_name
 from alignkit.review.report.subject import Field, Subject
@@ -24,9 +25,9 @@ class Labels:
     names: pl.Series
 
     @classmethod
-    def of(cls, ids: list[str], names: pl.Series) -> "Labels":
-        prefix = namespace(ids)
-        short = pl.Series(ids, dtype=pl.String).str.strip_prefix(prefix)
+    def of(cls, graph: Graph, names: pl.Series) -> "Labels":
+        prefix = namespace(graph.ids)
+        short = graph.id_column.str.strip_prefix(prefix) if prefix else graph.id_column
         spelled = names.eq_missing(short.str.replace_all("_", " ", literal=True))
         return cls(prefix, short, names.set(spelled, ""))
 

@@ -105,4 +105,4 @@ def _value_bytes(graph: Graph) -> Floats:
 
 
 def _bytes(texts: pl.Series) -> Floats:
-    return texts.str.len_bytes().fill_null(0).cast(pl.Float64).to_numpy()
+    return texts.str.len_bytes().fill_null(0).cast(pl.Float32).to_numpy()

@@ -117,7 +117,7 @@ def _subject(index: ResultIndex, titles: list[str]) -> Subject:
     nearness = unmatched["confidence"].to_numpy()
     order = np.argsort(-np.nan_to_num(nearness, nan=-1), kind="stable")
     reasons = unmatched["reason"].unique().sort().to_list()
-    reason = np.full(sum(problem.shape), -1)
+    reason = np.full(sum(problem.shape), -1, np.int8)
     reason[alone[:, 0]] = unmatched["reason"].rank("dense").to_numpy() - 1
 
     def rate(pairs: Ints) -> Ratings:
