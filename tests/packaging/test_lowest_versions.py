@@ -8,6 +8,8 @@ import venv
 
 import pytest
 
+from benchmarks import people
+
 # The walk-through imports none of these, and another torch would be a download of gigabytes.
 TRAINING = ("torch", "pytorch-lightning", "pyro-ppl", "wandb", "matplotlib")
 WALK_THROUGH = [
@@ -24,6 +26,8 @@ WALK_THROUGH = [
     "evaluate links.nt --test truth.csv",
     "export second --out result.sqlite",
     "evaluate result.sqlite#matches --test truth.csv",
+    "align a.csv b.csv fields.in_memory=200 --out large",
+    "lookup large a.csv --out found.csv",
 ]
 
 
@@ -34,6 +38,8 @@ def test_the_walk_through_runs(tmp_path, pytestconfig):
     needs = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
     lowest = [need.replace(">=", "==") for need in needs if not need.startswith(TRAINING)]
     work = shutil.copytree(root / "examples" / "walkthrough", tmp_path / "work")
+    for name, table in zip("ab", people.two_tables(500), strict=True):
+        table.write_csv(work / f"{name}.csv")
     venv.create(tmp_path / "venv", with_pip=True, symlinks=True)
 
     def run(program, *arguments):

@@ -40,7 +40,7 @@ class Pilot(Survey):
         stored: StoredModel | None,
     ) -> None:
         rng, self.indexed = np.random.default_rng(0), indexed
-        listed = self.listed = _drawn(lists, len(whole.owner), whole.searching.all(), rng)
+        listed = self.listed = _drawn(lists, len(whole.owner), all(whole.searching), rng)
         pairs, known = listed.pairs(listed.found >= 0), known[np.isin(known, listed.nodes).any(1)]
         strangers = [
             whole.starts[at] + rng.choice(size, min(size, SAMPLED), replace=False)
@@ -98,7 +98,7 @@ class Pilot(Survey):
         return float(missed / (unlisted + within.sum() + FEWEST_MISSED / MISSED))
 
 
-def _drawn(lists: list[Listed], size: int, mutual: np.bool, rng: np.random.Generator) -> Listed:
+def _drawn(lists: list[Listed], size: int, mutual: bool, rng: np.random.Generator) -> Listed:
     """Rows are drawn by their first candidate, so that those that compete come together."""
     if not lists:
         none = np.empty((0, KEPT), np.int32)

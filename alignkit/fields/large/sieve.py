@@ -32,7 +32,7 @@ class Sieve(NamedTuple):
         ranked = (_falling(values, left).T for values in (sample.overlaps, scores))
         for line, x, y in zip(sieve.lines, *ranked, strict=True):
             known = ~np.isnan(x)
-            line[:] = np.linalg.lstsq(np.c_[known[known], x[known]], y[known])[0]
+            line[:] = np.linalg.lstsq(np.c_[known[known], x[known]], y[known], rcond=None)[0]
         return sieve
 
     def passes(self, listed: Listed) -> Mask:

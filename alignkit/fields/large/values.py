@@ -133,4 +133,4 @@ def similarities_in(layout: Layout, shared: Shared, starts: Ints, pairs: Ints) -
             shape = (len(nodes),) * 2
             fields[name] = Field(name, kind, shape, table, table, is_label, None, owners - 1)
     compared = restored(model.comparisons, model.states, layout.comparators, fields)
-    return {"similarity": similarities(compared, *local.T).T}
+    return {"similarity": similarities(compared, *local.reshape(-1, 2).T).T}
