@@ -54,7 +54,6 @@ def test_a_run_that_is_short_of_memory_makes_smaller_parts_and_resumes_from_them
 
     monkeypatch.setattr(values, "similarities_in", failing_once)
     monkeypatch.setattr(memory, "available", lambda: 8e6)
-    monkeypatch.setattr("alignkit.runs.factory.check_memory", lambda *_: None)
     with pytest.raises((KeyboardInterrupt, alignkit.AlignkitError)):
         alignkit.align(*tables, overrides=[LOW], out=tmp_path / "run")
     again = alignkit.align(*tables, overrides=[LOW], out=tmp_path / "run", resume=True)

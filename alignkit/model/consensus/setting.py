@@ -131,6 +131,8 @@ def room_share(size: int) -> float:
 def memory(problem: Problem, options: ConsensusOptions) -> dict[str, float]:
     """Peak bytes, from runs on generated graphs."""
     graphs = sorted(problem.graphs, key=lambda graph: len(graph.heads))
+    if problem.fields is not None and not len(graphs[0].heads):  # no round runs: the fields decide
+        return {"candidates": (100.0 + 12 * len(problem.fields.names)) * len(problem.fields.pairs)}
     pair = 100 + (0 if problem.fields is None else 36 + 12 * len(problem.fields.names))
     fixed = 200.0 * sum(problem.shape) + 80 * sum(len(graph.heads) for graph in graphs)
     size = graphs[0].size
