@@ -11,7 +11,7 @@ import polars as pl
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
-from alignkit.core.errors import InputError
+from alignkit.core.edges import Edges, distinct_edges, sorted_with_order
 
 LABELS = pl.Schema({"node": pl.Int32, "text": pl.String})
 LITERALS = pl.Schema({"node": pl.Int32, "key": pl.String, "value": pl.String})
@@ -144,8 +144,9 @@ def canonical(graph: Graph, side: int) -> Graph:
     relations = sorted(graph.relations)
     rank = {name: kind for kind, name in enumerate(relations)}
     kind_number = np.array([rank[name] for name in graph.relations] or [0], np.int32)
+    given = Edges(graph.heads, graph.tails, graph.kinds, graph.weights)
     with ThreadPoolExecutor(1) as pool:
-        edges = pool.submit(_distinct_edges, graph, number, kind_number)
+        edges = pool.submit(distinct_edges, given, graph.directed, number, kind_number)
         shuffled = ids.gather(order).to_list()
     heads, tails, kinds, weights = edges.result()
     return replace(
@@ -174,7 +175,7 @@ def _renumbered(table: pl.DataFrame, number: Ints, *by: str) -> pl.DataFrame:
     keys = nodes.astype(np.int64) * max(len(names), 1)
     if len(names) > 1:
         keys += table[by[0]].cast(pl.Enum(names)).to_physical().to_numpy()
-    keys, order = _sorted_with_order(keys, int(keys.max(initial=0)).bit_length())
+    keys, order = sorted_with_order(keys, int(keys.max(initial=0)).bit_length())
     moved = table.drop("node")[order].with_columns(node=nodes[order]).select(table.columns)
     if (keys[1:] != keys[:-1]).all():
         return moved
@@ -187,59 +188,3 @@ def _alphabetical(ids: pl.Series) -> Ints:
     starts = (ids.str.slice(len(shared), 8) + "\0" * 8).cast(pl.Binary).bin.slice(0, 8)
     rough = np.argsort(starts.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy())
     return rough[ids.gather(rough).arg_sort().to_numpy()]
-
-
-def _distinct_edges(
-    graph: Graph, number: Ints, kind_number: Ints
-) -> tuple[Ints, Ints, Ints, Floats | None]:
-    """The renumbered heads, tails, kinds and weights, sorted, without loops and repeats."""
-    node_bits, kind_bits = graph.size.bit_length(), (len(kind_number) - 1).bit_length()
-    if 2 * node_bits + kind_bits > 63:
-        raise InputError(f"{graph.size:,} nodes with {len(kind_number):,} relations are too many.")
-    # An edge is one number, so that it sorts fast. Blocks keep the steps in the cache.
-    keys: Ints = np.empty(len(graph.heads), np.int64)
-    for block in _blocks(len(keys)):
-        heads, tails = number.take(graph.heads[block]), number.take(graph.tails[block])
-        if not graph.directed:
-            heads, tails = np.minimum(heads, tails), np.maximum(heads, tails)
-        key = heads.astype(np.int64) << node_bits | tails
-        if kind_bits:
-            key = key << kind_bits | kind_number.take(graph.kinds[block])
-        key[heads == tails] = 0  # which is itself a loop
-        keys[block] = key
-
-    weights = graph.weights
-    if weights is None:
-        keys.sort()
-    else:
-        keys, order = _sorted_with_order(keys, 2 * node_bits + kind_bits)
-        weights = weights.take(order).astype(np.float32, copy=False)
-    first = np.r_[keys[:1] > 0, keys[1:] != keys[:-1]]
-    if weights is not None:
-        weights = np.maximum.reduceat(weights, np.flatnonzero(first))
-    keys = keys[first]
-
-    heads, tails, kinds = (np.zeros(len(keys), np.int32) for _ in range(3))
-    for block in _blocks(len(keys)):
-        heads[block] = keys[block] >> node_bits + kind_bits
-        tails[block] = keys[block] >> kind_bits & (1 << node_bits) - 1
-        if kind_bits:
-            kinds[block] = keys[block] & (1 << kind_bits) - 1
-    return heads, tails, kinds, weights
-
-
-def _sorted_with_order(keys: Ints, bits: int) -> tuple[Ints, Ints]:
-    """Where there is room, each key carries its row: sorting is much faster than `argsort`."""
-    row_bits = len(keys).bit_length()
-    if bits + row_bits > 64:
-        order = np.argsort(keys)
-        return keys.take(order), order
-    packed: Ints = keys.view(np.uint64) << np.uint64(row_bits)
-    packed |= np.arange(len(keys), dtype=np.uint64)
-    packed.sort()
-    rows = packed & np.uint64((1 << row_bits) - 1)
-    return (packed >> np.uint64(row_bits)).view(np.int64), rows.view(np.int64)
-
-
-def _blocks(size: int) -> list[slice]:
-    return [slice(start, start + 65_536) for start in range(0, size, 65_536)]
