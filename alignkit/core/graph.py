@@ -1,23 +1,27 @@
 """One graph, as every layer after the readers sees it."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from os.path import commonprefix
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
-from alignkit.arrays import Floats, Ints
+from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core import scratch
 from alignkit.core.edges import Edges, distinct_edges, sorted_with_order
 
 LABELS = pl.Schema({"node": pl.Int32, "text": pl.String})
 LITERALS = pl.Schema({"node": pl.Int32, "key": pl.String, "value": pl.String})
 TYPES = pl.Schema({"node": pl.Int32, "type": pl.String})
 #: The tables of a graph that have a column `node`.
-NODE_TABLES = ("labels", "literals", "written", "types")
+VALUE_TABLES = ("labels", "literals", "written")
+NODE_TABLES = (*VALUE_TABLES, "types")
+PART = 2**17  # nodes whose values are read from disk at once
 
 
 class Document(NamedTuple):
@@ -33,6 +37,9 @@ class Document(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Nodes are numbered from 0 in an order that says nothing about their ids.
+
+    The `ids` may be given as a Series, and the tables of values as LazyFrames in which `node`
+    ascends. They are then made a list, or read whole, only if their attribute is used.
 
     Attributes:
         ids: the user's id of each of the n nodes.
@@ -70,9 +77,97 @@ class Graph:
     prefixes: dict[str, str] = field(default_factory=dict)
     document: Document | None = None
 
+    def __post_init__(self) -> None:
+        own = vars(self)
+        lazy = [name for name in VALUE_TABLES if isinstance(own[name], pl.LazyFrame)]
+        own["_stored"] = {name: own.pop(name) for name in lazy}
+        if isinstance(own["ids"], pl.Series):
+            own["id_column"] = own.pop("ids").alias("")
+
+    if not TYPE_CHECKING:  # which would take any name for an attribute
+
+        def __getattr__(self, name: str) -> Any:
+            own = vars(self)
+            if name == "ids" and "id_column" in own:
+                return own.setdefault(name, self.id_column.to_list())
+            if name in own.get("_stored", ()):
+                return own.setdefault(name, self.scan(name).collect())
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process cannot read this one's files."""
+        tables = {name: getattr(self, name) for name in VALUE_TABLES}
+        return vars(self) | tables | {"_stored": {}}
+
+    def changed(self, **parts: Any) -> "Graph":
+        """As `dataclasses.replace`, but it reads nothing from disk and makes no list of ids."""
+        own = vars(self) | vars(self)["_stored"]
+        own["ids"] = own.get("id_column", own.get("ids"))
+        found = type(self)(**{one.name: own[one.name] for one in fields(self)} | parts)
+        if "id_ranks" in own and "ids" not in parts:
+            vars(found)["id_ranks"] = own["id_ranks"]
+        return found
+
     @property
     def size(self) -> int:
-        return len(self.ids)
+        return len(self.id_column if "id_column" in vars(self) else self.ids)
+
+    @property
+    def on_disk(self) -> bool:
+        return bool(vars(self)["_stored"])
+
+    def scan(self, table: str) -> pl.LazyFrame:
+        """One of the `NODE_TABLES`, wherever it is."""
+        found = vars(self)["_stored"].get(table)
+        return getattr(self, table).lazy() if found is None else found
+
+    def height(self, table: str) -> int:
+        return self.scan(table).select(pl.len()).collect().item()
+
+    @cached_property
+    def keys(self) -> dict[str, list[str]]:
+        """The keys in `literals` and in `written`, as they first occur."""
+        first = pl.col("key").unique(maintain_order=True)
+        found = {name: self.scan(name).select(first) for name in ("literals", "written")}
+        return {
+            name: keys.collect(engine="streaming")["key"].to_list() for name, keys in found.items()
+        }
+
+    def with_values_of(self, nodes: Mask) -> "Graph":
+        """The same nodes, of which only some keep their rows in the `NODE_TABLES`."""
+        wanted = pl.col("node").is_in(pl.Series(np.flatnonzero(nodes), dtype=pl.Int32).implode())
+        tables = {name: self.scan(name).filter(wanted) for name in NODE_TABLES}
+        return self.changed(**{name: rows.collect() for name, rows in tables.items()})
+
+    def part(self, start: int, stop: int) -> "Graph":
+        """The values of a range of nodes, which then count from 0. It has no edges or ids."""
+        node, none, tables = pl.col("node"), self.heads[:0], dict[str, Any]()
+        for name in VALUE_TABLES:
+            rows = self.scan(name)
+            if not self.on_disk:
+                first, last = getattr(self, name)["node"].search_sorted([start, stop])
+                rows = rows.slice(first, last - first)
+            tables[name] = rows.filter(node.is_between(start, stop - 1)).with_columns(node - start)
+        ids: Any = pl.repeat("", stop - start, eager=True)
+        return Graph(ids, none, none, none, feature_names=self.feature_names, **tables)
+
+    def move_to_disk(self) -> None:
+        """For all who hold this graph. In its tables, `node` must ascend."""
+        if not self.on_disk:
+            parts = self.parts(scratch.ROWS)
+            stored = scratch.stored(
+                {
+                    name: getattr(part, name).with_columns(pl.col("node") + at * scratch.ROWS)
+                    for name in VALUE_TABLES
+                }
+                for at, part in enumerate(parts)
+            )
+            for name in *VALUE_TABLES, "keyed_labels", "values":
+                vars(self).pop(name, None)
+            vars(self)["_stored"] = stored
+
+    def parts(self, rows: int = PART) -> Iterator["Graph"]:
+        return (self.part(at, min(at + rows, self.size)) for at in range(0, self.size, rows))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -82,6 +177,13 @@ class Graph:
     @cached_property
     def id_column(self) -> pl.Series:
         return pl.Series(self.ids, dtype=pl.String)
+
+    @cached_property
+    def id_ranks(self) -> Ints:
+        """(n,) each id's place in the alphabet."""
+        ranks = np.empty(self.size, np.int32)
+        ranks[_alphabetical(self.id_column)] = np.arange(self.size, dtype=np.int32)
+        return ranks
 
     def numbers_of(self, ids: pl.Series | list[str]) -> Ints:
         """Each id's node number, or -1 for a null or an unknown id."""
@@ -137,8 +239,8 @@ def canonical(graph: Graph, side: int) -> Graph:
     match node i with node i, and a tie broken by number would give that away. Self loops go, and
     repeated edges become one with the greatest of their weights.
     """
-    ids = pl.Series(graph.ids, dtype=pl.String)
-    order = _alphabetical(ids)[np.random.default_rng(side).permutation(graph.size)]
+    ranks = np.random.default_rng(side).permutation(graph.size)
+    order = _alphabetical(graph.id_column)[ranks]
     number = np.empty(graph.size, np.int32)
     number[order] = np.arange(graph.size, dtype=np.int32)
     relations = sorted(graph.relations)
@@ -147,23 +249,33 @@ def canonical(graph: Graph, side: int) -> Graph:
     given = Edges(graph.heads, graph.tails, graph.kinds, graph.weights)
     with ThreadPoolExecutor(1) as pool:
         edges = pool.submit(distinct_edges, given, graph.directed, number, kind_number)
-        shuffled = ids.gather(order).to_list()
+        shuffled = graph.id_column.gather(order)
     heads, tails, kinds, weights = edges.result()
-    return replace(
-        graph,
+    found = graph.changed(
         ids=shuffled,
         heads=heads,
         tails=tails,
         kinds=kinds,
         relations=relations,
         weights=weights,
-        labels=_renumbered(graph.labels, number),
-        literals=_renumbered(graph.literals, number, "key", "value"),
-        written=_renumbered(graph.written, number, "key", "value"),
+        **renumbered(graph.labels, graph.literals, graph.written, number),
         types=_renumbered(graph.types, number, "type"),
         features=None if graph.features is None else graph.features[order].astype(np.float32),
         input_order=number,
     )
+    vars(found)["id_ranks"] = ranks.astype(np.int32)
+    return found
+
+
+def renumbered(
+    labels: pl.DataFrame, literals: pl.DataFrame, written: pl.DataFrame, number: Ints
+) -> dict[str, pl.DataFrame]:
+    """The tables of values as a canonical graph has them, given each node's new `number`."""
+    return {
+        "labels": _renumbered(labels, number),
+        "literals": _renumbered(literals, number, "key", "value"),
+        "written": _renumbered(written, number, "key", "value"),
+    }
 
 
 def _renumbered(table: pl.DataFrame, number: Ints, *by: str) -> pl.DataFrame:

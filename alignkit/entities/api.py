@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from alignkit.core import scratch
 from alignkit.core.forks import refuse_fork
 from alignkit.core.registry import Registry
 from alignkit.core.signals import stoppable
@@ -58,13 +59,14 @@ def merge(
     earlier = Merge.open(stored) if stored else None
     request.check()
     given = {"seeds": seeds, "trusted": trusted, "test": test, "answers": answers}
-    inputs = read_inputs(
-        named(graphs),
-        [duplicates] if isinstance(duplicates, str) else duplicates,
-        resolved.data,
-        own_keys,
-        {role: value for role, value in given.items() if value is not None},
-        earlier,
-        registry,
-    )
+    with scratch.beside(folder):
+        inputs = read_inputs(
+            named(graphs),
+            [duplicates] if isinstance(duplicates, str) else duplicates,
+            resolved.data,
+            own_keys,
+            {role: value for role, value in given.items() if value is not None},
+            earlier,
+            registry,
+        )
     return running.run(request, inputs, executor)

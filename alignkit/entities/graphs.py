@@ -6,8 +6,8 @@ from os import PathLike
 from typing import Any
 
 from alignkit.core.errors import InputError, unknown
-from alignkit.core.graph import canonical
 from alignkit.core.registry import Registry
+from alignkit.fields.large import room
 from alignkit.io.databases.address import Address
 from alignkit.io.readers.load import Loader
 from alignkit.io.readers.options import DataOptions, Reading
@@ -66,15 +66,18 @@ def read_graphs(
         if isinstance(value, str) and Address(value).passwords:
             raise InputError(f"{dotted} is recorded in the run. Give its password in PGPASSWORD.")
         options[name][f"source_{key}"] = value
+    # Each graph needs an order of its own, or ties would pair equal row numbers.
+    loaders = {
+        name: Loader(validated(DataOptions, options[name], "data"), {"source": given}, registry, at)
+        for at, (name, given) in enumerate(graphs.items())
+    }
+    room.foresee([size for loader in loaders.values() for size in loader.large_sizes()])
     read, warnings = {}, []
-    for number, (name, given) in enumerate(graphs.items()):
-        loader = Loader(validated(DataOptions, options[name], "data"), {"source": given}, registry)
+    for name, loader in loaders.items():
         try:
-            graph = loader.graph("source")
+            read[name] = loader.graph("source")
         except InputError as error:
             raise InputError(_about(name, str(error))) from error
-        # Each graph needs an order of its own, or ties would pair equal row numbers.
-        read[name] = canonical(graph, number) if number else graph
         warnings += [_about(name, text) for file in loader.files.values() for text in file.warnings]
     return Collection(read), warnings
 

@@ -144,4 +144,4 @@ def _untrained(recipe: Recipe, registry: Registry) -> Recipe:
 
 
 def has_fields(graph: Graph) -> bool:
-    return bool(len(names_of(graph)) or len(graph.literals) or graph.features is not None)
+    return bool(graph.height("literals") or graph.features is not None or len(names_of(graph)))

@@ -23,6 +23,7 @@ SYNONYM, ACRONYM = 0.97, 0.75
 MOST_RELATIONS = 12  # beyond these, neighbours are not told apart by their relation
 MOST_NEIGHBOURS = 30  # a hub's neighbours are no description of it
 NEIGHBOURS = "neighbours"
+_PLACEHOLDER = rf"^[ \[\]()<>]*(?i-u:{'|'.join(map(pl.escape_regex, PLACEHOLDERS))})[ \[\]()<>]*$"
 
 node, key, text = map(pl.col, ("node", "key", "text"))
 
@@ -130,7 +131,7 @@ def _cleaned(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(text=in_base_units(rows["text"]))
     return rows.filter(
         text.str.contains(r"[\pL\pN]"),
-        ~text.str.strip_chars(" []()<>").str.to_lowercase().is_in(PLACEHOLDERS),
+        ~text.str.contains(_PLACEHOLDER),
     )
 
 
@@ -166,11 +167,10 @@ def _numbered(texts: pl.Series) -> bool:
 
 def _are_ids(table: pl.DataFrame, graph: Graph) -> bool:
     first = table.head(FEWEST_SERIAL)
-    return table.height == graph.size and first["text"].to_list() == [
-        graph.ids[n] for n in first["node"]
-    ]
+    ids = graph.id_column.gather(first["node"])
+    return table.height == graph.size and first["text"].equals(ids)
 
 
 def _end_ids(table: pl.DataFrame, graph: Graph) -> bool:
     first = table.head(FEWEST_SERIAL).select("node", "text").iter_rows()
-    return all(graph.ids[n].endswith(f":{value}") for n, value in first)
+    return all(graph.id_column[n].endswith(f":{value}") for n, value in first)

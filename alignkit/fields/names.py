@@ -26,12 +26,12 @@ def id_names(graph: Graph) -> pl.DataFrame:
     """Columns `node` and `text` for the nodes without a label whose id says something."""
     unlabelled = np.ones(graph.size, bool)
     unlabelled[graph.labels["node"].to_numpy()] = False
-    if not unlabelled.any():
+    if not len(graph.heads) and unlabelled.any():  # the id of a record only numbers it
+        unlabelled[graph.literals["node"].to_numpy()] = False
+    if not unlabelled.any() or not (graph.id_column != "").any():
         return LABELS.to_frame()
     local = local_names(graph.id_column)
     own = pl.DataFrame({"node": np.arange(graph.size, dtype=np.int32), "text": local})
-    if not len(graph.heads):  # the id of a record only numbers it
-        unlabelled[graph.literals["node"].to_numpy()] = False
     rows = graph.literals.filter(pl.col("key") == "node_type")  # nor does TABLE:KEY name a row
     own_id = pl.lit(local.gather(rows["node"]))
     keyed = rows.select(own_id.str.starts_with(pl.col("value") + ":")).to_series()

@@ -303,16 +303,13 @@ class Survey:
             self.compared.append(field)
         return found
 
-    def _cells(self, at: int) -> pl.DataFrame:
-        return derived.whole_records(self.columns[at])
+    def _row_hashes(self, at: int) -> Ints:
+        return row_hashes(derived.whole_records(self.columns[at]), self.graphs[at].size)
 
     def _first_copies(self, known: Ints, apart: Ints | None, asking: Mask | None) -> Ints:
         first, known = np.arange(len(self.owner)), known if apart is None else np.r_[known, apart]
         for at in np.flatnonzero(self.repeats & (asking is None)).tolist():
-            rows, hashes = self._cells(at), np.zeros(self.graphs[at].size, np.uint64)
-            np.add.at(
-                hashes, rows["node"].to_numpy(), rows.select("key", "text").hash_rows().to_numpy()
-            )
+            hashes = self._row_hashes(at)
             hashes[known[self.owner[known] == at] - self.starts[at]] = 0
             _, rows_first, copy = np.unique(hashes, return_index=True, return_inverse=True)
             own = first[self.starts[at] : self.starts[at + 1]]
@@ -413,6 +410,13 @@ class Fitted(dict[str, Any]):
 
 
 _NO_COLUMNS = {"source": [], "target": [], "role": SHARED}
+
+
+def row_hashes(cells: pl.DataFrame, size: int) -> Ints:
+    """(size,) equal for nodes that have the same `text` under each `key`, and 0 for a blank one."""
+    hashes = np.zeros(size, np.uint64)
+    np.add.at(hashes, cells["node"].to_numpy(), cells.select("key", "text").hash_rows().to_numpy())
+    return hashes
 
 
 def _about(name: str) -> dict[str, Any]:

@@ -114,8 +114,9 @@ def _equal(ours: list[str], theirs: list[str]) -> Mask:
 
 def _stated(graph: Graph) -> pl.DataFrame:
     """Columns `node` and `type`, from a column of types or from edges such as rdf:type."""
-    keys = [key for key in graph.literals["key"].unique() if is_type(key)]
-    cells = graph.literals.filter(pl.col("key").is_in(keys)).select("node", type="value")
+    keys = list(filter(is_type, graph.keys["literals"]))
+    typed = graph.scan("literals").filter(pl.col("key").is_in(keys)).select("node", type="value")
+    cells = typed.collect() if keys else TYPES.to_frame()
     kinds = [at for at, name in enumerate(graph.relations) if is_type(name)]
     edges = np.flatnonzero(np.isin(graph.kinds, kinds))
     classes, which = np.unique(graph.tails[edges], return_inverse=True)

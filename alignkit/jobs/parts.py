@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from alignkit.core import mapped
 from alignkit.core.atomic import writing
@@ -66,29 +65,6 @@ class Parts:
     def recall(self, name: str) -> Arrays | None:
         path = self.folder and self.folder / f"{name}.bin"
         return mapped.load(path)[1] if path and path.exists() else None
-
-    def share_table(self, name: str, table: pl.DataFrame) -> pl.DataFrame | Path:
-        """The table, or its Parquet file if the run has a folder."""
-        if self.folder is None:
-            return table
-        with writing(path := self.folder / f"{name}.parquet"):
-            self.folder.mkdir(exist_ok=True)
-            table.write_parquet(path, compression="lz4", statistics=False)
-        return path
-
-    def mapped_table(self, name: str, table: pl.DataFrame) -> pl.DataFrame:
-        """An equal table that is mapped from a file, if the run has a folder."""
-        if self.folder is None or table.is_empty():
-            return table
-        import pyarrow as pa
-
-        with writing(path := self.folder / f"{name}.arrow"):
-            self.folder.mkdir(exist_ok=True)
-            path.unlink(missing_ok=True)  # an earlier one may still be mapped
-            table.write_ipc(
-                path, compat_level=pl.CompatLevel.newest(), record_batch_size=len(table)
-            )
-        return pl.DataFrame(pa.ipc.open_file(pa.memory_map(str(path))).read_all())
 
     def map(
         self,

@@ -49,7 +49,7 @@ def check_usable(out: Path | None, resume: bool) -> None:
                 f"{out} is not empty: it holds another run. Choose another --out, "
                 "or add --resume to continue that run."
             )
-    elif names - {LOCK, f".{STARTED}.partial"}:
+    elif names - {LOCK, PARTS, f".{STARTED}.partial"}:
         nothing = ", and holds no run to resume" if resume else ""
         raise InputError(f"{out} is not empty{nothing}. Give --out a new or empty folder.")
 
@@ -73,6 +73,7 @@ def claimed(
         check_usable(folder, resume)
         fresh, start = not (folder / STARTED).exists(), {"recipe": recipe, "inputs": hashes}
         if fresh:
+            _drop_other_parts(folder / PARTS, start, completed)
             with replacing(folder / STARTED) as file:
                 file.write(json.dumps(start, indent=2).encode())
         else:
@@ -83,12 +84,25 @@ def claimed(
             yield folder
         except InputError:
             if fresh and not (folder / CHECKPOINT).exists():  # so that the mended command can run
-                shutil.rmtree(folder / PARTS, ignore_errors=True)
+                if any((folder / PARTS).rglob("*.bin")):  # the same command will reuse them
+                    (folder / STARTED).replace(folder / PARTS / STARTED)
+                else:
+                    shutil.rmtree(folder / PARTS, ignore_errors=True)
                 for own in ("recipe.yaml", STARTED, LOCK):
                     (folder / own).unlink(missing_ok=True)
                 if made and not any(folder.iterdir()):
                     folder.rmdir()
             raise
+
+
+def _drop_other_parts(
+    parts: Path, start: dict[str, Any], completed: Callable[[dict[str, Any]], dict[str, Any]]
+) -> None:
+    """Those that a refused run has left, unless it had the same inputs and recipe."""
+    try:
+        _check_unchanged(parts, start, completed)
+    except InputError:
+        shutil.rmtree(parts, ignore_errors=True)
 
 
 @contextmanager

@@ -109,7 +109,7 @@ class Selection:
         if not self.is_merge:
             entity = numbered(collection, entity)
         graphs = {
-            name: replace(graph, prefixes=own)
+            name: graph.changed(prefixes=own)
             for (name, graph), own in zip(collection.graphs.items(), self.declared, strict=True)
         }
         merged = fuse(collection, entity, self.confidence)

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints
-from alignkit.core.graph import NODE_TABLES, Document, Graph
+from alignkit.core import scratch
+from alignkit.core.graph import NODE_TABLES, PART, VALUE_TABLES, Document, Graph
 from alignkit.core.problem import SIDES, Problem, Seeds, Truth
 from alignkit.model.matching import Contributions
 from alignkit.results.links import Links
@@ -42,9 +43,13 @@ def load_state(path: Path) -> dict[str, Any]:
 
 def save_graph(state: Path, side: str, graph: Graph) -> None:
     save_arrays(state / f"{side}.npz", {name: getattr(graph, name) for name in _ARRAYS})
-    tables = {n: pl.DataFrame({"text": getattr(graph, n)}, {"text": pl.String}) for n in _TEXTS}
-    for name, table in (tables | {name: getattr(graph, name) for name in NODE_TABLES}).items():
+    texts = graph.id_column, graph.relations, graph.feature_names
+    for name, own in zip(_TEXTS, texts, strict=True):
+        table = pl.DataFrame({"text": own}, {"text": pl.String})
         table.write_parquet(state / f"{side}_{name}.parquet")
+    for name in NODE_TABLES:
+        with (state / f"{side}_{name}.parquet").open("wb") as file:
+            graph.scan(name).sink_parquet(file, compression_level=1)
     if graph.prefixes:
         (state / f"{side}_prefixes.json").write_text(json.dumps(graph.prefixes), "utf-8")
     if graph.document:
@@ -66,8 +71,14 @@ def load_graph(state: Path, side: str) -> Graph:
         path = state / f"{side}_{name}.parquet"
         if name in _LATER_TABLES and not path.exists():
             continue
+        if name in VALUE_TABLES and len(parts["ids"]) > PART:  # few of them may ever be read
+            with path.open("rb") as file:
+                parts[name] = scratch.scanned(file)
+            parts[name].collect_schema()  # which fails if the file is cut short
+            continue
         table = pl.read_parquet(path, glob=False)
-        parts[name] = table["text"].to_list() if name in _TEXTS else table
+        parts[name] = table["text"] if name in _TEXTS else table
+    parts |= {name: parts[name].to_list() for name in _TEXTS if name != "ids"}
     if (prefixes := state / f"{side}_prefixes.json").exists():
         parts["prefixes"] = json.loads(prefixes.read_bytes())
     for path in state.glob(f"{side}_document.*.gz"):

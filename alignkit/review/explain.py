@@ -35,7 +35,7 @@ def explain(run: Result, source_id: str, target_id: str | None = None) -> Explan
     reasons = () if len(match) else run.unmatched.filter(graph="source", node=source_id)["reason"]
     return Explanation(
         source=source_id,
-        target=run.problem.target.ids[targets[0]] if targets else None,
+        target=index.ids[1][int(targets[0])] if targets else None,
         candidates=candidates,
         neighbours=_neighbours(index, pairs[:1]),
         contributions=_contributions(run, pairs[:1]),

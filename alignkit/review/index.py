@@ -81,8 +81,14 @@ class ResultIndex:
 
 def node_names(graph: Graph) -> pl.Series:
     """What a person would call each node; null if it has only a serial number or a hash."""
-    main = names_of(graph).unique("node", keep="first")
-    texts = main["text"].str.replace_all(r"[_\s]", " ").str.slice(0, NAME_LENGTH)
+    if graph.on_disk:
+        return pl.concat(map(_node_names, graph.parts()))
+    return _node_names(graph)
+
+
+def _node_names(graph: Graph) -> pl.Series:
+    main = (names := names_of(graph)).filter(np.diff(names["node"].to_numpy(), prepend=-1) > 0)
+    texts = main["text"].str.replace_all(r"[_\s--[ ]]", " ").str.slice(0, NAME_LENGTH)
     return pl.repeat(None, graph.size, dtype=pl.String, eager=True).scatter(main["node"], texts)
 
 

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
 
 from alignkit.arrays import Ints, Mask
-from alignkit.core.graph import NODE_TABLES, Graph
+from alignkit.core.graph import Graph
 from alignkit.core.problem import SIDES
 from alignkit.io.readers.columns import plain
 from alignkit.results.result import Result
@@ -129,12 +128,11 @@ def local_name(key: str) -> str:
 
 def _restricted(graph: Graph, nodes: Mask) -> Graph:
     """The graph with the values of some nodes only, since turning all into text is slow."""
-    tables = {name: getattr(graph, name) for name in NODE_TABLES}
-    parts = {name: table.filter(nodes[table["node"].to_numpy()]) for name, table in tables.items()}
-    if graph.features is not None:
-        parts["features"] = np.where(nodes[:, None], graph.features[:, :MOST_NUMBERS], np.nan)
-        parts["feature_names"] = graph.feature_names[:MOST_NUMBERS]
-    return replace(graph, **parts)
+    graph = graph.with_values_of(nodes)
+    if graph.features is None:
+        return graph
+    features = np.where(nodes[:, None], graph.features[:, :MOST_NUMBERS], np.nan)
+    return graph.changed(features=features, feature_names=graph.feature_names[:MOST_NUMBERS])
 
 
 def _fields(run: Result, keys: list[list[str]]) -> list[tuple[list[str], list[str]]]:

@@ -103,14 +103,17 @@ def _under_rules(problem: Problem, survey: "Survey") -> tuple[Problem, list[str]
     from alignkit.fields.agglomeration import components
 
     seeds, size, warnings = problem.seeds, problem.shape[0], []
-    ids, trusted = problem.source.ids + problem.target.ids, seeds.pairs[seeds.trusted]
+    ids, trusted = (
+        pl.concat(graph.id_column for graph in problem.graphs),
+        seeds.pairs[seeds.trusted],
+    )
     for rule, chain in survey.rules.joined():
         across = chain[(chain[:, 0] < size) & (chain[:, 1] >= size)]
         once = (np.bincount(chain.ravel(), minlength=len(ids))[across] == 1).all(1)
         if not once.all():
             warnings.append(
                 f"{rule}: {(~once).sum():,} values stand twice in one input, as that of "
-                f"{ids[across[~once][0, 0]]!r} does, and were left to the model. Matches are "
+                f"{ids[int(across[~once][0, 0])]!r} does, and were left to the model. Matches are "
                 "one to one; merge with --duplicates joins them all."
             )
         new = across[once] - survey.starts[:2]
@@ -118,7 +121,7 @@ def _under_rules(problem: Problem, survey: "Survey") -> tuple[Problem, list[str]
         clash = among(new, problem.forbidden)
         for side in (0, 1):
             clash |= np.bincount(trusted[:, side])[new[:, side]] > 1
-        for one, other in across[once][clash][:1]:
+        for one, other in across[once][clash][:1].tolist():
             raise InputError(
                 f"{rule} joins {ids[one]!r} and {ids[other]!r}, against a trusted pair, an answer "
                 "or another rule. Correct their values or the known pairs, or drop the rule."

@@ -24,17 +24,20 @@ from alignkit.fields.rules import JOINING, PARTING, rule_values
 from alignkit.fields.schema import INDIVIDUAL
 from alignkit.fields.stored import StoredModel
 from alignkit.fields.survey import Survey
-from alignkit.fields.weights import rarities
 from alignkit.runs.comparing import comparators_of
 from alignkit.runs.recipe import load_recipe
 
 
 def write_register(folder: Path, result: Any) -> None:
-    register = register_of(result)
-    mapped.save(folder / FILE, register.about, register.arrays)
+    mapped.save(folder / FILE, *_content(result))
 
 
 def register_of(result: Any) -> Register:
+    about, arrays = _content(result)
+    return Register(about, mapped.whole(arrays))
+
+
+def _content(result: Any) -> tuple[dict[str, Any], Arrays]:
     """A run's targets, or all the nodes of a merge. `first` is the number of the first of them."""
     about: dict[str, Any] = {"fields": []}
     parts: dict[str, Arrays] = {}
@@ -75,13 +78,14 @@ def register_of(result: Any) -> Register:
         names = [one["name"] for one in model.comparisons]
         counts = np.r_[np.ones(first), 1 / np.bincount(entity)[entity]]
         parts["state"] = result.comparator_state  # mapped, its tables need no unpacking
+        rarity = survey.rarities(counts)  # a large run has it already
         parts["rarity"] = {
-            str(names.index(one.name)): rarities([one], counts)[first:, 0]
-            for one in survey.comparisons
+            str(names.index(one.name)): rarity[first:, at]
+            for at, one in enumerate(survey.comparisons)
             if one.values is not None and one.name in names
         }
     arrays |= {f"{part}/{k}": array for part, own in parts.items() for k, array in own.items()}
-    return Register(about, arrays)
+    return about, arrays
 
 
 def _values(survey: Survey, first: int, about: dict[str, Any]) -> Iterator[tuple[str, Arrays]]:
@@ -151,7 +155,7 @@ def _rivals(fields: FittedFields, first: int, taken: Floats) -> Arrays:
 
 
 def _columns(graph: Graph) -> list[str]:
-    labels = graph.keyed_labels["key"].unique(maintain_order=True)
-    return list(
-        dict.fromkeys([*labels, *graph.literals["key"].unique().sort(), *graph.feature_names])
-    )
+    head = next(graph.parts()) if graph.on_disk else graph
+    labels = [*head.keyed_labels["key"].unique(maintain_order=True), *graph.keys["written"]]
+    labels = [key for key in labels if key not in graph.feature_names]
+    return list(dict.fromkeys([*labels, *sorted(graph.keys["literals"]), *graph.feature_names]))

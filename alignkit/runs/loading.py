@@ -19,9 +19,14 @@ def load(recipe: Recipe, objects: Mapping[str, Any], registry: Registry) -> Inpu
 
         inputs = load_dataset(recipe.data.dataset, recipe.benchmark, recipe.seed)
     else:
-        from alignkit.io.readers.load import load_inputs
+        from alignkit.io.readers.load import Loader
 
-        inputs = load_inputs(recipe.data, objects, registry)
+        loader = Loader(recipe.data, objects, registry)
+        if sizes := loader.large_sizes():
+            from alignkit.fields.large import room  # which imports Numba
+
+            room.foresee(sizes)
+        inputs = loader.inputs()
     if (answers := objects.get("answers", recipe.data.answers or None)) is not None:
         from alignkit.review.answers import apply_answers
 

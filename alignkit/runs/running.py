@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from alignkit.core import scratch
 from alignkit.core.problem import Inputs
 from alignkit.results.folder import CHECKPOINT
 from alignkit.results.logs import Logs
@@ -29,7 +30,8 @@ def run(request: Request, objects: Mapping[str, Any]) -> Run:
             raise SystemExit(0)  # rank 0 repeats that result, and will not train
         solve(inputs.problem, recipe, registry)
     request.check()
-    inputs = load(recipe, objects, registry)
+    with scratch.beside(request.out):
+        inputs = load(recipe, objects, registry)
     if (devices := detect(recipe.trainer).devices) == 1:
         return run_inputs(request, inputs)
     from alignkit.compute.threads import standing_in_for  # which imports Numba

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 import psutil
 
+from alignkit.core import scratch
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
 from alignkit.jobs.parts import in_parts
@@ -85,6 +86,7 @@ class Request:
         with (
             claimed(self.out, self.name, self.resume, *started) as folder,
             in_parts(folder, self.cluster),
+            scratch.beside(folder),
         ):
             yield folder
 

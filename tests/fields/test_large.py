@@ -8,7 +8,9 @@ import pytest
 
 import alignkit
 from alignkit.core import memory
+from alignkit.core.graph import VALUE_TABLES
 from alignkit.fields.large import pilot, room, values
+from alignkit.io.readers import reader
 from benchmarks import people
 
 ROWS, LOW = 2400, "fields.in_memory=700"
@@ -71,6 +73,36 @@ def test_tables_that_cannot_fit_are_refused(what, tables, monkeypatch, tmp_path)
     with pytest.raises(alignkit.InputError, match=f"4,800 rows need about .* {what}"):
         alignkit.align(*tables, overrides=[LOW], out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_files_that_cannot_fit_are_refused_unread(tables, monkeypatch, tmp_path):
+    tables[0].write_csv(path := tmp_path / "a.csv")
+    monkeypatch.setattr(reader, "BATCH", 2**12)
+    monkeypatch.setattr(reader.InputFile, "pieces", None)
+    monkeypatch.setattr(memory, "available", lambda: 1e6)
+    with pytest.raises(alignkit.InputError, match=r"4,800 or so rows .* memory"):
+        alignkit.align(path, path, out=tmp_path / "run")
+
+
+def test_values_stay_on_disk_and_a_late_refusal_keeps_the_parts(run, tables, monkeypatch, tmp_path):
+    paths = tmp_path / "a.csv", tmp_path / "b.parquet"
+    tables[0].write_csv(paths[0])
+    tables[1].write_parquet(paths[1])
+    monkeypatch.setattr(reader, "BATCH", 2**14)
+    read = alignkit.Graph.__getattr__
+
+    def only_blocks(graph, name):
+        assert graph.size < ROWS or name not in ("ids", *VALUE_TABLES)
+        return read(graph, name)
+
+    monkeypatch.setattr(alignkit.Graph, "__getattr__", only_blocks)
+    monkeypatch.setattr(alignkit.Graph.parts, "__defaults__", (1000,))
+    with monkeypatch.context() as patch, pytest.raises(alignkit.InputError, match="candidates"):
+        patch.setattr(room, "CANDIDATE", 1e12)
+        alignkit.align(*paths, overrides=[LOW], out=tmp_path / "run")
+    monkeypatch.setattr(values, "values_in", lambda *_: pytest.fail("prepared again"))
+    again = alignkit.align(*paths, overrides=[LOW], out=tmp_path / "run")
+    assert again.matches.equals(run.matches) and again.unmatched.equals(run.unmatched)
 
 
 def test_rules_seeds_and_row_numbers_count_as_in_small_tables(tables):

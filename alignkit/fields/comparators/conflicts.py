@@ -49,10 +49,10 @@ class Parts(OfValues):
         return {"words": np.r_[words[counts > 1], ~np.uint64(0)], "rarity": rarity}
 
     def measure(self, state: State, values: pl.Series) -> Measure:
-        hashes = tokens.words(values, 1).hashes
+        hashes = tokens.words(texts := tokens.Texts(values), 1).hashes
         found = np.searchsorted(state["words"], hashes)
         weights = state["rarity"][np.where(state["words"][found] == hashes, found, -1)]
-        letters, starts, firsts = tokens.Texts(values).words()
+        letters, starts, firsts = texts.words()
         names = letters, starts, firsts, hashes, weights
 
         def contained(ours: Ints, theirs: Ints) -> Floats:

@@ -14,7 +14,6 @@ from alignkit.fields.indexes.tfidf import Tokenised
 from alignkit.fields.names import LONGEST
 from alignkit.fields.parsing import without_decimals
 from alignkit.search import Similarity
-from alignkit.search.scores import places
 
 WHOLE, TRIGRAM = 0.7, 0.45  # the weights of a whole value and of three letters, beside a word
 BRIEF = 50  # characters. A longer value says no more in all, so its words count less each.
@@ -37,20 +36,18 @@ class Literals(OfTokens):
         common = tokens.hashed(pl.Series(state["keys"].tolist(), dtype=pl.String))
 
         def cut(rows: pl.DataFrame) -> list[tokens.Tokens]:
-            texts, each = rows["text"], np.arange(rows.height)
-            letters, values = tokens.Texts(texts), tokens.hashed(texts)
-            keys = tokens.hashed(rows["key"])
+            letters, each = tokens.Texts(rows["text"]), np.arange(rows.height)
+            values, keys = tokens.hashed(letters), tokens.hashed(rows["key"])
             keyed, shared = values * tokens.MIX + keys, np.isin(keys, common)
-            spelled = np.zeros(len(texts), bool)
-            spelled[letters.rows[letters.codes[1:] > ord("9")]] = True
-            grams, heads = letters.trigrams(), letters.lengths.max(initial=0) > 2 * BRIEF
-            kept = spelled[grams.rows] & (places(grams.rows) < 2 * BRIEF if heads else True)
-            kinds = (
+            spelled = np.maximum.reduceat(letters.letters, letters.starts[:-1]) > ord("9")
+            kinds = [
                 tokens.Tokens(each, ~values, WHOLE),
                 tokens.Tokens(each[shared], keyed[shared], WHOLE),
-                tokens.words(texts, 1),
-                tokens.Tokens(grams.rows[kept], grams.hashes[kept], TRIGRAM),
-            )
+                tokens.words(letters, 1),
+                replace(letters.trigrams(2 * BRIEF * spelled.astype(np.int64)), weight=TRIGRAM),
+            ]
+            if letters.lengths.max(initial=0) <= BRIEF:
+                return kinds
             damping = np.minimum(BRIEF / letters.lengths, 1) ** 0.75
             return [replace(kind, weight=kind.weight * damping[kind.rows]) for kind in kinds]
 

@@ -78,7 +78,7 @@ def _spelled(size: int, table: pl.DataFrame) -> Tokenised:
     names = table["plain"]
 
     def cut(part: slice) -> list[tokens.Tokens]:
-        texts, words = tokens.Texts(names[part]), tokens.words(names[part], WORD)
+        words = tokens.words(texts := tokens.Texts(names[part]), WORD)
         grams = [texts.trigrams(), texts.bigrams(), texts.ideographs()]
         return [*grams, words, tokens.word_pairs(words, WORD_PAIR)]
 

@@ -79,13 +79,14 @@ def pooled(
         table = table.filter(filled)
     nodes = table["node"].to_numpy()
     new = np.diff(nodes, prepend=-1) > 0
-    owners, bag_of_row = nodes[new], np.cumsum(new) - 1
+    owners, bag_of_row = nodes[new], np.cumsum(new, dtype=np.int32) - 1
 
     def of_bags(part: slice) -> list[tokens.Tokens]:
         first, last = np.searchsorted(bag_of_row, [part.start, part.stop]).tolist()
         bags = bag_of_row[first:last] - part.start
         return [
-            replace(kind, rows=bags[kind.rows]) for kind in cut(table.slice(first, last - first))
+            replace(kind, rows=bags.take(kind.rows))
+            for kind in cut(table.slice(first, last - first))
         ]
 
     characters = tokens.size(table["text"])

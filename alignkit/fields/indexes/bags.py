@@ -1,6 +1,7 @@
 """The TF-IDF cosine of bags of tokens, with an inverted index for search."""
 
 import threading
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -20,17 +21,27 @@ _scratch = threading.local()  # a search leaves its zeros, so that one query nee
 
 
 class BagIndex:
-    """The vectors of one list of nodes."""
+    """The vectors of one list of nodes, which are made when they are first needed."""
 
     def __init__(self, bags: Tokenised, state: State) -> None:
         self.size, self.owners = bags.size, bags.owners.astype(np.int32)
         self.width = len(state["levels"])
-        self.rows = np.searchsorted(self.owners, np.arange(bags.size + 1)), *vectors(bags, state)
-        self.longest = int(np.diff(self.rows[1]).max(initial=0))
+        self.unmade: tuple[Tokenised, State] | None = bags, state
+        self.firsts = np.r_[0, np.cumsum(np.bincount(self.owners, minlength=bags.size))]
         self.later = None
-        if bags.keys is not None and np.diff(self.rows[0]).max() > kernels.LEADING:
+        if bags.keys is not None and np.diff(self.firsts).max() > kernels.LEADING:
             table = pl.DataFrame({"node": bags.owners, "value": bags.keys, "weight": bags.weights})
             self.later = table.filter(pl.int_range(pl.len()).over("node") >= kernels.LEADING)
+
+    @cached_property
+    def rows(self) -> kernels.Rows:
+        assert self.unmade
+        rows, self.unmade = (self.firsts, *vectors(*self.unmade)), None
+        return rows
+
+    @cached_property
+    def longest(self) -> int:
+        return int(np.diff(self.rows[1]).max(initial=0))
 
     def postings(self, nodes: Mask | None = None) -> kernels.Rows:
         """For each token, the bags of those nodes that have it, as far as a search reads them."""
@@ -58,6 +69,11 @@ class Bags(Similarity):
         self.later = Pairwise(self.shape, tables) if many else None
 
     def at(self, sources: Ints, targets: Ints) -> Floats:
+        unmade = self.source.unmade if self.source is self.target else None
+        if unmade and np.array_equal(sources, targets):  # a bag's cosine with itself is known
+            best = np.full(self.shape[0], -np.inf, np.float32)
+            np.maximum.at(best, self.source.owners, np.square(unmade[0].weights, dtype="f"))
+            return best[sources]
         values = np.empty(len(sources), np.float32)
         rows, columns = sources.astype(np.int64), targets.astype(np.int64)
         source, target = self.source.rows, self.target.rows

@@ -144,6 +144,22 @@ def fnv(content: Ints, starts: Ints, by_word: bool, rows: Ints, hashes: Ints) ->
 
 
 @compiled(_nrt=False)
+def trigrams(codes: Ints, starts: Ints, most: Ints, rows: Ints, hashes: Ints) -> int:
+    """Each letter with its neighbours, up to `most` for each text. Returns their number."""
+    count = 0
+    for row in range(len(starts) - 1):
+        start, stop, last = starts[row], starts[row + 1], count + most[row]
+        before, own = np.uint64(SPACE), np.uint64(SPACE)
+        for at in range(start, stop + 1):
+            after = np.uint64(codes[np.uint64(at)] if at < stop else SPACE)
+            place = np.uint64(count)
+            rows[place], hashes[place] = row, before << np.uint64(42) | own << np.uint64(21) | after
+            count += (own != SPACE) & (count < last)
+            before, own = own, after
+    return count
+
+
+@compiled(_nrt=False)
 def fold(content: Ints, starts: Ints, out: Ints, ends: Ints) -> None:
     """ASCII texts as words in lower case, one space apart. Lone camelCase is split."""
     count = 0

@@ -1,7 +1,7 @@
 """A similarity that is worked out value against value."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -43,10 +43,15 @@ class Pairwise(Similarity):
         self.owners, self.weights = (
             [t[name].to_numpy() for t in ends] for name in ("node", "weight")
         )
-        self.shape, self.measure = shape, measure(found) if measure else None
+        self.shape, self._unmade = shape, partial(measure, found) if measure else None
         self.counts = [np.bincount(o, minlength=n) for o, n in zip(self.owners, shape, strict=True)]
         self.starts = [np.cumsum(counts) - counts for counts in self.counts]
         self.single = all(counts.max(initial=0) < 2 for counts in self.counts)
+
+    @cached_property
+    def measure(self) -> Measure | None:
+        unmade, self._unmade = self._unmade, None
+        return unmade() if unmade else None
 
     @cached_property
     def _held(self) -> tuple[Ints, Ints]:
@@ -83,7 +88,7 @@ class Pairwise(Similarity):
     def _each(self, rows: Ints, columns: Ints) -> Floats:
         ours, theirs = self.codes[0][rows], self.codes[1][columns]
         each = (ours == theirs).astype(np.float32)
-        if self.measure and (differ := ours != theirs).any():
+        if (differ := ours != theirs).any() and self.measure:
             each[differ] = self.measure(ours[differ], theirs[differ])
         return each * self.weights[0][rows] * self.weights[1][columns]
 

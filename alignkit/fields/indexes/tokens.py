@@ -1,6 +1,7 @@
 """Cut texts into tokens, as 64-bit hashes, with array operations only."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -27,13 +28,20 @@ class Texts:
     """Folded texts as one array of code points, with a space around each."""
 
     def __init__(self, texts: pl.Series) -> None:
-        (content, starts), self.count = Strings.of(texts), len(texts)
+        self.strings, self.count = Strings.of(texts), len(texts)
+        content, starts = self.strings
         if content.max(initial=0) >= 128:
             starts = np.r_[0, np.cumsum(content >> 6 != 2)][starts]
             content = np.frombuffer(content.tobytes().decode().encode("utf-32-le"), np.uint32)
-        self.lengths = np.diff(starts)
-        self.rows = np.repeat(np.arange(len(texts), dtype=np.int32), self.lengths + 1)
-        self.codes = np.insert(content, starts, SPACE).astype(np.uint64)
+        self.letters, self.starts, self.lengths = content.astype(np.uint32), starts, np.diff(starts)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.repeat(np.arange(self.count, dtype=np.int32), self.lengths + 1)
+
+    @cached_property
+    def codes(self) -> NDArray[np.uint64]:
+        return np.insert(self.letters, self.starts, SPACE).astype(np.uint64)
 
     def words(self) -> tuple[Ints, Ints, Ints]:
         """The letters of all words in a row, where each word starts, and each text's first word."""
@@ -43,12 +51,12 @@ class Texts:
         firsts = np.searchsorted(self.rows[begins], np.arange(self.count + 1))
         return self.codes[letter].astype(np.uint32), starts, firsts
 
-    def trigrams(self) -> Tokens:
-        """Each character with its two neighbours, never across words."""
-        codes = self.codes
-        inside = codes[1:-1] != SPACE
-        hashes = (codes[:-2] << np.uint64(42) | codes[1:-1] << np.uint64(21) | codes[2:])[inside]
-        return Tokens(self.rows[:-1][inside], hashes)
+    def trigrams(self, most: Ints | None = None) -> Tokens:
+        """Each character with its two neighbours, never across words. A text gives its `most`."""
+        rows, hashes = (np.empty(len(self.letters) + 1, kind) for kind in (np.int32, np.uint64))
+        most = self.lengths if most is None else most
+        count = kernels.trigrams(self.letters, self.starts, most, rows, hashes)
+        return Tokens(rows[:count], hashes[:count])
 
     def bigrams(self) -> Tokens:
         hashes = self.codes[:-1] << np.uint64(21) | self.codes[1:]
@@ -60,7 +68,7 @@ class Texts:
         return Tokens(self.rows[found], self.codes[found])
 
 
-def words(texts: pl.Series, weight: float) -> Tokens:
+def words(texts: pl.Series | Texts, weight: float) -> Tokens:
     return Tokens(*_hashes(texts, by_word=True), weight)
 
 
@@ -75,13 +83,13 @@ def size(texts: pl.Series) -> int:
     return len(Strings.of(texts).content)
 
 
-def hashed(texts: pl.Series) -> NDArray[np.uint64]:
+def hashed(texts: pl.Series | Texts) -> NDArray[np.uint64]:
     """FNV-1a. Polars' own hash may change with its version, and runs store what this gives."""
     return _hashes(texts, by_word=False)[1]
 
 
-def _hashes(texts: pl.Series, by_word: bool) -> tuple[Ints, NDArray[np.uint64]]:
-    content, starts = Strings.of(texts)
+def _hashes(texts: pl.Series | Texts, by_word: bool) -> tuple[Ints, NDArray[np.uint64]]:
+    content, starts = texts.strings if isinstance(texts, Texts) else Strings.of(texts)
     most = len(starts) + by_word * np.count_nonzero(content == SPACE)
     rows, hashes = np.empty(most, np.int32), np.empty(most, np.uint64)
     count = kernels.fnv(content, starts, by_word, rows, hashes)

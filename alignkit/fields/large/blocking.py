@@ -9,7 +9,7 @@ import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.mapped import Arrays
-from alignkit.fields.large import keys
+from alignkit.fields.large import keys, stages
 from alignkit.fields.large.blocks import Block, cells
 from alignkit.jobs import parts
 from alignkit.jobs.parts import Shared, digest
@@ -46,10 +46,10 @@ class Blocking:
     def indexed(self, blocks: list[Block], wanted: Mask, at_once: int) -> "Blocking":
         """With an index of the `wanted` (N,) nodes of some blocks, which follow each other."""
         own, here = replace(self, first=blocks[0].first, index=None), parts.current()
-        name, known = f"keys-{blocks[0].owner}-{blocks[-1].owner}", digest(own.first, wanted)
         work = partial(own._entries, here.share("indexed", {"wanted": wanted}))
-        found = list(here.map("Finding keys", work, blocks, known, at_once))
-        return replace(own, index=here.share(name, keys.index_of(found), on_disk=True))
+        known = digest(own.first, wanted, self.left_out)
+        index = stages.joined("Finding keys", work, blocks, known, at_once, keys.index_of)
+        return replace(own, index=index)
 
     def listed(
         self, blocks: list[Block], asked: Mask, rules: list[Ints], count: int, at_once: int
@@ -58,7 +58,9 @@ class Blocking:
         blocks, here = [block for block in blocks if asked[block.nodes].any()], parts.current()
         shared = {"wanted": asked, "rules": np.array(rules or np.empty((0, 0)), np.uint64)}
         shared["indexed"] = shared["rules"][:, self.first :].copy()
-        work = partial(self._search, here.share("asked", shared), count)
+        assert self.index is not None
+        own = replace(self, index=stages.opened(self.index))
+        work = partial(own._search, here.share("asked", shared), count)
         found = here.map("Searching", work, blocks, digest(*shared.values()), at_once)
         return [Listed(**one) for one in found]
 

@@ -18,6 +18,7 @@ SHORT, LONG = 4, 8  # the letters in a piece
 BYTES = 32  # of a row's signature, in which each of its keys sets one bit
 SLOTS = 2**12  # of the table in which one row's search adds up
 AHEAD = 16  # keys, for which memory is fetched early
+BLANK, EQUAL, UNEQUAL = range(3)
 FAINT = 0.01  # a common key with less than this share of a row's weight is not tested for
 
 
@@ -86,6 +87,26 @@ def cut(
             rows[key], keys[key] = owners[value], mixed & ~ROW
             shares[key] = share if key < own else PAIR_SHARE
     return count
+
+
+@compiled(_nrt=False)
+def tell_equals(rows: Ints, spans: Ints, content: Ints, weights: Floats, found: Ints) -> None:
+    """EQUAL where both nodes of a pair have one value and the same, and BLANK if either has none.
+
+    `rows` and `spans` (P, 2, 2) say where each node's values, and their letters, start and end.
+    """
+    for pair in range(len(found)):
+        ours, theirs = rows[pair, 0, 0], rows[pair, 1, 0]
+        count, other_count = rows[pair, 0, 1] - ours, rows[pair, 1, 1] - theirs
+        if not count or not other_count:
+            found[pair] = BLANK
+            continue
+        one, other = spans[pair, 0, 0], spans[pair, 1, 0]
+        length = spans[pair, 0, 1] - one
+        equal = count == other_count == 1 and length == spans[pair, 1, 1] - other
+        for at in range(length if equal else 0):
+            equal &= content[one + at] == content[other + at]
+        found[pair] = EQUAL if equal and weights[ours] == weights[theirs] else UNEQUAL
 
 
 @compiled(_nrt=False)

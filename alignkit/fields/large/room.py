@@ -1,18 +1,23 @@
 """Sizes the parts by the memory that is free, and refuses tables that cannot fit."""
 
 import shutil
+from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
+
 from alignkit.compute.threads import workers
-from alignkit.core import memory
+from alignkit.core import memory, scratch
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
 from alignkit.fields.options import FieldOptions
+from alignkit.io.readers.large import Size
 from alignkit.jobs import parts
 
 #: Bytes for each row, measured on generated people: in memory while pairs compete, and on disk for
 #: the keys, the candidates and the results.
 IN_MEMORY, ON_DISK = 600, 400
+READING = 50  # and what reading leaves in memory
 TEXT_ON_DISK, VALUE_ON_DISK = 8, 100  # for each byte of text, and for each value
 PAIR, TEXT_IN_PAIR = 3000, 60  # the bytes that comparing a pair takes, and for each of a row's
 CANDIDATE, COMPARISON = 200, 16  # for each pair that competes, and for each of its similarities
@@ -35,17 +40,22 @@ def fits_in_memory(graphs: list[Graph], options: FieldOptions) -> bool:
     return small and rows * ROW_IN_SURVEY + text * TEXT_IN_SURVEY < memory.available()
 
 
+def foresee(sizes: list[Size]) -> None:
+    """Before large tables are read, by the sizes that their first rows suggest."""
+    if sizes:
+        size = Size(*map(sum, zip(*sizes, strict=True)))
+        what = f"The {float(f'{size.rows:.2g}'):,.0f} or so rows of these tables"
+        _require_disk(size, scratch.folder(), what)
+        require(size.rows * (IN_MEMORY + READING), what)
+
+
 def check(graphs: list[Graph]) -> Room:
-    rows, values, text = _sizes(graphs)
-    on_disk = rows * ON_DISK + values * VALUE_ON_DISK + text * TEXT_ON_DISK
+    rows, _, text = size = _sizes(graphs)
     folder, needed = parts.current().folder, rows * IN_MEMORY
     if folder is None:
-        needed += on_disk // 3  # the keys and the values stay in memory
-    elif not folder.exists() and (free := shutil.disk_usage(folder.parent).free) < on_disk:
-        raise InputError(
-            f"These {rows:,} rows need about {on_disk / 1e9:,.1f} GB on disk, and {folder.parent} "
-            f"has {free / 1e9:,.1f} GB. Free some space, or choose another --out."
-        )
+        needed += _on_disk(size) // 3  # the keys and the values stay in memory
+    else:
+        _require_disk(size, folder.parent, f"These {rows:,} rows")
     pair = PAIR + TEXT_IN_PAIR * text / rows
     spare = require(needed + FEWEST_PAIRS * pair, f"These {rows:,} rows")
     at_once = int(min(workers(), max(spare // MOST_BYTES, 1)))
@@ -64,8 +74,26 @@ def require(needed: float, what: str) -> float:
     return free - needed
 
 
-def _sizes(graphs: list[Graph]) -> tuple[int, int, int]:
-    """The rows, the values, and the bytes of those."""
-    texts = [c for g in graphs for c in (g.labels["text"], g.literals["value"], g.written["value"])]
-    size = sum(int(column.str.len_bytes().cast(int).sum()) for column in texts)
-    return sum(graph.size for graph in graphs), sum(map(len, texts)), size
+def _on_disk(size: Size) -> int:
+    return size.rows * ON_DISK + size.values * VALUE_ON_DISK + size.text * TEXT_ON_DISK
+
+
+def _require_disk(size: Size, folder: Path, what: str) -> None:
+    """What an earlier attempt has left in the run's `folder` is a share of the need."""
+    left = sum(path.stat().st_size for path in (folder / parts.PARTS).rglob("*.bin"))
+    if (free := shutil.disk_usage(folder).free) < (needed := _on_disk(size) - left):
+        raise InputError(
+            f"{what} need about {needed / 1e9:,.1f} GB on disk, and {folder} has "
+            f"{free / 1e9:,.1f} GB. Free some space, or choose another --out."
+        )
+
+
+def _sizes(graphs: list[Graph]) -> Size:
+    """By each graph's first nodes, which are a random sample."""
+    values = text = 0.0
+    for graph in graphs:
+        head = graph.part(0, min(graph.size, scratch.ROWS))
+        texts = pl.concat([head.labels["text"], head.literals["value"], head.written["value"]])
+        values += len(texts) * graph.size / head.size
+        text += int(texts.str.len_bytes().cast(int).sum()) * graph.size / head.size
+    return Size(sum(graph.size for graph in graphs), int(values), int(text))

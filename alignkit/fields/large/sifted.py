@@ -15,13 +15,14 @@ import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.compute.threads import in_slices
 from alignkit.core.graph import Graph
 from alignkit.core.mapped import Arrays, sections
 from alignkit.core.pairs import SortedPairs, distinct
 from alignkit.fields.builtin import DEFAULT
 from alignkit.fields.comparisons import MISSING
 from alignkit.fields.contract import VALUES, Comparator
-from alignkit.fields.large import blocks, room, values
+from alignkit.fields.large import blocks, room, stages, values
 from alignkit.fields.large.blocking import Blocking, Listed
 from alignkit.fields.large.pilot import MISSED, Pilot
 from alignkit.fields.large.sieve import Sieve
@@ -29,7 +30,7 @@ from alignkit.fields.mixture import KEPT, RIVALS
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.rules import Rules
 from alignkit.fields.stored import StoredModel
-from alignkit.fields.survey import Survey
+from alignkit.fields.survey import Survey, row_hashes
 from alignkit.jobs import parts
 
 T = TypeVar("T")
@@ -101,8 +102,6 @@ class Sifted(Survey):
         given = self._lists, self._indexed, self._left_out, known, options, stored
         self.pilot = Pilot(self, *given)
         self._store_values(options)
-        for at, graph in enumerate(graphs):
-            blocks.spill(graph, f"graph-{at}")
         self.schema, self.columns = self.pilot.schema, self.pilot.columns
         self.anchors, self.candidates = self.pilot.nodes[self.pilot.anchors], known[:0]
         self.fields, self.searches, self._missed = [], [], 0.0
@@ -140,7 +139,7 @@ class Sifted(Survey):
         wanted = self.starts[:-1] >= first
         index = (self._blocking if (wanted == self._indexed).all() else self._index(wanted)).index
         assert index is not None
-        return index.open()
+        return {name: stages.streamed(array) for name, array in index.open().items()}
 
     @cached_property
     def labels(self) -> list[pl.DataFrame]:
@@ -168,8 +167,12 @@ class Sifted(Survey):
         )
         return super().warnings + [missed] * bool(self._missed > MISSED)
 
-    def _cells(self, at: int) -> pl.DataFrame:
-        return blocks.cells(self.graphs[at], list(self._left_out[at]))
+    def _row_hashes(self, at: int) -> Ints:
+        def of_block(block: blocks.Block) -> Ints:
+            return row_hashes(blocks.cells(block.read(), list(self._left_out[at])), block.size)
+
+        own = [block for block in self.blocks if block.owner == at]
+        return np.concatenate(in_slices(lambda part: of_block(own[part.start]), len(own), 1))
 
     def _index(self, graphs: Mask) -> Blocking:
         ends = zip(self.repeats, pairwise(self.starts.tolist()), strict=True)
@@ -185,12 +188,12 @@ class Sifted(Survey):
         )
 
     def _store_values(self, options: FieldOptions) -> None:
-        pilot, here = self.pilot, parts.current()
-        keys = [table["key"].unique() for g in self.graphs for table in (g.literals, g.written)]
+        pilot = self.pilot
+        keys = [key for graph in self.graphs for own in graph.keys.values() for key in own]
         self.layout = values.Layout(
             pilot.description,
             {one.name: (one.kind, one.is_label) for one in (*pilot.fields, *pilot.compared)},
-            sorted({"name", *pl.concat(keys)}),
+            sorted({"name", *keys}),
             [columns.label for columns in pilot.columns],
             self._left_out,
             pilot.unpaired_keys,
@@ -200,9 +203,14 @@ class Sifted(Survey):
         )
         state = {f"state/{name}": array for name, array in pilot.state.items()}
         self._known = parts.digest(pilot.description, *state.values())
-        work = partial(values.values_in, self.layout)
-        found = here.map("Preparing values", work, self.blocks, self._known, self.room.at_once)
-        self._values = here.share("values", values.joined(list(found)) | state, on_disk=True)
+        self._values = stages.joined(
+            "Preparing values",
+            partial(values.values_in, self.layout),
+            self.blocks,
+            self._known,
+            self.room.at_once,
+            lambda found: values.joined(found) | state,
+        )
         self.arrays = sections(self._values.open())
         hashes = self._of_each("hashes")
         self.comparisons = [
@@ -214,13 +222,16 @@ class Sifted(Survey):
         self.rules, rarity = Rules(pilot.schema, self._of_each("rules"), options), self.rarities()
         pilot.rarity = np.asfortranarray(rarity[pilot.nodes])
         self.rarity = None if self.searching.all() else rarity  # entities count once, as they form
+        stages.release(self.described)
 
     def _of_each(self, what: str) -> dict[str, Ints]:
         parted = ((name.partition("/"), own) for name, own in self.arrays.items())
         return {name: own[""] for (start, _, name), own in parted if start == what}
 
     def _compared(self, pairs: Ints) -> Floats:
-        work = partial(values.similarities_in, self.layout, self._values, self.starts)
+        work = partial(
+            values.similarities_in, self.layout, stages.opened(self._values), self.starts
+        )
         size = self.room.pairs
         items = [pairs[at : at + size] for at in range(0, len(pairs), size)]
         here = parts.current() if len(items) > 1 else parts.Parts()

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Ints
+from alignkit.arrays import Ints, Mask
 from alignkit.core.mapped import Arrays, Chunks, Strings, sections
 from alignkit.fields import derived
 from alignkit.fields.columns import SYNONYM, Columns
 from alignkit.fields.comparisons import restored, similarities, value_hashes
 from alignkit.fields.contract import VALUES, Comparator, Field
 from alignkit.fields.indexes.pairwise import spread
+from alignkit.fields.large import kernels, stages
 from alignkit.fields.large.blocks import Block
 from alignkit.fields.names import SIGN
 from alignkit.fields.options import FieldOptions
@@ -106,16 +107,18 @@ def from_node(values: Arrays, first: int) -> Arrays:
     row = values["rows"][first]
     letter = values["starts"][row]
     return {
-        "rows": values["rows"][first:] - row,
-        "starts": values["starts"][row:] - letter,
-        "content": values["content"][letter:],
-    } | {name: values[name][row:] for name in ("keys", "weights")}
+        "rows": stages.streamed(values["rows"][first:], row),
+        "starts": stages.streamed(values["starts"][row:], letter),
+        "content": stages.streamed(values["content"][letter:]),
+    } | {name: stages.streamed(values[name][row:]) for name in ("keys", "weights")}
 
 
-def gathered(values: Arrays, keys: list[str], nodes: Ints) -> pl.DataFrame:
-    """One field's table, as in `Field`, of some nodes in their order."""
+def gathered(
+    values: Arrays, keys: list[str], nodes: Ints, wanted: Mask | bool = True
+) -> pl.DataFrame:
+    """One field's table, as in `Field`, of those `wanted` of some nodes, by their places there."""
     starts = values["rows"][nodes].astype(np.int64)
-    _, node, place = spread(values["rows"][nodes + 1] - starts)
+    _, node, place = spread((values["rows"][nodes + 1] - starts) * wanted)
     rows = starts[node] + place
     texts = Strings(values["content"], values["starts"]).series(rows)
     columns = node, pl.Series(keys).gather(values["keys"][rows]), texts, values["weights"][rows]
@@ -123,14 +126,35 @@ def gathered(values: Arrays, keys: list[str], nodes: Ints) -> pl.DataFrame:
 
 
 def similarities_in(layout: Layout, shared: Shared, starts: Ints, pairs: Ints) -> Arrays:
-    """Only the values of these pairs' nodes are indexed, under the states that were fitted."""
+    """Only the values of these pairs' nodes are indexed, under the states that were fitted.
+
+    Where both have the same value, that of one is compared with itself, which takes little.
+    """
     arrays, (nodes, local) = sections(shared.open()), np.unique(pairs, return_inverse=True)
     model, owners = layout.stored(arrays.get("state", {})), np.searchsorted(starts, nodes, "right")
-    fields = {}
-    for name, (kind, is_label) in layout.fields.items():
-        table = gathered(arrays[f"values/{name}"], layout.keys, nodes.astype(np.int64))
-        if table.height:
-            shape = (len(nodes),) * 2
-            fields[name] = Field(name, kind, shape, table, table, is_label, None, owners - 1)
-    compared = restored(model.comparisons, model.states, layout.comparators, fields)
-    return {"similarity": similarities(compared, *local.reshape(-1, 2).T).T}
+    ours, theirs = local.reshape(-1, 2).T.copy()
+    cases = {name: _cases(arrays[f"values/{name}"], pairs) for name in layout.fields}
+    if (whole := cases.get(derived.WHOLE_RECORD)) is not None:  # in which the keys count too
+        whole[whole == kernels.EQUAL] = kernels.UNEQUAL
+    found = np.full((len(model.comparisons), len(pairs)), np.nan, np.float32)
+    for case, ends in (kernels.UNEQUAL, (ours, theirs)), (kernels.EQUAL, (ours, ours)):
+        for name, (kind, is_label) in layout.fields.items():
+            columns = [at for at, one in enumerate(model.comparisons) if one["field"] == name]
+            if not columns or not len(rows := np.flatnonzero(cases[name] == case)):
+                continue
+            own = [end[rows] for end in ends]
+            wanted = np.bincount(np.r_[*own], minlength=len(nodes)) > 0
+            table = gathered(arrays[f"values/{name}"], layout.keys, nodes.astype(np.int64), wanted)
+            field = Field(name, kind, (len(nodes),) * 2, table, table, is_label, None, owners - 1)
+            about = [model.comparisons[at] for at in columns]
+            compared = restored(about, model.states, layout.comparators, {name: field})
+            found[np.ix_(columns, rows)] = similarities(compared, *own).T
+    return {"similarity": found}
+
+
+def _cases(values: Arrays, pairs: Ints) -> Ints:
+    found = np.empty(len(pairs), np.uint8)
+    ends = values["rows"][pairs[:, :, None] + np.arange(2)].astype(np.int64)
+    letters = values["starts"][ends].astype(np.int64)
+    kernels.tell_equals(ends, letters, values["content"], values["weights"], found)
+    return found

@@ -23,12 +23,15 @@ _STREAMS: dict[str, tuple[bytes, Callable[[io.BytesIO], Any]]] = {
 _DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
-def unpacked(file: InputFile) -> bytes:
-    """The file's content, as it is if it is not compressed."""
-    packed = io.BytesIO(file.content)
+def kind_of(file: InputFile) -> str | None:
     kinds = (kind for kind, (magic, _) in _STREAMS.items() if re.match(magic, file.content))
     # A workbook is a zip too, so an archive is known by its name.
-    kind = next(kinds, "zip" if file.name.lower().endswith(".zip") else None)
+    return next(kinds, "zip" if file.name.lower().endswith(".zip") else None)
+
+
+def unpacked(file: InputFile) -> bytes:
+    """The file's content, as it is if it is not compressed."""
+    packed, kind = io.BytesIO(file.content), kind_of(file)
     if kind is None:
         return file.content
     content = io.BytesIO()

@@ -4,7 +4,9 @@ import hashlib
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -21,6 +23,7 @@ from alignkit.io.readers.columns import ATTRIBUTES, EDGES, NODES, Vocabulary
 from alignkit.io.readers.databases import database_reader
 from alignkit.io.readers.files import open_file, reader_for
 from alignkit.io.readers.ids import check_ids
+from alignkit.io.readers.large import Size, filled_on_disk, glance
 from alignkit.io.readers.nodes import with_attributes, with_node_table
 from alignkit.io.readers.nonmatches import non_matching_nodes, settle_non_matches
 from alignkit.io.readers.objects import ObjectReader
@@ -59,10 +62,13 @@ def read_pairs_for(
 
 
 class Loader:
-    """Reads each input once, by role, and keeps the record of how in `files`."""
+    """Reads each input once, by role, and keeps the record of how in `files`.
+
+    `first` is the side, as `canonical` takes it, of the source.
+    """
 
     def __init__(
-        self, data: DataOptions, objects: Mapping[str, object], registry: Registry
+        self, data: DataOptions, objects: Mapping[str, object], registry: Registry, first: int = 0
     ) -> None:
         refuse_fork()
         self.data, self.objects, self.registry = data, objects, registry
@@ -72,6 +78,12 @@ class Loader:
         self._scores: SparseScores | None = None
         self._hashes: dict[str, Future[str]] = {}
         self._background = ThreadPoolExecutor(1)
+        self._sides = {role: side for side, role in enumerate(GRAPH_ROLES, first)}
+        self._large: dict[str, tuple[InputFile, Size | None]] = {}
+
+    def large_sizes(self) -> list[Size]:
+        """Those of the graphs that are large tables of records, judged by their first rows."""
+        return [size for role in GRAPH_ROLES if (size := self._glanced(role)[1])]
 
     def given(self, role: str) -> object:
         found = self.objects.get(role)
@@ -123,8 +135,8 @@ class Loader:
         if not graph.size:
             raise file.error(f"it holds no nodes. Check the file, and {file.key('format')}.")
         if self.data.directed is not None and not graph.relations:
-            graph = replace(graph, directed=self.data.directed)
-        self.graphs[role] = _tidy(file, graph)
+            graph = graph.changed(directed=self.data.directed)
+        self.graphs[role] = _tidy(file, graph, self._sides[role])
         return self.graphs[role]
 
     def _read_graph(self, file: InputFile, reader: Reader) -> Graph:
@@ -136,7 +148,8 @@ class Loader:
         table = reader.table(file, NODES if asks_for_records(file.options) else EDGES)
         records = asks_for_records(file.options)  # which a database's primary key also says
         if records or (not is_whole_graph(table) and holds_records(table)):
-            return graph_of_records(table)
+            on_disk = partial(filled_on_disk, self._sides[file.role])
+            return graph_of_records(table, on_disk if file.path else None)
         if table.cells.is_empty() and self.given(f"{file.role}_nodes") is not None:
             return no_nodes()
         return graph_of(table)
@@ -206,7 +219,7 @@ class Loader:
         """Often only the seeds, in SSSOM, say what a graph's compact ids stand for."""
         files = (self.files[role] for role in ("seeds", "trusted") if role in self.files)
         declared = {prefix: iri for file in files for prefix, iri in file.prefixes.items()}
-        return replace(graph, prefixes=declared | graph.prefixes) if declared else graph
+        return graph.changed(prefixes=declared | graph.prefixes) if declared else graph
 
     def _open(self, role: str) -> tuple[InputFile, Reader]:
         given, options = self.given(role), self.data.reading(role)
@@ -219,9 +232,24 @@ class Loader:
         if reader := database_reader(address, role, options, self.registry):
             self.files[role] = InputFile(str(address), role, options=options)
             return self.files[role], reader
-        file = self.files[role] = open_file(address, role, options)
-        self._hashes[role] = self._background.submit(_digest, file.content)
+        if (file := self._glanced(role)[0]).path:
+            self._hashes[role] = self._background.submit(_file_digest, file.path)
+        else:
+            file = open_file(address, role, options)
+            self._hashes[role] = self._background.submit(_digest, file.content)
+        self.files[role] = file
         return file, reader_for(file, self.registry)
+
+    def _glanced(self, role: str) -> tuple[InputFile, Size | None]:
+        if role not in self._large:
+            given, size = self.given(role), None
+            name = str(Address(given)) if isinstance(given, str | PathLike) else ""
+            file = InputFile(name, role, options=self.data.reading(role))
+            alone = all(self.given(f"{role}_{more}") is None for more in ("nodes", "attributes"))
+            if role in GRAPH_ROLES and name and alone:
+                size = glance(file, self.registry)
+            self._large[role] = file, size
+        return self._large[role]
 
     def _done(self, file: InputFile, result: Graph | pl.DataFrame) -> None:
         """Free the bytes. An object or database has none, and is known by what it gave."""
@@ -250,7 +278,12 @@ def _digest(*parts: object) -> str:
     return digest.hexdigest()
 
 
-def _tidy(file: InputFile, graph: Graph) -> Graph:
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _tidy(file: InputFile, graph: Graph, side: int) -> Graph:
     """The canonical graph, with a count of the edges that it leaves out."""
     if graph.weights is not None and not (positive := graph.weights > 0).all():
         if not (graph.weights >= 0).all():
@@ -263,7 +296,7 @@ def _tidy(file: InputFile, graph: Graph) -> Graph:
     if graph.weights is not None and graph.weights.max(initial=0) > np.finfo(np.float32).max:
         raise file.error("an edge's weight is infinite. Give it a finite one.")
     loops = int(np.count_nonzero(graph.heads == graph.tails))
-    tidy = canonical(graph, GRAPH_ROLES.index(file.role))
+    tidy = graph if graph.on_disk else canonical(graph, side)
     file.note("self loops, left out", loops, warn=False)
     file.note("duplicate edges, merged", len(graph.heads) - loops - len(tidy.heads), warn=False)
     file.facts |= graph_facts(tidy)
@@ -273,8 +306,8 @@ def _tidy(file: InputFile, graph: Graph) -> Graph:
 def graph_facts(graph: Graph) -> dict[str, int]:
     extras = {
         "relations": len(graph.relations),
-        "labels": graph.labels.height,
-        "literals": graph.literals.height,
+        "labels": graph.height("labels"),
+        "literals": graph.height("literals"),
         "features": len(graph.feature_names),
     }
     return {

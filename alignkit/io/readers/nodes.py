@@ -1,13 +1,13 @@
 """Adds labels and attributes to a graph, from a node table or from attribute triples."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from alignkit.core.graph import LABELS, LITERALS, Graph
+from alignkit.core.graph import LABELS, LITERALS, VALUE_TABLES, Graph
 from alignkit.io.readers.columns import ATTRIBUTES, NODES, chosen_columns, plain, recognised
 from alignkit.io.readers.dates import as_date
 from alignkit.io.readers.edges import missing_field
@@ -22,20 +22,27 @@ _SYNONYM = r"(?i)(^|[/#:])(altLabel|hiddenLabel|alternateName|alias|(has\w*)?Syn
 LOOSE_SYNONYM = r"(?i)(related|broad|narrow)_?synonym|hiddenLabel"
 #: What people write where they have no value.
 PLACEHOLDERS = (*MISSING, "unknown", "?", "--", "n.a.", "nil", "missing", "not available", "tbd")
+DATES_SAMPLED = 200
+Meanings = dict[str, list[int]]  # the columns that are ids, labels, numbers and categories
+Filling = Callable[[Graph, pl.Series, Table, Meanings], Graph]
 
 
 def with_node_table(
-    graph: Graph, table: Table, columns: dict[str, list[int]] | None = None
+    graph: Graph, table: Table, columns: Meanings | None = None, fill: Filling | None = None
 ) -> Graph:
-    """One row for each node: its id, then labels, numbers and categories."""
+    """One row for each node: its id, then labels, numbers and categories.
+
+    `fill` takes the place of `with_columns`.
+    """
     table = _with_header(in_id_space(table, graph), graph)
     columns = columns or node_columns(table)
     graph, nodes = _with_nodes(graph, table, columns["id"][0])
-    table.file.note("nodes with several rows", table.lines.filter(~nodes.is_first_distinct()))
-    return with_columns(graph, nodes, table, columns)
+    if not _ascend(nodes):
+        table.file.note("nodes with several rows", table.lines.filter(~nodes.is_first_distinct()))
+    return (fill or with_columns)(graph, nodes, table, columns)
 
 
-def node_columns(table: Table) -> dict[str, list[int]]:
+def node_columns(table: Table) -> Meanings:
     """The recipe's columns or else all of them, the id being the first unless one is so named."""
     named = recognised(table.names or [], NODES)
     unnumbered = int(table.width > 1 and table.names is not None and not table.names[0])
@@ -56,46 +63,73 @@ def node_columns(table: Table) -> dict[str, list[int]]:
     return columns
 
 
-def with_columns(
-    graph: Graph, nodes: pl.Series, table: Table, columns: dict[str, list[int]]
-) -> Graph:
+def with_columns(graph: Graph, nodes: pl.Series, table: Table, columns: Meanings) -> Graph:
     """Give the node of each row its labels, numbers and categories."""
-    labels, literals, written = [graph.labels], [graph.literals], [LITERALS.to_frame()]
-    for at in sorted(columns.get("label", []), key=lambda at: is_synonym(table.title(at))):
-        texts = pl.DataFrame({"node": nodes, "text": _texts(table, at)}).explode("text")
-        labels.append(texts.filter(~pl.col("text").is_in(["", "-"])).cast(LABELS))
-        written.append(labels[-1].select("node", key=pl.lit(table.title(at)), value="text"))
+    graph, table = with_features(graph, nodes, table, columns)
+    own = zip(VALUE_TABLES, value_tables(nodes, table, columns), strict=True)
+    return graph.changed(**{name: pl.concat([getattr(graph, name), rows]) for name, rows in own})
+
+
+def value_tables(
+    nodes: pl.Series, table: Table, columns: Meanings
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The `VALUE_TABLES` of any rows of a table that `with_features` has returned."""
+    value, none = pl.col("value"), LITERALS.to_frame()
+    named = sorted(columns.get("label", []), key=lambda at: is_synonym(table.title(at)))
+    labels = pl.concat([none, *(_cells(nodes, table, at) for at in named)])
+    labels = labels.filter(~value.is_in(["", "-"]))
+    literals = pl.concat([none, *(_cells(nodes, table, at) for at in columns.get("category", []))])
+    literals = literals.filter(~is_among(literals["value"], MISSING))
+    written = [labels if _ascend(labels["node"]) else _once(labels)]
+    for at in columns.get("number", []):
+        rows = pl.DataFrame({"node": nodes, "key": table.title(at), "value": table.raw(at)})
+        written.append(rows.drop_nulls().cast(LITERALS))
+    return labels.select("node", text="value").cast(LABELS), literals, pl.concat(written)
+
+
+def with_features(
+    graph: Graph, nodes: pl.Series, table: Table, columns: Meanings
+) -> tuple[Graph, Table]:
+    """Does all that takes a whole column. In the table, numbers are then spelled as text."""
+    cells = table.cells.get_columns()
+    for at in (*columns.get("label", []), *columns.get("category", [])):
+        if cells[at].dtype != pl.List:
+            table.check_lengths(at)
+        if cells[at].dtype.is_float():
+            cells[at] = table.file.gathered([table.raw(at).to_frame()]).to_series()
     for at in columns.get("category", []):
         _note_bad_dates(table, at)
-        rows = pl.DataFrame({"node": nodes, "key": table.title(at), "value": _texts(table, at)})
-        rows = rows.explode("value").filter(~pl.col("value").str.to_lowercase().is_in(MISSING))
-        literals.append(rows.cast(LITERALS))
-    keyed = pl.concat([graph.written, _once(pl.concat(written))])
-    graph = replace(graph, labels=pl.concat(labels), literals=pl.concat(literals), written=keyed)
     if not (numbers := columns.get("number")):
-        return graph
+        return graph, Table(table.file, pl.DataFrame(cells), table.names)
     # In the order of their names, so that two tables agree however their columns are arranged.
     numbers = sorted(numbers, key=table.title) if table.names else numbers
     features = np.full((graph.size, len(numbers)), np.nan, np.float32)
-    written = [graph.written]
     for feature, at in enumerate(numbers):
         values, text = table.numbers(at), table.text(at)
         usable = values.cast(pl.Float32).is_finite().fill_null(False)
-        wrong = (~text.str.to_lowercase().is_in(PLACEHOLDERS) & ~usable).fill_null(False)
+        wrong = (~is_among(text, PLACEHOLDERS) & ~usable).fill_null(False)
         if wrong.any():
             what = f"cells of {table.title(at)} that are not numbers, taken as missing"
             table.file.note(what, table.lines.filter(wrong), example=text.filter(wrong)[0])
         features[nodes.filter(usable).to_numpy(), feature] = values.filter(usable).to_numpy()
         # Features have 7 digits, which a long code exceeds.
         spelled = text.zip_with(text.str.contains(r"^\d+$"), values.cast(pl.String))
-        rows = pl.DataFrame({"node": nodes, "key": table.title(at), "value": spelled})
-        written.append(rows.filter(usable).cast(LITERALS))
-    return replace(
-        graph,
-        written=pl.concat(written),
+        cells[at] = table.file.gathered([spelled.set(~usable, None).to_frame()]).to_series()
+    graph = graph.changed(
         features=features if graph.features is None else np.hstack([graph.features, features]),
         feature_names=[*graph.feature_names, *map(table.title, numbers)],
     )
+    return graph, Table(table.file, pl.DataFrame(cells), table.names)
+
+
+def is_among(texts: pl.Series, words: Sequence[str]) -> pl.Series:
+    """In any case of letters. It is quicker than to put all texts in lower case."""
+    return texts.str.contains(f"^(?i-u:{'|'.join(map(pl.escape_regex, words))})$")
+
+
+def _ascend(nodes: pl.Series) -> bool:
+    values = nodes.to_numpy()
+    return bool((values[1:] > values[:-1]).all())
 
 
 def with_attributes(graph: Graph, table: Table) -> Graph:
@@ -145,7 +179,7 @@ def _with_header(table: Table, graph: Graph) -> Table:
     if table.names is not None or table.file.options.header is False or table.cells.height < 2:
         return table
     first = table.head(20).text(0)
-    known = look_up(first, pl.Series(graph.ids, dtype=pl.String)).is_not_null()
+    known = look_up(first, graph.id_column).is_not_null()
     names = [(cell or "").strip() for cell in table.cells.row(0)[:-1]]
     if known[0] or not known.any() or _any_number(names):
         return table
@@ -171,7 +205,7 @@ def _with_nodes(graph: Graph, table: Table, column: int) -> tuple[Graph, pl.Seri
         raise file.error(missing_field(file, "id"), table.lines.filter(ids.is_null())[0])
     if problem := unwritable(ids):
         raise file.error(problem[1], table.lines[problem[0]])
-    old = pl.Series(graph.ids, dtype=pl.String)
+    old = graph.id_column
     nodes = look_up(ids, old) if graph.size else pl.Series(dtype=pl.UInt32).clear(len(ids))
     if graph.size and not nodes.count():
         cause = (
@@ -191,7 +225,7 @@ def _with_nodes(graph: Graph, table: Table, column: int) -> tuple[Graph, pl.Seri
         features = graph.features
         if features is not None:
             features = np.pad(features, ((0, len(new)), (0, 0)), constant_values=np.nan)
-        graph = replace(graph, ids=graph.ids + new.to_list(), features=features)
+        graph = graph.changed(ids=pl.concat([old, new]).rechunk(), features=features)
     return graph, nodes
 
 
@@ -200,26 +234,40 @@ def _is_numeric(table: Table, column: int) -> bool:
     dtype = table.cells.dtypes[column]
     if dtype != pl.String:
         return dtype.is_numeric()
-    values = table.text(column)
-    values = values.filter(~values.str.to_lowercase().is_in(PLACEHOLDERS))
-    is_number = values.str.contains(NUMBER)
-    if is_number.sum() <= 0.9 * len(values) or values.str.contains(r"^(0\d|\+\d{7,}$)").any():
+    table.check_lengths(column)
+    count, others, lengths = 0, [], []
+    for values in _given(table, column):
+        count += len(values)
+        others.append(values.filter(~values.str.contains(NUMBER)).str.contains(r"\d\d"))
+        too_many = sum(map(len, others)) > table.cells.height / 10
+        if too_many or values.str.contains(r"^(0\d|\+\d{7,}$)").any():
+            return False
+        lengths.append(values.filter(values.str.contains(r"^\d{5,}$")).str.len_chars())
+    if count - sum(map(len, others)) <= 0.9 * count:
         return False
     # Among postcodes or phone numbers, 60608-1234 is one more, and no number that is mistyped.
-    lengths = values.filter(values.str.contains(r"^\d{5,}$")).str.len_chars()
-    of_one_length = (lengths.unique_counts() > len(values) / 2).any()
-    return not (of_one_length and values.filter(~is_number).str.contains(r"\d\d").any())
+    of_one_length = (pl.concat(lengths).unique_counts() > count / 2).any()
+    return not (of_one_length and pl.concat(others).any())
+
+
+def _given(table: Table, column: int) -> Iterator[pl.Series]:
+    """A column's values without placeholders, a batch at a time."""
+    texts = (batch.text(column) for batch in table.batches())
+    return (values.filter(~is_among(values, PLACEHOLDERS)) for values in texts)
 
 
 def _note_bad_dates(table: Table, column: int) -> None:
     """In a column of dates, the cells that the comparator will find nothing in."""
     if table.cells.dtypes[column] != pl.String:
         return
+    sample = pl.Series(dtype=pl.String)
+    for values in _given(table, column):
+        if len(sample := sample.append(values).head(DATES_SAMPLED)) == DATES_SAMPLED:
+            break
+    if not sample.str.contains(r"\d\d").any() or as_date(sample).count() <= 0.9 * len(sample):
+        return
     text = table.text(column)
-    given = (~text.str.to_lowercase().is_in(PLACEHOLDERS)).fill_null(False)
-    sample = text.filter(given).head(200)
-    of_dates = sample.str.contains(r"\d\d").any() and as_date(sample).count() > 0.9 * len(sample)
-    if of_dates and (wrong := given & as_date(text).is_null()).any():
+    if (wrong := (~is_among(text, PLACEHOLDERS)).fill_null(False) & as_date(text).is_null()).any():
         what = f"cells of {table.title(column)} that are not dates, taken as missing"
         table.file.note(what, table.lines.filter(wrong), example=text.filter(wrong)[0])
 
@@ -228,11 +276,14 @@ def is_synonym(name: str) -> bool:
     return plain(name).startswith(("synonym", "alias", "alt"))
 
 
-def _texts(table: Table, column: int) -> pl.Series:
-    """Each row's values as a list. A column of synonyms separates them with `|`."""
+def _cells(nodes: pl.Series, table: Table, column: int) -> pl.DataFrame:
+    """As `LITERALS`. A cell may be a list, and a column of synonyms separates them with `|`."""
     values = table.cells.to_series(column)
     if values.dtype == pl.List:
-        return values.cast(pl.List(pl.String))
-    if is_synonym(table.title(column)):
-        return table.text(column).str.split("|").list.eval(pl.element().str.strip_chars())
-    return table.text(column).reshape((-1, 1)).arr.to_list()
+        values = values.cast(pl.List(pl.String))
+    elif is_synonym(table.title(column)):
+        values = table.text(column).str.split("|").list.eval(pl.element().str.strip_chars())
+    else:
+        values = table.text(column)
+    rows = pl.DataFrame({"node": nodes, "key": table.title(column), "value": values})
+    return (rows.explode("value") if values.dtype == pl.List else rows).cast(LITERALS)

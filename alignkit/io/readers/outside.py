@@ -41,7 +41,7 @@ def scores_of_table(table: Table, source: Graph, target: Graph) -> SparseScores:
     if rows.is_empty():
         raise file.error(f"it holds no scores. Check the file, and {file.key('columns')}.")
     u, v = (
-        look_up(rows[end], pl.Series(graph.ids, dtype=pl.String))
+        look_up(rows[end], graph.id_column)
         for end, graph in zip(ends, (source, target), strict=True)
     )
     known = u.is_not_null() & v.is_not_null()

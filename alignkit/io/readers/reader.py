@@ -1,17 +1,20 @@
 """The contract of a reader, and the file that it is handed."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from alignkit.core import scratch
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
 from alignkit.io.readers.options import GRAPH_ROLES, Reading
 
 SHOWN = 10
+BATCH = 2**22  # bytes of a large file that are parsed at once
 
 
 @dataclass(eq=False)
@@ -29,6 +32,8 @@ class InputFile:
         prefixes: the compact prefixes that the file declares, with their IRIs.
         metadata: the bytes of a file beside it that was read with it, as SSSOM's may be.
         non_matches: the pairs that it says are wrong, with the columns of `Reader.pairs`.
+        path: where a built-in reader finds a large table of records, of which `content` is then
+            only the start.
     """
 
     name: str
@@ -41,6 +46,7 @@ class InputFile:
     prefixes: dict[str, str] = field(default_factory=dict)
     non_matches: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
     metadata: bytes = field(default=b"", repr=False)
+    path: Path | None = field(default=None, repr=False)
 
     def key(self, option: str) -> str:
         """The recipe key that sets a reading option for this file."""
@@ -80,19 +86,34 @@ class InputFile:
 
     def utf8(self) -> bytes:
         """The content as checked UTF-8, with no byte order mark and with Unix line ends."""
-        content, encoding = self.content, self.options.encoding
-        if encoding or not content.isascii():
+        return self._checked(self.content)
+
+    def pieces(self) -> Iterator[bytes]:
+        """What `utf8` would give for the file at `path`, in pieces of whole lines."""
+        assert self.path
+        with self.path.open("rb") as stream:
+            above = 0
+            while piece := stream.read(BATCH) + stream.readline():
+                yield self._checked(piece, above)
+                above += piece.count(b"\n")
+
+    def gathered(self, batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        """As one table, which for a file at `path` is mapped from disk."""
+        return scratch.mapped(batches) if self.path else pl.concat(batches)
+
+    def _checked(self, content: bytes, above: int = 0) -> bytes:
+        if (encoding := self.options.encoding) or not content.isascii():
             try:
                 content = content.decode(encoding or "utf-8").encode()
             except (UnicodeError, LookupError) as error:
-                line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+                line = above + content.count(b"\n", 0, getattr(error, "start", 0)) + 1
                 raise self._not_text(f"this is not {encoding or 'UTF-8'} text", line) from None
         if b"\0" in content:
-            line = content.count(b"\n", 0, content.index(b"\0")) + 1
+            line = above + content.count(b"\n", 0, content.index(b"\0")) + 1
             raise self._not_text("there is a NUL byte, which text does not have", line)
         if b"\r" in content:
             content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        return content.removeprefix(codecs.BOM_UTF8)
+        return content if above else content.removeprefix(codecs.BOM_UTF8)
 
     def _not_text(self, cause: str, line: int) -> InputError:
         return self.error(

@@ -9,7 +9,7 @@ import polars as pl
 from alignkit.core.errors import InputError
 from alignkit.core.graph import Graph
 from alignkit.io.readers.columns import EDGES, NODES, SAMPLED, is_heading, plain, recognised
-from alignkit.io.readers.nodes import with_node_table
+from alignkit.io.readers.nodes import Filling, with_node_table
 from alignkit.io.readers.options import GRAPH_ROLES, Reading
 from alignkit.io.readers.reader import shown
 from alignkit.io.readers.table import NUMBER, Table
@@ -131,7 +131,7 @@ def _repeats(table: Table, key: int) -> tuple[bool, bool]:
     return unique, any(4 * column.is_in(seen).sum() > len(ids) for column in others)
 
 
-def graph_of_records(table: Table) -> Graph:
+def graph_of_records(table: Table, fill: Filling | None = None) -> Graph:
     """Each row is a node. Rows with no column of ids go by their number."""
     file, table = table.file, _trimmed(table)
     file.facts["rows are"] = "records"
@@ -139,10 +139,10 @@ def graph_of_records(table: Table) -> Graph:
         table = _with_header(table)
     names = table.names or []
     if file.options.columns and re.search(r"(^|,)\s*id\s*(:|,|$)", file.options.columns):
-        return with_node_table(no_nodes(), table)
+        return with_node_table(no_nodes(), table, fill=fill)
     if table.width == 1 and not file.options.columns and "id" not in recognised(names, NODES):
-        return _graph_of_list(table)
-    return with_node_table(no_nodes(), _with_ids(table, names) if names else table)
+        return _graph_of_list(table, fill)
+    return with_node_table(no_nodes(), _with_ids(table, names) if names else table, fill=fill)
 
 
 def _with_header(table: Table) -> Table:
@@ -173,13 +173,13 @@ def _heading(values: pl.Series) -> int | None:
     return next(chain(known, unlike), None)
 
 
-def _graph_of_list(table: Table) -> Graph:
+def _graph_of_list(table: Table, fill: Filling | None) -> Graph:
     """A list of names, each of which is its own id."""
     one_line = pl.nth(0).cast(pl.String).str.replace_all(r"[\t\n]+", " ")
     table = table.where(table.text(0).is_not_null())
     table = Table(table.file, table.cells.with_columns(one_line), table.names)
     table.file.facts["ids"] = "the values"
-    return with_node_table(no_nodes(), table, {"id": [0], "label": [0]})
+    return with_node_table(no_nodes(), table, {"id": [0], "label": [0]}, fill)
 
 
 def _with_ids(table: Table, names: list[str]) -> Table:

@@ -42,7 +42,7 @@ def graph_of_related(file: InputFile, tables: dict[str, Related]) -> Graph:
         for warning in table.table.file.warnings:
             file.warn(f"{name}: {warning.removeprefix(f'{table.table.file.name}: ')}")
 
-    links, nodes = pl.concat(edges).drop_nulls(), pl.Series(graph.ids, dtype=pl.String)
+    links, nodes = pl.concat(edges).drop_nulls(), graph.id_column
     heads, tails = (
         look_up(links[end], nodes).to_numpy().astype(np.int32) for end in links.columns[:2]
     )

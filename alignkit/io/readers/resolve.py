@@ -17,7 +17,7 @@ def resolve(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) 
     backward, pairs = pairs["backward"], pairs.drop("backward")
     swap = f"the columns look swapped. Swap the graphs, or set {file.key('columns')}=target,source."
     if not found.any():
-        graphs = [pl.Series(graph.ids, dtype=pl.String) for graph in (source, target)]
+        graphs = [graph.id_column for graph in (source, target)]
         raise _none_found(file, pairs, graphs, swap if backward.any() else "")
     if backward.sum() > found.sum():
         file.warn(f"more pairs are found the other way round: {swap}")
@@ -36,9 +36,7 @@ def located(file: InputFile, pairs: pl.DataFrame, source: Graph, target: Graph) 
     def joined(sources: pl.Series, targets: pl.Series) -> pl.Series:
         return sources.is_not_null() & targets.is_not_null()
 
-    in_source, in_target = (
-        look_up(both, pl.Series(graph.ids, dtype=pl.String)) for graph in (source, target)
-    )
+    in_source, in_target = (look_up(both, graph.id_column) for graph in (source, target))
     if not joined(in_source[:rows], in_target[rows:]).all():
         in_source = _respelled(file, both, source, in_source)
         in_target = _respelled(file, both, target, in_target)
@@ -88,7 +86,7 @@ def _respelled(file: InputFile, ids: pl.Series, graph: Graph, nodes: pl.Series) 
     """Fills `nodes` where the graph spells an id as an IRI, in compact form or with no prefix."""
     if not ids.str.contains(":", literal=True).any():
         return nodes
-    among = pl.Series(graph.ids, dtype=pl.String)
+    among = graph.id_column
     keys = curies.folded(curies.expand(among, graph.prefixes))
     nodes = nodes.fill_null(look_up(curies.folded(curies.expand(ids, graph.prefixes)), keys))
     bare = []

@@ -1,10 +1,12 @@
 """A table of any origin, and its columns as text and as numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
 
+from alignkit.core import scratch
 from alignkit.io.readers import limits, numerals
 from alignkit.io.readers.reader import InputFile, shown
 
@@ -47,7 +49,15 @@ class Table:
         return self.names[column] if self.names and self.names[column] else f"column {column + 1}"
 
     def where(self, keep: pl.Series) -> "Table":
-        return Table(self.file, self.cells.filter(keep), self.names)
+        if not self.file.path:
+            return Table(self.file, self.cells.filter(keep), self.names)
+        starts = range(0, len(keep) or 1, rows := scratch.ROWS)
+        kept = (self.cells.slice(at, rows).filter(keep.slice(at, rows)) for at in starts)
+        return self if keep.all() else Table(self.file, self.file.gathered(kept), self.names)
+
+    def batches(self) -> Iterator["Table"]:
+        for start in range(0, self.cells.height or 1, scratch.ROWS):
+            yield Table(self.file, self.cells.slice(start, scratch.ROWS), self.names)
 
     def head(self, rows: int) -> "Table":
         return Table(self.file, self.cells.head(rows), self.names)
@@ -70,9 +80,14 @@ class Table:
 
     def text(self, column: int) -> pl.Series:
         """A column as trimmed text, null where it is blank."""
+        self.check_lengths(column)
         values = self.raw(column).str.strip_chars()
-        self.refuse(values.str.len_chars() > limits.MAX_FIELD, values, TOO_LONG)
-        return values.set(values == "", None)
+        return values.set(blank, None) if (blank := values == "").any() else values
+
+    def check_lengths(self, column: int) -> None:
+        if ((values := self.raw(column)).str.len_bytes() > limits.MAX_FIELD).any():
+            values = values.str.strip_chars()
+            self.refuse(values.str.len_chars() > limits.MAX_FIELD, values, TOO_LONG)
 
     def numbers(self, column: int) -> pl.Series:
         """A column as floats, null where it is not a number."""

@@ -70,7 +70,7 @@ class Collection:
         """(N,) each node's main label, or null."""
         labels = pl.repeat(None, self.size, dtype=pl.String, eager=True)
         for start, graph in zip(self.starts, self.graphs.values(), strict=False):
-            main = graph.labels.unique("node", keep="first")
+            main = graph.scan("labels").unique("node", keep="first").collect()
             labels.scatter(main["node"].cast(pl.Int64) + int(start), main["text"])
         return labels
 

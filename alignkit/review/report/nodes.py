@@ -26,15 +26,15 @@ class Labels:
 
     @classmethod
     def of(cls, graph: Graph, names: pl.Series) -> "Labels":
-        prefix = namespace(graph.ids)
+        prefix = namespace(graph.id_column)
         short = graph.id_column.str.strip_prefix(prefix) if prefix else graph.id_column
         spelled = names.eq_missing(short.str.replace_all("_", " ", literal=True))
         return cls(prefix, short, names.set(spelled, ""))
 
 
-def namespace(ids: list[str]) -> str:
+def namespace(ids: pl.Series) -> str:
     """The start that IRIs share, up to a slash or a hash. Other ids have none."""
-    shared = commonprefix(ids)  # noqa: RUF071
+    shared = commonprefix([str(ids.min() or ""), str(ids.max() or "")])  # noqa: RUF071
     return shared[: max(map(shared.rfind, "/#")) + 1] if "://" in shared else ""
 
 

@@ -97,6 +97,10 @@ class Selector:
 
 
 def _value_bytes(graph: Graph) -> Floats:
+    return np.concatenate(list(map(_bytes_in, graph.parts() if graph.on_disk else [graph])))
+
+
+def _bytes_in(graph: Graph) -> Floats:
     total = np.zeros(graph.size)
     for table, column in (graph.labels, "text"), (graph.literals, "value"):
         sizes = VALUE_BYTES + _bytes(table[column]).clip(0, VALUE_LENGTH)

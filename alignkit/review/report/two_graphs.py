@@ -44,7 +44,7 @@ def _titles(run: Result) -> list[str]:
         run.info.get("merge_graphs", [""]),
         [path.name for path in paths],
         ["/".join(path.parts[-2:]) for path in paths],
-        [urlsplit(namespace(graph.ids)).netloc for graph in run.problem.graphs],
+        [urlsplit(namespace(graph.id_column)).netloc for graph in run.problem.graphs],
     ]
     return list(next((own for own in namings if all(own) and own[0] != own[1]), SIDES))
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from alignkit.arrays import Ints, Mask
 from alignkit.core.errors import InputError
-from alignkit.core.graph import NODE_TABLES, Graph
+from alignkit.core.graph import NODE_TABLES, VALUE_TABLES, Graph
 
 #: A graph is another one if it keeps less of the smaller version's ids, or of what they state.
 LEAST_IDS, LEAST_STATEMENTS = 0.5, 0.2
@@ -25,7 +25,7 @@ class Revision:
 
     def __init__(self, old: Graph, new: Graph) -> None:
         self.old, self.new = old, new
-        self.forward = new.numbers_of(old.ids)
+        self.forward = new.numbers_of(old.id_column)
         self.backward = np.full(new.size, -1)
         self.backward[self.forward[self.forward >= 0]] = np.flatnonzero(self.forward >= 0)
 
@@ -42,7 +42,8 @@ class Revision:
 
     @property
     def unchanged(self) -> bool:
-        return self.old.ids == self.new.ids and not (self.new_edges | self.new_values).any()
+        same = self.old.id_column.equals(self.new.id_column)
+        return same and not (self.new_edges | self.new_values).any()
 
     def check_related(self, what: str, fix: str = "") -> None:
         """Refuse an earlier run of other data, even if its ids happen to be the same."""
@@ -66,6 +67,12 @@ class Revision:
 
 def graph_digest(graph: Graph) -> str:
     """A SHA-256 of a canonical graph's content."""
+    if graph.on_disk:
+        digest = hashlib.sha256(graph.id_column.to_frame().write_csv().encode())
+        for part in graph.parts():
+            for name in VALUE_TABLES:
+                digest.update(getattr(part, name).write_csv().encode())
+        return digest.hexdigest()
     digest = hashlib.sha256(repr((graph.ids, graph.relations, graph.directed)).encode())
     for array in graph.heads, graph.tails, graph.kinds, graph.weights, graph.features:
         digest.update(b"" if array is None else array.tobytes())

@@ -1,6 +1,7 @@
 """Tells the comment lines of delimited text from rows whose id begins with # or %."""
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -8,14 +9,17 @@ from alignkit.io.readers.formats.header import COMMENT
 from alignkit.io.readers.table import Table
 
 
-def quoted_hashes(content: bytes) -> list[int]:
+def quoted_hashes(pieces: Iterable[bytes]) -> list[int]:
     """The lines that begin with a quote and then a comment sign."""
-    lines = [1] if content.startswith((b'"#', b'"%')) else []
-    line, start = 1, 0
-    for found in re.finditer(rb'\n"[#%]', content):
-        line += content.count(b"\n", start, found.end())
-        start = found.end()
-        lines.append(line)
+    lines, line = [], 1
+    for content in pieces:
+        lines += [line] * content.startswith((b'"#', b'"%'))
+        start = 0
+        for found in re.finditer(rb'\n"[#%]', content):
+            line += content.count(b"\n", start, found.end())
+            start = found.end()
+            lines.append(line)
+        line += content.count(b"\n", start)
     return lines
 
 
@@ -31,14 +35,15 @@ def without_comments(table: Table, quoted: list[int]) -> Table:
     like_a_row = comment & second.is_not_null()
     if table.width > 1 and file.facts["separator"] != "space" and like_a_row.any():
         # `# 1` is an id if it is quoted, or if it also stands where no comment could.
-        elsewhere = pl.concat(cells.filter(~comment).drop("line").get_columns()[1:3]).implode()
+        elsewhere = pl.concat(c.filter(~comment) for c in cells.get_columns()[:-1][1:3]).implode()
         is_id = table.lines.is_in(quoted) | first.is_in(elsewhere) | _is_our_own(table)
         comment &= ~(like_a_row & is_id)
         what = "lines taken for comments that could be rows (quote the id if they are)"
         file.note(what, table.lines.filter(comment & like_a_row))
     file.note("comment lines", table.lines.filter(comment), warn=False)
     blank = pl.all_horizontal(pl.exclude("line").fill_null("").str.strip_chars() == "")
-    return Table(file, cells.filter(~comment, ~blank), table.names)
+    filled = pl.concat(batch.cells.select(~blank) for batch in table.batches()).to_series()
+    return table.where(~comment & filled)
 
 
 def _is_our_own(table: Table) -> bool:

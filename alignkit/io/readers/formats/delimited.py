@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -41,9 +41,9 @@ _PADDING = rb'(?m)("[^"\n]*")|^ +| +$| +(?= )'
 
 @dataclass(frozen=True)
 class _Text:
-    """A file's content and how it is laid out."""
+    """A file's content, in `pieces` of whole lines, and how it is laid out."""
 
-    content: bytes
+    pieces: Callable[[], Iterable[bytes]]
     separator: str
     quoted: bool
     layout: Layout
@@ -55,12 +55,20 @@ class _Text:
         names = self.layout.names
         return self.layout.line + (sum(name.count("\n") for name in names) if names else -1)
 
-    def after(self, lines: int) -> int:
-        """The place in `content` after that many lines."""
-        start = 0
-        for _ in range(lines):
-            start = self.content.find(b"\n", start) + 1 or len(self.content)
-        return start
+    def batches(self, header: bytes) -> Iterator[tuple[int, bytes]]:
+        """Whole rows of data below a `header`, each time after the number of lines above them."""
+        above = skipped = self.lines_above
+        pieces, content = iter(self.pieces()), header
+        for piece in pieces:
+            above, start = above + content.count(b"\n") - 1, 0
+            while skipped and start < len(piece):
+                start, skipped = piece.find(b"\n", start) + 1 or len(piece), skipped - 1
+            held = [header, memoryview(piece)[start:]]
+            quotes = piece.count(b'"', start) if self.quoted else 0
+            while quotes % 2 and (piece := next(pieces, b"")):  # a field goes on in the next line
+                held.append(piece)
+                quotes += piece.count(b'"')
+            yield above, (content := b"".join(held))
 
 
 class DelimitedReader(TableReader):
@@ -68,13 +76,15 @@ class DelimitedReader(TableReader):
 
     def rows(self, file: InputFile, vocabulary: Vocabulary) -> Table:
         text = _examine(file, vocabulary)
-        return without_comments(
-            Table(file, _parse(file, text), text.layout.names), text.quoted_hashes
-        )
+        # One spare column takes the separator that some lines end with, and shows long lines.
+        header = text.separator.join(map(str, range(text.layout.width + 1))).encode() + b"\n"
+        cells = file.gathered(_parse(file, text, *batch) for batch in text.batches(header))
+        return without_comments(Table(file, cells, text.layout.names), text.quoted_hashes)
 
 
 def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
-    content = file.utf8()
+    whole = [] if file.path else [file.utf8()]
+    content = whole[0] if whole else _start(file.pieces())
     file.facts["format"] = "delimited text"
     lines = _content_lines(file, content)
     name = file.options.separator or _header_separator(file, lines[:3], vocabulary)
@@ -84,15 +94,33 @@ def _examine(file: InputFile, vocabulary: Vocabulary) -> _Text:
     sssom = any(is_sssom(line.split(separator)) for line in lines)
     if sssom:
         file.prefixes = read_prefixes(file, content)
-    if name == "space" and _padded(content):
-        content = re.sub(_PADDING, rb"\1", content.replace(b"\t", b" "))
-    if name in ("comma", "semicolon") and lines and all(f"{separator} " in line for line in lines):
-        content = content.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
-    quoted = _has_quoting(content, lines, separator, sssom)
+    padded = name == "space" and any(map(_padded, whole or file.pieces()))
+    spaced = name in ("comma", "semicolon") and lines and all(f"{separator} " in x for x in lines)
+
+    def tidied(piece: bytes) -> bytes:
+        if padded:
+            return re.sub(_PADDING, rb"\1", piece.replace(b"\t", b" "))
+        if spaced:
+            return piece.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+        return piece
+
+    def pieces() -> Iterable[bytes]:
+        return whole or map(tidied, file.pieces())
+
+    content = tidied(content)
+    whole = [content] * len(whole)
+    quoted = any(_has_quoting(piece, lines, separator, sssom) for piece in pieces())
     sample = _comments(content) + (file.options.skip or 0) + SAMPLE_ROWS
-    rows = list(islice(_rows(file, content, separator, quoted), sample))
-    hashes = quoted_hashes(content) if quoted else []
-    return _Text(content, separator, quoted, find_layout(file, rows, vocabulary, hashes), hashes)
+    rows = list(islice(_rows(file, pieces(), separator, quoted), sample))
+    hashes = quoted_hashes(pieces()) if quoted else []
+    return _Text(pieces, separator, quoted, find_layout(file, rows, vocabulary, hashes), hashes)
+
+
+def _start(pieces: Iterator[bytes]) -> bytes:
+    content = b""
+    while len(content) < _SAMPLE_BYTES and (piece := next(pieces, b"")):
+        content += piece
+    return content
 
 
 def _comments(content: bytes) -> int:
@@ -171,8 +199,8 @@ def _has_quoting(content: bytes, lines: list[str], separator: str, sssom: bool) 
     return content.startswith(b'"') or b'\n"' in content or f'{separator}"'.encode() in content
 
 
-def _rows(file: InputFile, content: bytes, separator: str, quoted: bool) -> Iterator[Row]:
-    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
+def _rows(file: InputFile, pieces: Iterable[bytes], separator: str, quoted: bool) -> Iterator[Row]:
+    text = (line.decode() for piece in pieces for line in io.BytesIO(piece))
     # A quote in a comment opens no field.
     lines = (line.replace('"', "") if re.match(COMMENT, line) else line for line in text)
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
@@ -198,30 +226,26 @@ def _bad_quote(file: InputFile, line: int | None) -> InputError:
     )
 
 
-def _parse(file: InputFile, text: _Text) -> pl.DataFrame:
-    """All rows below the header as text, with their line numbers."""
-    content, separator, quoted, layout = text.content, text.separator, text.quoted, text.layout
-    above = text.lines_above
-    start = text.after(above)
-    # One spare column takes the separator that some lines end with, and shows lines that are long.
-    names = [str(at) for at in range(layout.width + 1)]
+def _parse(file: InputFile, text: _Text, above: int, content: bytes) -> pl.DataFrame:
+    """One of the text's batches, with the rows' line numbers."""
+    separator, quoted, layout = text.separator, text.quoted, text.layout
     try:
         cells = pl.read_csv(
-            b"".join([separator.join(names).encode(), b"\n", memoryview(content)[start:]]),
+            content,
             separator=separator,
             quote_char='"' if quoted else None,
             infer_schema=False,
             truncate_ragged_lines=True,
         )
     except pl.exceptions.PolarsError:
-        rows = _rows(file, content, separator, quoted)
-        stray = (line for line, row in rows if line > above and '"' in "".join(row))
+        rows = _rows(file, text.pieces(), separator, quoted)
+        stray = (line for line, row in rows if line > text.lines_above and '"' in "".join(row))
         raise _bad_quote(file, next(stray, None)) from None
     line = pl.int_range(above + 1, pl.len() + above + 1, dtype=pl.UInt32)
-    if quoted and content.count(b"\n", start, -1) >= cells.height:
+    if quoted and content.count(b"\n", 0, -1) > cells.height:
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         line += breaks.cum_sum() - breaks
-    cells = cells.with_columns(line=line)
+    names, cells = cells.columns, cells.with_columns(line=line)
     spare = pl.col(names[-1])
     if cells[names[-1]].count():
         long = cells.filter(

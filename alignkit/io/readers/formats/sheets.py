@@ -4,9 +4,12 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import polars as pl
 
+from alignkit.core import scratch
 from alignkit.core.errors import unknown
 from alignkit.io.readers import limits
 from alignkit.io.readers.columns import Vocabulary
@@ -16,6 +19,7 @@ from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.table import Table
 from alignkit.io.readers.tabular import TableReader
 
+BATCH_ROWS = 2**18
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})[^<>]*(?<!/)>""")
 
 
@@ -23,16 +27,23 @@ class ParquetReader(TableReader):
     """Edge lists, triples, node tables and pairs in Parquet."""
 
     def rows(self, file: InputFile, vocabulary: Vocabulary) -> Table:
-        try:
-            scan = pl.scan_parquet(io.BytesIO(file.content))
-            cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-            check_growth(file, len(file.content), cells)
-            frame = scan.collect().drop("__index_level_0__", strict=False)  # pandas' row numbers
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise file.error(
-                f"this is not a whole Parquet file ({error}). Copy it again."
-            ) from None
-        return Table.of_frame(file, frame)
+        with scan_parquet(file) as (scan, height):
+            step = BATCH_ROWS if file.path else height + 1
+            batches = (scan.slice(at, step).collect() for at in range(0, height or 1, step))
+            return Table.of_frame(file, file.gathered(batches))
+
+
+@contextmanager
+def scan_parquet(file: InputFile) -> Iterator[tuple[pl.LazyFrame, int]]:
+    """The rows, and their number."""
+    try:
+        with file.path.open("rb") if file.path else io.BytesIO(file.content) as stream:
+            size, scan = stream.seek(0, 2), scratch.scanned(stream)
+            height = scan.select(pl.len()).collect().item()
+            check_growth(file, size, height * len(scan.collect_schema()))
+            yield scan.drop("__index_level_0__", strict=False), height  # pandas' row numbers
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise file.error(f"this is not a whole Parquet file ({error}). Copy it again.") from None
 
 
 class ExcelReader(TableReader):
