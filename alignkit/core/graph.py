@@ -145,7 +145,7 @@ class Graph:
         for name in VALUE_TABLES:
             rows = self.scan(name)
             if not self.on_disk:
-                first, last = getattr(self, name)["node"].search_sorted([start, stop])
+                first, last = getattr(self, name)["node"].search_sorted(pl.Series([start, stop]))
                 rows = rows.slice(first, last - first)
             tables[name] = rows.filter(node.is_between(start, stop - 1)).with_columns(node - start)
         ids: Any = pl.repeat("", stop - start, eager=True)
@@ -187,6 +187,8 @@ class Graph:
 
     def numbers_of(self, ids: pl.Series | list[str]) -> Ints:
         """Each id's node number, or -1 for a null or an unknown id."""
+        if not len(ids):
+            return np.empty(0, np.int64)
         known = self.id_column.to_frame("id").with_row_index("node")
         wanted = pl.DataFrame({"id": ids}, {"id": pl.String})
         found = wanted.join(known, "id", "left", maintain_order="left")

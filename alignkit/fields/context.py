@@ -33,7 +33,8 @@ WORTH = np.r_[4 * (np.array(KNOTS[:-1]) - NEUTRAL), 0]
 
 def holds_terms(graph: Graph) -> bool:
     """Whether it is an ontology or a thesaurus, and not mostly a list of individuals."""
-    concepts = graph.written.filter(pl.col("key").str.ends_with("skos/core#prefLabel"))["node"]
+    named = graph.scan("written").filter(pl.col("key").str.ends_with("skos/core#prefLabel"))
+    concepts = named.select("node").collect()["node"]
     return bool(max(is_term(graph).sum(), concepts.n_unique()) > graph.size / 3)
 
 

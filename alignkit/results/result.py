@@ -202,7 +202,22 @@ class Result:
     def unmatched(self) -> pl.DataFrame:
         if self.info["format_version"] > 1:
             return self._read("unmatched")
-        return unmatched_table(self.problem, self.pairs(self.matches), self.scores, self._rated)
+        return unmatched_table(self.problem, self.match_pairs, self.scores, self._rated)
+
+    @cached_property
+    def match_pairs(self) -> Ints:
+        """(K, 2) the nodes in the rows of `matches`. So are the next two, with -1 for none."""
+        return self.pairs(self.matches)
+
+    @cached_property
+    def candidate_pairs(self) -> Ints:
+        return self.pairs(self.candidates)
+
+    @cached_property
+    def unmatched_pairs(self) -> Ints:
+        own = pl.when(graph=SIDES[0])
+        ends = own.then("node").otherwise("candidate"), own.then("candidate").otherwise("node")
+        return self.pairs(self.unmatched.select(source=ends[0], target=ends[1]))
 
     @property
     def score_kind(self) -> ScoreKind:
@@ -221,8 +236,9 @@ class Result:
 
     def likely_pairs(self, least: float) -> tuple[Ints, Floats]:
         """(P, 2) the pairs whose probability is known and at least `least`, and (P,) those."""
-        pairs, chance = self.pairs(self.matches), self.matches["confidence"].to_numpy()
+        pairs, chance = self.match_pairs, self.matches["confidence"].to_numpy()
         if (rated := self._rated) is not None:
+            rated = rated.select(rated.values >= least)
             others = np.c_[rated.sources, rated.targets]
             new = ~among(others, pairs)
             pairs, chance = np.r_[pairs, others[new]], np.r_[chance, rated.values[new]]
@@ -244,7 +260,7 @@ class Result:
         if self.is_merge:
             table = self.entities[np.argsort(collection.numbers(self.entities))]
             return table["entity"].to_numpy(), table["confidence"].to_numpy()
-        ends = self.pairs(self.matches) + collection.starts[:2]
+        ends = self.match_pairs + collection.starts[:2]
         entity, sure = np.arange(collection.size), np.full(collection.size, np.nan)
         entity[ends[:, 1]] = ends[:, 0]
         sure[ends] = self.matches["confidence"].to_numpy()[:, None]

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from alignkit.arrays import Ints
+from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among
 from alignkit.core.problem import Problem
-from alignkit.model.verdict import Verdict
+from alignkit.model.verdict import DIGITS, Verdict
 from alignkit.search import Scores, SparseScores
 from alignkit.search.scores import places
 
@@ -30,18 +30,19 @@ SCHEMAS = {
 }
 
 
-def build_tables(problem: Problem, scores: Scores, verdict: Verdict) -> dict[str, pl.DataFrame]:
+def build_tables(problem: Problem, scores: Scores, verdict: Verdict) -> dict[str, Any]:
+    """The tables, and their rows by node number, under the names that `Result` has for them."""
     sources, targets = (g.id_column for g in (problem.source, problem.target))
 
     def named(pairs: Ints, **columns: Any) -> pl.DataFrame:
         ends = {"source": sources.gather(pairs[:, 0]), "target": targets.gather(pairs[:, 1])}
         return pl.DataFrame(ends | columns)
 
-    best = _candidates(problem, scores)
-    candidates = named(
-        np.c_[best.sources, best.targets], score=best.values, rank=places(best.sources) + 1
-    )
-    by_id = sources.rank("ordinal").to_numpy()[best.sources].argsort(kind="stable")
+    best = by_node = _candidates(problem, scores)
+    ranks = problem.source.id_ranks
+    best = best.select(_rising(ranks[best.sources]))
+    ends = np.c_[best.sources, best.targets]
+    candidates = named(ends, score=best.values, rank=places(ranks[best.sources]) + 1)
     seeds = named(
         problem.seeds.pairs,
         confidence=verdict.seed_confidence,
@@ -49,15 +50,28 @@ def build_tables(problem: Problem, scores: Scores, verdict: Verdict) -> dict[str
             problem.seeds.trusted, "trusted", np.where(verdict.kept, "kept", "rejected")
         ),
         suggestion=targets.gather(
-            pl.Series(_suggestions(problem, best, verdict)).replace(-1, None)
+            pl.Series(_suggestions(problem, by_node, verdict)).replace(-1, None)
         ),
     )
-    matches = named(verdict.matches, confidence=verdict.confidence)
+    order = surest_first(verdict.confidence, ranks[verdict.matches[:, 0]])
     return {
-        "matches": matches.sort("confidence", "source", descending=[True, False]),
-        "candidates": candidates[by_id],
+        "matches": named(verdict.matches[order], confidence=verdict.confidence[order]),
+        "match_pairs": verdict.matches[order],
+        "candidates": candidates,
+        "candidate_pairs": ends,
         "seeds": seeds.sort("confidence", "source", "target"),
     }
+
+
+def surest_first(confidence: Floats, ranks: Ints) -> Ints:
+    """The order of `rounded` confidences, with NaN last, and among equals that of the `ranks`."""
+    steps = np.rint(np.nan_to_num(1 - confidence, nan=2) * 10**DIGITS).astype(np.int64)
+    return np.argsort(steps << 32 | ranks)
+
+
+def _rising(ranks: Ints) -> Ints:
+    """A stable `argsort`, in a tenth of its time."""
+    return np.sort(ranks.astype(np.int64) << 32 | np.arange(len(ranks))) & 0xFFFFFFFF
 
 
 def _candidates(problem: Problem, scores: Scores) -> SparseScores:

@@ -1,5 +1,7 @@
 """The nodes that got no match, each with its best candidate and the reason."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -9,7 +11,7 @@ from alignkit.core.problem import SIDES, Problem
 from alignkit.fields.disjointness import DISJOINT, SLIP, contradicted
 from alignkit.model.assignment import LEAST_CONFIDENCE
 from alignkit.model.verdict import rounded
-from alignkit.results.tables import SCHEMAS
+from alignkit.results.tables import SCHEMAS, surest_first
 from alignkit.search import Scores, SparseScores
 
 #: Candidates tie if the second has this share of the first's probability,
@@ -22,13 +24,22 @@ def unmatched_table(
     problem: Problem, matches: Ints, scores: Scores, probabilities: SparseScores | None
 ) -> pl.DataFrame:
     """For each graph, the nearest misses first. Without `probabilities` the confidence is null."""
+    return unmatched_parts(problem, matches, scores, probabilities)["unmatched"]
+
+
+def unmatched_parts(
+    problem: Problem, matches: Ints, scores: Scores, probabilities: SparseScores | None
+) -> dict[str, Any]:
+    """That table, and its rows by node number, under the names that `Result` has for them."""
     turned = None if probabilities is None else probabilities.transposed()
     enough = _enough(problem, matches, probabilities)
-    tables = (
+    tables, pairs = zip(
         _of_side(problem, 0, matches, scores, probabilities, enough),
         _of_side(problem, 1, matches, scores.transposed(), turned, enough),
+        strict=True,
     )
-    return pl.concat(tables).cast(SCHEMAS["unmatched"])
+    table = pl.concat(tables).cast(SCHEMAS["unmatched"])
+    return {"unmatched": table, "unmatched_pairs": np.concatenate(pairs)}
 
 
 def _enough(problem: Problem, matches: Ints, probabilities: SparseScores | None) -> float:
@@ -48,7 +59,7 @@ def _of_side(
     scores: Scores,
     probabilities: SparseScores | None,
     enough: float,
-) -> pl.DataFrame:
+) -> tuple[pl.DataFrame, Ints]:
     ends = [side, 1 - side]
     ids, other_ids = (problem.graphs[end].id_column for end in ends)
     single = np.bincount(matches[:, side], minlength=len(ids)) == 0
@@ -79,16 +90,17 @@ def _of_side(
         "candidate taken": taken,
         "passed over": confidence > enough,
     }
+    words = pl.Series([*reasons, "too weak", "no candidate"])
+    reason = np.select(list(reasons.values()), list(range(len(reasons))), len(reasons))
+    nodes, row = np.flatnonzero(single), np.full(len(ids), -1)
+    row[first.sources], confidence = np.arange(len(first)), np.r_[confidence, np.nan]
+    nodes = nodes[surest_first(confidence[row[nodes]], problem.graphs[side].id_ranks[nodes])]
+    candidates = np.r_[first.targets, -1][rows := row[nodes]]
     found = {
-        "node": ids.gather(first.sources),
-        "reason": pl.Series(np.select(list(reasons.values()), list(reasons), "too weak")),
-        "candidate": other_ids.gather(first.targets),
-        "confidence": pl.Series(confidence, nan_to_null=True),
+        "graph": SIDES[side],
+        "node": ids.gather(nodes),
+        "reason": words.gather(np.r_[reason, len(words) - 1][rows]),
+        "candidate": other_ids.gather(pl.Series(candidates).replace(-1, None)),
+        "confidence": pl.Series(confidence[rows], nan_to_null=True),
     }
-    return (
-        pl.DataFrame({"graph": SIDES[side], "node": ids})
-        .filter(single)
-        .join(pl.DataFrame(found), on="node", how="left")
-        .with_columns(pl.col("reason").cast(pl.String).fill_null("no candidate"))
-        .sort("confidence", "node", descending=[True, False], nulls_last=True)
-    )
+    return pl.DataFrame(found), np.c_[nodes, candidates][:, ends].astype(np.int32)

@@ -25,7 +25,7 @@ class ResultIndex:
     def __init__(self, run: Result) -> None:
         self.run, self.problem = run, run.problem
         self.ids = [graph.id_column for graph in run.problem.graphs]
-        self.matches, self.seeds = run.pairs(run.matches), run.pairs(run.seeds)
+        self.matches, self.seeds = run.match_pairs, run.pairs(run.seeds)
         self.confidence = run.matches["confidence"].to_numpy()
         self.rejected = (run.seeds["verdict"] == "rejected").to_numpy()
 
@@ -36,8 +36,9 @@ class ResultIndex:
     @cached_property
     def candidates(self) -> tuple[Ints, Ints, Floats]:
         """Each source's best few: their pairs (C, 2), ranks and scores."""
-        best = self.run.candidates.filter(pl.col("rank") <= CANDIDATES)
-        return self.run.pairs(best), best["rank"].to_numpy(), best["score"].to_numpy()
+        ranks, scores = (self.run.candidates[name].to_numpy() for name in ("rank", "score"))
+        best = ranks <= CANDIDATES
+        return self.run.candidate_pairs[best], ranks[best], scores[best]
 
     @cached_property
     def names(self) -> list[pl.Series]:

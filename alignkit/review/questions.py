@@ -116,11 +116,11 @@ def _open_pairs(index: ResultIndex) -> tuple[Ints, Floats]:
     problem = index.problem
     candidates, ranks, scores = index.candidates
     best = ranks <= CANDIDATES
+    most = problem.shape[0] if len(problem.source.heads) else MOST_SOURCES
+    best &= candidates[:, 0] < most  # nodes are in random order, and these teach as much as all
     candidates, ranks, scores = candidates[best], ranks[best], scores[best]
     pairs = np.r_[index.matches, index.seeds, candidates]
-    if not len(problem.source.heads):  # nodes are in random order, and these teach as much as all
-        pairs = pairs[pairs[:, 0] < MOST_SOURCES]
-    pairs = distinct(pairs)
+    pairs = distinct(pairs[pairs[:, 0] < most])
     pairs = pairs[problem.free(0)[pairs[:, 0]] & problem.free(1)[pairs[:, 1]]]
     are_chances = index.run.score_kind == "probability"
     guesses = scores if are_chances else UNRATED / ranks

@@ -50,7 +50,7 @@ def _content(result: Any) -> tuple[dict[str, Any], Arrays]:
         graphs, askers = {"source": source, "target": target}, ["source"]
         entity, first, ids = np.arange(target.size), source.size, target.id_column
         matches = result.matches
-        taken = np.bincount(result.pairs(matches)[:, 1], matches["confidence"], target.size)
+        taken = np.bincount(result.match_pairs[:, 1], matches["confidence"], target.size)
         arrays["free"], about["free"] = (1 - taken).astype(np.float32), 1 - taken.mean()
         if isinstance(result.problem.fields, FittedFields):
             parts["rivals"] = _rivals(result.problem.fields, first, taken.astype(float))

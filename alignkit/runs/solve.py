@@ -12,7 +12,7 @@ from alignkit.core.registry import Registry
 from alignkit.model.verdict import decide
 from alignkit.results.summary import cautions, summarise
 from alignkit.results.tables import build_tables
-from alignkit.results.unmatched import unmatched_table
+from alignkit.results.unmatched import unmatched_parts
 from alignkit.runs.alignment import Alignment
 from alignkit.runs.comparing import models_of, with_similarities
 from alignkit.runs.encoding import encode, follow
@@ -73,7 +73,7 @@ def solve(
         problem=problem,
         recipe=recipe.recorded(),
         **build_tables(problem, scores, verdict),
-        unmatched=unmatched_table(problem, verdict.matches, scores, probabilities),
+        **unmatched_parts(problem, verdict.matches, scores, probabilities),
         info=info,
         history=record.history,
         scores=scores,

@@ -63,7 +63,7 @@ def test_parquet(same):
     row = pl.int_range(40, eager=True)
     columns = {
         "key": row.cast(pl.Float64),
-        "name": row / (1 + (row == 39)),
+        "name": row / (1 + row // 39),
         "tags": [["a", str(n)][: n % 3] for n in row],
         "kind": ("k" + (row // 7).cast(pl.String)).cast(pl.Categorical),
         "day": row.cast(pl.Date),

@@ -107,21 +107,17 @@ def _subject(index: ResultIndex, titles: list[str]) -> Subject:
     def through(pairs: Ints) -> Ints:
         return np.where(pairs < 0, -1, pairs + offset)
 
-    sources, targets = (run.unmatched.filter(graph=side) for side in SIDES)
-    unmatched = pl.concat([sources, targets])
-    nearest = [
-        run.pairs(sources.select(source="node", target="candidate")),
-        run.pairs(targets.select(source="candidate", target="node")),
-    ]
-    alone = np.r_[through(nearest[0]), through(nearest[1])[:, ::-1]]
+    unmatched, nearest = run.unmatched, run.unmatched_pairs
+    alone, turned = through(nearest), (unmatched["graph"] == SIDES[1]).to_numpy()
+    alone[turned] = alone[turned, ::-1]
     nearness = unmatched["confidence"].to_numpy()
     order = np.argsort(-np.nan_to_num(nearness, nan=-1), kind="stable")
     reasons = unmatched["reason"].unique().sort().to_list()
     reason = np.full(sum(problem.shape), -1, np.int8)
-    reason[alone[:, 0]] = unmatched["reason"].rank("dense").to_numpy() - 1
+    reason[alone[:, 0]] = unmatched["reason"].cast(pl.Enum(reasons)).to_physical().to_numpy()
 
     def rate(pairs: Ints) -> Ratings:
-        return _ratings(index, pairs - offset, np.concatenate(nearest), nearness)
+        return _ratings(index, pairs - offset, nearest, nearness)
 
     matches, entity = through(index.matches), np.arange(sum(problem.shape))
     entity[matches[:, 1]] = matches[:, 0]
@@ -168,9 +164,12 @@ def _ratings(index: ResultIndex, pairs: Ints, nearest: Ints, nearness: Floats) -
     """`nearest` (U, 2) has each unmatched node with its best candidate, at `nearness` (U,)."""
     verdicts, confidence = index.verdicts(pairs)
     candidates, _, scores = index.candidates
+    asked = np.zeros(index.problem.shape[0] + 1, bool)
+    asked[pairs[:, 0].clip(-1, index.problem.shape[0] - 1)] = True
+    candidates, scores = candidates[own := asked[candidates[:, 0]]], scores[own]
     scores = np.append(scores, np.nan)[rows_of(pairs, candidates)]
     others = [scores] if index.run.score_kind == "probability" else []
-    found = (nearest >= 0).all(1)
+    found = (nearest[:, 1] >= 0) & (nearest[:, 0] >= 0) & asked[nearest[:, 0]]
     others.append(np.append(nearness[found], np.nan)[rows_of(pairs, nearest[found])])
     for other in others:
         confidence = np.where(np.isnan(confidence), other, confidence)
