@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import alignkit
-from alignkit.core import memory
+from alignkit.core import memory, scratch
 from alignkit.core.graph import VALUE_TABLES
 from alignkit.fields.large import pilot, room, values
 from alignkit.io.readers import reader
@@ -97,6 +97,7 @@ def test_values_stay_on_disk_and_a_late_refusal_keeps_the_parts(run, tables, mon
 
     monkeypatch.setattr(alignkit.Graph, "__getattr__", only_blocks)
     monkeypatch.setattr(alignkit.Graph.parts, "__defaults__", (1000,))
+    monkeypatch.setattr(scratch, "ROWS", 1000)
     with monkeypatch.context() as patch, pytest.raises(alignkit.InputError, match="candidates"):
         patch.setattr(room, "CANDIDATE", 1e12)
         alignkit.align(*paths, overrides=[LOW], out=tmp_path / "run")
