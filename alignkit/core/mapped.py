@@ -62,6 +62,24 @@ def save(path: Path, about: dict[str, Any], arrays: Mapping[str, Any]) -> None:
             file.seek(0, 2)
 
 
+def reserve(path: Path, shape: tuple[int, ...], dtype: Any) -> None:
+    """A file of one array, whose rows are yet to be written by `fill`."""
+    header = {"descr": npy.dtype_to_descr(np.dtype(dtype)), "fortran_order": False, "shape": shape}
+    with path.open("wb") as file:
+        file.write(json.dumps({"about": {}, "arrays": ["rows"]}).encode() + b"\n")
+        file.write(bytes(-file.tell() % npy.ARRAY_ALIGN))
+        npy.write_array_header_1_0(file, header)
+        file.truncate(file.tell() + int(np.prod(shape)) * np.dtype(dtype).itemsize)
+
+
+def fill(path: Path, first: int, rows: Any) -> None:
+    """Write rows from `first` on. Through a map, machines would overwrite each other's pages."""
+    array = load(path)[1]["rows"]
+    with path.open("r+b") as file:
+        file.seek(-array[first:].nbytes, 2)
+        file.write(np.ascontiguousarray(rows, array.dtype).reshape(-1).view(np.uint8).data)
+
+
 def load(path: Path) -> tuple[dict[str, Any], Arrays]:
     content, arrays = np.asarray(np.memmap(path, mode="c")), {}  # kernels take writable arrays
     with path.open("rb") as file:

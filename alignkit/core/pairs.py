@@ -7,8 +7,9 @@ from alignkit.arrays import Ints, Mask
 
 def among(pairs: Ints, others: Ints) -> Mask:
     """Which rows of `pairs` (P, 2) are also rows of `others` (Q, 2)."""
-    wanted, keys = _keys(pairs), np.append(np.sort(_keys(others)), np.iinfo(np.int64).max)
-    return keys[np.searchsorted(keys, wanted)] == wanted  # several times as fast as `np.isin`
+    known = SortedPairs(others)
+    known.keys.sort()
+    return known.rows_of(pairs) >= 0  # several times as fast as `np.isin`
 
 
 def unshared(pairs: Ints, others: Ints) -> Ints:

@@ -18,7 +18,7 @@ def marginals(rows: Ints, columns: Ints, log_odds: Floats) -> Floats:
     if np.bincount(columns).max() == 1:  # as where a record may join any entity
         return odds / (1 + np.bincount(rows, odds))[rows]
     start = np.r_[0, np.cumsum(np.bincount(rows))]
-    by_row = compete(start, columns.astype(np.int32), odds, int(columns.max()) + 1).probability
+    by_row = compete(start, columns.astype(np.int32), odds, int(columns.max()) + 1)
     return by_row / np.maximum(np.bincount(columns, by_row), 1)[columns]
 
 

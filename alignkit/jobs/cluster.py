@@ -35,6 +35,11 @@ class Cluster:
         self.address, self.client, self.folder = address, _connect(address), Path.cwd()
         self.used = False
 
+    @property
+    def threads(self) -> int:
+        """How many parts the present workers can run at once."""
+        return max(sum(self.client.nthreads().values()), 1)
+
     def require(self, folder: Path) -> None:
         """Refuse workers that cannot see `folder` or have other code. Later ones check by part."""
         self.folder = folder

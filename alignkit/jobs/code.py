@@ -5,19 +5,13 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from alignkit.core.errors import InputError
-
 SUFFIXES = (".py", ".so", ".pyd")
 
 
 def source_hash(package: str) -> str:
     """A SHA-256 of the code in a package or a lone module."""
-    digest = hashlib.sha256()
-    if package == "__main__" or (spec := find_spec(package)) is None:
-        raise InputError(
-            "A sweep's runs are processes of their own, which cannot import a class that a script "
-            "or notebook defines. Move it to a module."
-        )
+    digest, spec = hashlib.sha256(), find_spec(package)
+    assert spec is not None
     folders = spec.submodule_search_locations
     files = [path for folder in folders or () for path in Path(folder).rglob("*")]
     for path in sorted(files) if folders else [Path(str(spec.origin))]:

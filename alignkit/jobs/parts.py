@@ -56,19 +56,9 @@ class Parts:
         _save(self.folder / f"{name}.bin", arrays)
         return Shared(self.folder / f"{name}.bin")
 
-    def keep(self, name: str, arrays: Arrays) -> None:
-        """Store what `--resume` could reuse, unless the disk has under ten times its size free."""
-        size = sum(array.nbytes for array in arrays.values())
-        if self.folder and shutil.disk_usage(self.folder.parent).free > 10 * size:
-            _save(self.folder / f"{name}.bin", arrays)
-
-    def recall(self, name: str) -> Arrays | None:
-        path = self.folder and self.folder / f"{name}.bin"
-        return mapped.load(path)[1] if path and path.exists() else None
-
     def map(
         self,
-        stage: str,
+        stage: str | None,
         work: Callable[[Any], Any],
         items: Sequence[Any],
         keep: bool | str = False,
@@ -77,7 +67,7 @@ class Parts:
         """What `work`, which must pickle, returns for each item, in their order.
 
         Args:
-            stage: what the user is told, as in "Scoring pairs".
+            stage: what the user is told, as in "Scoring pairs". None for a step of a longer stage.
             keep: whether the results, which are then arrays by name, stay on disk for `--resume`.
                 They are known by the stage, the code, the item's `digest`, and this if it is text.
             at_once: how many parts run side by side on this machine.
@@ -88,9 +78,9 @@ class Parts:
         found = self.cluster.map(work, items) if self.cluster else _here(work, items, at_once)
         with closing(found):
             for done, result in enumerate(found, start=1):
-                if done < len(items):
+                if stage and done < len(items):
                     left = (time.monotonic() - started) / done * (len(items) - done)
-                    progress.debug("%s: part %d of %d, %s.", stage, done, len(items), _left(left))
+                    progress.debug("%s: part %d of %d, %s.", stage, done, len(items), to_go(left))
                 yield mapped.load(result)[1] if keep and self.folder else result
 
 
@@ -155,13 +145,19 @@ def _kept(folder: Path, stage: str, work: Callable[[Any], Arrays], item: Any) ->
 
 
 def _save(path: Path, arrays: Arrays) -> None:
-    """Whole or not at all, even if a worker that was given up for lost writes it too."""
+    with placing(path) as own:
+        mapped.save(own, {}, arrays)
+
+
+@contextmanager
+def placing(path: Path) -> Iterator[Path]:
+    """Where to write `path`, so that it is whole even if a worker that was lost writes it too."""
     own = path.with_suffix(f".{uuid.uuid4().hex}.partial")
     with writing(path):
-        path.parent.mkdir(exist_ok=True)
-        mapped.save(own, {}, arrays)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield own
         own.replace(path)
 
 
-def _left(seconds: float) -> str:
+def to_go(seconds: float) -> str:
     return f"about {seconds:.0f} s left" if seconds < 100 else f"about {seconds / 60:.0f} min left"

@@ -14,10 +14,9 @@ from typing import Any
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
 from alignkit.io.readers.options import ROLES
-from alignkit.jobs.code import source_hash
 from alignkit.runs.recipe import Overrides, load_recipe
 from alignkit.runs.recipe.resolve import parse_overrides, trains
-from alignkit.sweeps.code import packages
+from alignkit.sweeps.code import code_hash, packages
 
 MAX_RUNS = 10_000
 RECIPE = "recipe"
@@ -72,7 +71,7 @@ class Planner:
                 raise InputError(f"{key} has no value. Give it one or more.")
         if len(self.axes.get("seed", ())) > 1:
             raise InputError("To vary the seed, use --seeds N. `seed=` sets the first of them.")
-        self._registry, self._hashed, self._source = Registry(), cache(_hashed), cache(source_hash)
+        self._registry, self._hashed, self._source = Registry(), cache(_hashed), cache(code_hash)
 
     def check_size(self, combinations: int) -> None:
         if (count := combinations * self.seeds) > MAX_RUNS:

@@ -10,10 +10,9 @@ from scipy.special import expit
 from alignkit import Graph
 from alignkit.compute.competition import compete
 from alignkit.core import seed_noise
-from alignkit.model.consensus import regression, sketches
+from alignkit.model.consensus import regression
 from alignkit.model.consensus.calibration import Calibration, fit_curve, with_answers
 from alignkit.model.consensus.kernels import regions
-from alignkit.model.consensus.kernels.dividing import common
 from alignkit.model.consensus.kernels.search import (
     WHOLE,
     Graphs,
@@ -23,19 +22,19 @@ from alignkit.model.consensus.kernels.search import (
     search,
 )
 from alignkit.model.consensus.propagation import Propagation
-from alignkit.model.consensus.slots import build_channels, build_slots, offsets
+from alignkit.model.consensus.slots import Links, build_channels, build_slots, offsets
 
 
 def shared_neighbours(problem, budget):
     """Counts for all pairs when node i of each graph is believed to match, through the search."""
-    source, target = build_slots(problem.source), build_slots(problem.target)
-    channels, size = build_channels(problem.source, source), problem.source.size
+    (source, links), (target, _) = map(build_slots, problem.graphs)
+    channels, size = build_channels(source, links), problem.source.size
     partners = np.arange(size, dtype=np.int32)[:, None]
     beliefs = np.full((len(channels.reverse), 1), WHOLE, np.uint16)
     messages = Messages(partners, beliefs, np.ones((1, 1), np.float32))
     everyone = Proposals(np.arange(size + 1) * size, np.tile(partners[:, 0], size))
     request = Request(everyone, np.full(size, -1, np.int32), 5, 5, budget)
-    found = search(common("graphs", Graphs(source, channels, target)), messages, request)
+    found = search(0, size, Graphs(source, channels, target), messages, request)
     return found.sums[found.proposed, 0].reshape(size, size), found
 
 
@@ -58,7 +57,7 @@ def test_parallel_edges_are_one_channel_with_a_way_back():
         ["p", "q"],
         directed=True,
     )
-    channels = build_channels(graph, build_slots(graph))
+    channels = build_channels(*build_slots(graph))
     assert channels.start.tolist() == [0, 1, 3, 4]
     assert channels.reverse.tolist() == [1, 0, 3, 2]
 
@@ -66,8 +65,8 @@ def test_parallel_edges_are_one_channel_with_a_way_back():
 def test_sketches_in_bytes_follow_their_equation(generated):
     graph, rng = generated(200, 600).problem.source, np.random.default_rng(0)
     nodes, mass = np.arange(200, dtype=np.int32).reshape(-1, 1), rng.random((200, 1), np.float32)
-    links, lone = sketches.Surroundings(graph).links, np.ones((200, 1), np.float32)
-    itself = regions.Links(np.arange(201), nodes[:, 0], lone[:, 0])
+    links, lone = build_slots(graph)[1], np.ones((200, 1), np.float32)
+    itself = Links(np.arange(201), nodes[:, 0], lone[:, 0])
     carried = mass * np.sign(regions.near(0, 200, itself, regions.Carried(nodes, lone, 7))[0])
     step = graph.adjacency.toarray() * np.outer(links.scale, links.scale).astype(float)
 
@@ -76,7 +75,8 @@ def test_sketches_in_bytes_follow_their_equation(generated):
 
     far = (step @ step - np.diag((step**2).sum(1))) @ carried
     expected = unit(unit(far) + unit(step @ carried) / 2)
-    found = sketches.region(common("links", links), nodes, mass, 7)
+    given = 0, 200, links, regions.Carried(nodes, mass * links.scale[:, None], 7)
+    found = regions.far(*given, *regions.near(*given))
     cosines = regions.cosines(found, nodes[:, 0], found, nodes[::-1, 0].copy())
     np.testing.assert_allclose(cosines, (expected * expected[::-1]).sum(1), atol=0.03)
     pairs = rng.integers(200, size=(2, 2000), dtype=np.int32)
@@ -93,7 +93,7 @@ def test_competition_gives_the_exact_marginals_on_a_tree():
             total += odds[chosen].prod()
             marginals += chosen * odds[chosen].prod()
     outcome = compete(offsets(pairs[:, 0], 3), pairs[:, 1].copy(), odds, 3)
-    np.testing.assert_allclose(outcome.probability, marginals / total, rtol=1e-6)
+    np.testing.assert_allclose(outcome, marginals / total, rtol=1e-6)
 
 
 def test_fitting_recovers_known_weights():
@@ -182,6 +182,6 @@ def test_the_work_for_two_nodes_stops_growing_with_their_relations():
     def entries(count):
         ends, names = np.zeros(count, int), list(map(str, range(count)))
         graph = Graph(["a", "b"], ends, ends + 1, np.arange(count), names, directed=True)
-        return len(build_slots(graph).held)
+        return len(build_slots(graph)[0].held)
 
     assert entries(2) < entries(10) == entries(100)

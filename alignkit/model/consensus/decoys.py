@@ -9,8 +9,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
+from alignkit.core.pairs import SortedPairs
 from alignkit.model.consensus import overlap
 from alignkit.model.consensus.calibration import LEAST, false_share, fit_curve
 from alignkit.model.consensus.holdout import Holdout
@@ -22,12 +24,18 @@ from alignkit.model.consensus.seed_probability import calibrated_seeds
 
 
 class Claims(NamedTuple):
-    """A fold's likely pairs, over its last rounds. `own` are those that are hidden seeds."""
+    """The likely pairs of a fold's held-out nodes, over its last rounds, without those that voted.
+
+    Attributes:
+        own: those that are hidden seeds.
+        sureness, grades: for each side (n,), of all nodes, as `match_rates` takes them.
+    """
 
     nodes: tuple[Ints, Ints]
     probability: Floats
     own: Mask
-    voted: Mask
+    sureness: list[Floats]
+    grades: list[Ints]
 
 
 def calibrate(folds: list[Fold], model: Model) -> Model:
@@ -73,21 +81,28 @@ def _most_right(folds: list[Fold], claims: list[Claims], right: list[Floats]) ->
 
 
 def _claims(fold: Fold) -> Claims:
-    mean = (sum(fold.recent[1:], fold.recent[0]) / len(fold.recent)).tocoo()
+    setting, held = fold.setting, fold.held
+    recent = [sp.csr_array((one.probability, one[:2]), setting.shape) for one in fold.recent]
+    mean = (sum(recent[1:], recent[0]) / len(recent)).tocoo()
     likely = mean.data > LEAST
-    sources, targets = mean.row[likely], mean.col[likely]
-    keys, seeds = sources.astype(np.int64) << 32 | targets, fold.setting.pairs.astype(np.int64)
-    seed_keys = seeds[:, 0] << 32 | seeds[:, 1]
-    own, voted = (np.isin(keys, seed_keys[rows]) for rows in (fold.held.hidden, ~fold.held.silent))
-    return Claims((sources, targets), mean.data[likely], own, voted)
+    pairs, probability = np.c_[mean.row[likely], mean.col[likely]], mean.data[likely]
+    rows = SortedPairs(pairs).rows_of(setting.pairs)
+    own, unvoted = np.zeros(len(pairs), bool), np.ones(len(pairs), bool)
+    own[rows[held.hidden & (rows >= 0)]], unvoted[rows[~held.silent & (rows >= 0)]] = True, False
+    cubed, asked = probability**HYPER.sureness_exponent * unvoted, np.zeros(len(pairs), bool)
+    sureness, grades = [], []
+    for side, size in enumerate(setting.shape):
+        sureness.append(np.bincount(pairs[:, side], cubed, size).astype(float))
+        grades.append(overlap.graded(nearness(fold, side)))
+        asked |= np.isin(pairs[:, side], setting.pairs[held.silent, side])
+    rows = np.flatnonzero(asked & unvoted)
+    return Claims((pairs[rows, 0], pairs[rows, 1]), probability[rows], own[rows], sureness, grades)
 
 
 def _rates(fold: Fold, claims: Claims, right: Floats, side: int) -> Floats:
-    sureness = claims.probability**HYPER.sureness_exponent * ~claims.voted
-    by_node = np.bincount(claims.nodes[side], sureness, fold.setting.shape[side]).astype(float)
-    hidden, decoys = fold.held.hidden, fold.held.decoys[side]
-    decoyed = by_node[fold.setting.pairs[decoys, side]], right[decoys]
-    return overlap.match_rates(fold, side, nearness(fold, side), by_node, right[hidden], decoyed)
+    hidden, decoys, sureness = fold.held.hidden, fold.held.decoys[side], claims.sureness[side]
+    decoyed = sureness[fold.setting.pairs[decoys, side]], right[decoys]
+    return overlap.match_rates(fold, side, claims.grades[side], sureness, right[hidden], decoyed)
 
 
 def _sample(
@@ -100,5 +115,5 @@ def _sample(
     by_node = np.bincount(fold.setting.pairs[:, side], counts, fold.setting.shape[side]).astype(
         float
     )
-    counts = by_node[claims.nodes[side]] * ~claims.voted
+    counts = by_node[claims.nodes[side]]
     return claims.probability[counts > 0], claims.own[counts > 0], counts[counts > 0]

@@ -1,10 +1,10 @@
 """Fits the model to held-out seeds, while the matches spread from the others."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
 
+from alignkit.jobs.parts import progress
 from alignkit.model.consensus.chance_edges import share_only_by_chance
 from alignkit.model.consensus.decoys import calibrate
 from alignkit.model.consensus.holdout import Holdout, holdouts
@@ -14,18 +14,18 @@ from alignkit.model.consensus.round_fitting import refitted
 from alignkit.model.consensus.rounds import Fold, first_round
 from alignkit.model.consensus.setting import Setting
 
-progress = logging.getLogger("alignkit.progress")
-
 
 def fit(setting: Setting) -> tuple[Model, list[Fold]]:
     """The model, and the folds as they stand, from which `infer` can go on."""
     options, model, matched = setting.options, Model(), 0.0
-    progress.debug("Searching around the seeds.")
+    setting.division.announce("Searching around the seeds", 0)
     planned, needed = holdouts(setting)
     folds = [first_round(setting, model, held, n) for n, held in enumerate(planned[:needed])]
     models = []
     for done in range(max(options.rounds, options.max_rounds)):
-        progress.debug("Fitting, round %d: about %.0f matches.", done + 1, matched / len(folds))
+        if done:
+            news = f"Fitting, round {done + 1}: about {matched / len(folds):,.0f} matches"
+            setting.division.announce(news, max(options.rounds - done, 1) + options.final_rounds)
         for fold in folds if done else ():
             fold.advance(model)
         model = refitted(folds, model)
@@ -56,9 +56,10 @@ def _only_degrees_agree(setting: Setting, model: Model) -> bool:
     if setting.attributes.features or not len(setting.pairs):
         return False
     right = np.maximum(setting.trusted, model.noise.prior(setting.hint)).mean()
-    graphs = setting.sides[0].adjacency, setting.sides[1].adjacency
+    links = map(setting.basis.links, (0, 1))
+    source, target = (own.matrix(np.ones(len(own.neighbours), bool)) for own in links)
     return bool(right > HYPER.plainly_right) and share_only_by_chance(
-        *graphs, setting.pairs, HYPER.telling_edges
+        source, target, setting.pairs, HYPER.telling_edges
     )
 
 

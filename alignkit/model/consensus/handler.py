@@ -6,7 +6,7 @@ from alignkit.core.contracts import Judgement, NoiseHandler, SeedEvidence
 from alignkit.core.problem import Problem
 from alignkit.model.consensus.inference import Inference
 from alignkit.model.consensus.options import ConsensusOptions
-from alignkit.model.consensus.setting import memory
+from alignkit.model.consensus.room import memory
 from alignkit.model.consensus.start import consensus
 
 

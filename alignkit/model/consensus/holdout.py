@@ -40,8 +40,7 @@ def holdouts(setting: Setting) -> tuple[list[Holdout], int]:
     different answers, as on a symmetric graph, the mean of those is unsure.
     """
     count = int((~setting.weak).sum())
-    edges = sum(len(side.slots.held) for side in setting.sides) // 2 + 1
-    affordable = max(1, min(HYPER.folds, HYPER.fold_edges // edges))
+    affordable = max(1, min(HYPER.folds, HYPER.fold_edges // (setting.edges + 1)))
     if count < HYPER.least_to_hold_out:
         return [Holdout.nothing(len(setting.weak))] * affordable, affordable
     hidden = min(-(-count // HYPER.folds), HYPER.max_held_out)

@@ -1,26 +1,27 @@
 """Applies a model with all the seeds, to give every likely pair its probability."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
 import scipy.sparse as sp
 
-from alignkit.arrays import Floats
+from alignkit.arrays import Floats, Ints
+from alignkit.core.pairs import SortedPairs
 from alignkit.core.problem import WarmStart
+from alignkit.jobs.shelf import Shelf
+from alignkit.model.consensus.basis import Basis
 from alignkit.model.consensus.calibration import with_answers
+from alignkit.model.consensus.division import Part
 from alignkit.model.consensus.explanation import contributions
 from alignkit.model.consensus.holdout import Holdout
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.inference import Inference, at_most_one
 from alignkit.model.consensus.model import Model
-from alignkit.model.consensus.posterior import votes
 from alignkit.model.consensus.rounds import Fold, first_round
 from alignkit.model.consensus.seed_probability import calibrated_seeds
+from alignkit.model.consensus.seed_standing import votes
 from alignkit.model.consensus.setting import Setting
 from alignkit.search import SparseScores
-
-progress = logging.getLogger("alignkit.progress")
 
 
 def infer(
@@ -28,26 +29,25 @@ def infer(
 ) -> Inference:
     """Go on from `folds`. Where the graphs allow several answers they differ: take their mean."""
     rounds, nothing = rounds or setting.options.final_rounds, Holdout.nothing(len(setting.pairs))
-    total, seeds = sp.csr_array(setting.shape), []
+    records, seeds, count = [], [], rounds * len(folds)
     for number, fold in enumerate(folds):
-        fold.held = nothing
-        fold.reweigh(model)
+        fold.reweigh(model, nothing)
+        fold.recent = []
         for left in range(rounds, 0, -1):
-            done = number * rounds + rounds - left + 1
-            progress.debug("Matching with all seeds, round %d of %d.", done, rounds * len(folds))
-            fold.advance(model)
-            if left <= HYPER.averaged_rounds:
-                total += fold.probabilities()
+            done = number * rounds + rounds - left
+            news = f"Matching with all seeds, round {done + 1} of {count}"
+            setting.division.announce(news, count - done)
+            fold.advance(model, averaged := left <= HYPER.averaged_rounds)
+            if averaged:
+                records.append(fold.record)
                 seeds.append(_seed_posterior(fold, model))
-    mean = (total / len(seeds)).tocoo()
-    believed = SparseScores(setting.shape, mean.row, mean.col, mean.data)
     right = np.mean(seeds, axis=0)
     # The fields learn from the answers too, and where they chose the anchors they are heard later.
     if len(setting.places.answered) and not (model.guessed and setting.attributes.features):
         ceiling, model = model.calibration.ceiling, _answered(folds, model)
         # If sure matches proved baseless, so may the seeds that they bear out.
         right = np.where(setting.trusted, 1, right * model.calibration.ceiling / ceiling)
-    probabilities = _calibrated(setting, believed, model, right)
+    probabilities = _calibrated(setting, records, model, right)
     explained = contributions(folds[0], model, probabilities)
     turned = probabilities.transposed() if setting.turned else probabilities
     return Inference(model, turned, explained)
@@ -80,35 +80,39 @@ def _answered(folds: list[Fold], model: Model) -> Model:
     held = Holdout.hiding(np.isin(seeds, answered))._replace(unanswered=True)
     for fold in folds:
         marginals = fold.under(model, held).posterior.marginals
-        believed.append(marginals.probability[fold.evidence.rows(answered)])
+        believed.append(marginals.probability[answered])
     yes = ~np.isin(answered, setting.places.forbidden)
     said = np.mean(believed, 0)
     if (fields := setting.attributes.fields) is not None:
-        pairs = folds[0].evidence.candidates.sources, folds[0].evidence.candidates.targets
-        said *= fields.ceiling(
-            *(ends[folds[0].evidence.rows(answered)] for ends in pairs[setting.order])
-        )
+        said *= fields.ceiling(*setting.watched[answered].T[setting.order])
     return replace(model, calibration=with_answers(model.calibration, said, yes))
 
 
+def _mean(part: Part, basis: Basis, records: list[Shelf]) -> tuple[Ints, Ints, Floats]:
+    """The part's pairs in order, with their mean probability over some rounds."""
+    low, high = part.span(basis.shape[0])
+    total = sp.csr_array(shape := (high - low, basis.shape[1]))
+    for record in records:
+        total += sp.csr_array(part.get(record, "marginals"), shape).sorted_indices()
+    mean = total.tocoo()
+    return (mean.row + low).astype(np.int32), mean.col.astype(np.int32), mean.data / len(records)
+
+
 def _calibrated(
-    setting: Setting, believed: SparseScores, model: Model, seeds: Floats
+    setting: Setting, records: list[Shelf], model: Model, seeds: Floats
 ) -> SparseScores:
-    """Seeds get their posterior (M,), and other pairs share what the seeds leave of their nodes."""
-    sources, targets = setting.pairs.T
-    others = believed.select(
-        np.isinf(
-            SparseScores(setting.shape, sources, targets, seeds).at(
-                believed.sources, believed.targets
-            )
-        )
-    )
-    values = model.calibration(others.values)
-    before = believed.at(sources, targets).clip(0, 1)
+    """First the seeds with their posterior (M,). Other pairs share what those leave of a node."""
+    mean = SparseScores(setting.shape, *setting.division.joined(_mean, setting.basis, records))
+    rows = SortedPairs(np.c_[mean.sources, mean.targets]).rows_of(setting.pairs)
+    before, others = np.zeros(len(seeds)), np.ones(len(mean), bool)
+    before[rows >= 0], others[rows[rows >= 0]] = mean.values[rows[rows >= 0]].clip(0, 1), False
+    mean = mean.select(others)
+    mean, (sources, targets) = replace(mean, values=model.calibration(mean.values)), setting.pairs.T
     for ends, nodes, size in zip(
-        (sources, targets), (others.sources, others.targets), setting.shape, strict=True
+        (sources, targets), (mean.sources, mean.targets), setting.shape, strict=True
     ):
         left, had = ((1 - np.bincount(ends, held, size)).clip(1e-9) for held in (seeds, before))
-        values *= np.minimum(left / had, 1)[nodes]
-    joined = np.r_[sources, others.sources], np.r_[targets, others.targets], np.r_[seeds, values]
+        mean.values[:] *= np.minimum(left / had, 1)[nodes]
+    joined = np.r_[sources, mean.sources], np.r_[targets, mean.targets], np.r_[seeds, mean.values]
+    del mean
     return at_most_one(SparseScores(setting.shape, *joined))

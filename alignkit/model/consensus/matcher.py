@@ -13,7 +13,7 @@ from alignkit.model.consensus.handler import ConsensusJudgement
 from alignkit.model.consensus.inference import Inference, at_most_one
 from alignkit.model.consensus.model import Model
 from alignkit.model.consensus.options import ConsensusOptions
-from alignkit.model.consensus.setting import memory
+from alignkit.model.consensus.room import memory
 from alignkit.model.consensus.start import consensus
 from alignkit.model.matcher import Matcher
 from alignkit.model.matching import Matching

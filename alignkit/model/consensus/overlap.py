@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignkit.arrays import Floats
+from alignkit.arrays import Floats, Ints
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 from alignkit.model.consensus.rounds import Fold
 from alignkit.model.consensus.setting import Setting
@@ -29,27 +29,31 @@ class Overlap(NamedTuple):
     error: float
 
 
+def graded(nearness: Floats) -> Ints:
+    return (2 * np.log2(nearness + 1)).astype(int)
+
+
 def match_rates(
     fold: Fold,
     side: int,
-    nearness: Floats,
+    grade: Ints,
     sureness: Floats,
     right: Floats,
     decoys: tuple[Floats, Floats],
 ) -> Floats:
     """(3, 3) the count, sum and sum of squares of `sureness` (n,), for a, d and o.
 
-    The rate o is that of nodes with the same `nearness` (n,) to matches as the seeds have.
+    The rate o is that of nodes with the same `grade` (n,) of nearness to matches as the seeds have.
     Otherwise nodes that the matches have not reached would count as having no partner. `decoys`
     are their sureness, and their chance of coming from a right seed.
     """
     pairs, size = fold.setting.pairs, fold.setting.shape[side]
     ends = pairs[fold.held.hidden, side]
-    grade = (2 * np.log2(nearness + 1)).astype(int)
-    others = np.bincount(pairs[:, side], minlength=size) == 0
-    seeded = np.bincount(grade[ends], sureness[ends]) / np.bincount(grade[ends]).clip(1)
-    counts, sums = np.bincount(grade, others)[grade[ends]], np.bincount(grade, sureness * others)
-    usual = (sums[grade[ends]] + seeded[grade[ends]]) / (counts + 1)
+    others, own = np.ones(size, bool), grade[ends]
+    others[pairs[:, side]] = False
+    seeded = np.bincount(own, sureness[ends]) / np.bincount(own).clip(1)
+    counts, sums = (np.bincount(grade, values)[own] for values in (others, sureness * others))
+    usual = (sums + seeded[own]) / (counts + 1)
     samples = (sureness[ends], right), decoys, (usual, right)
     return np.array([[weights @ values**k for k in range(3)] for values, weights in samples])
 

@@ -10,6 +10,7 @@ from alignkit.arrays import Floats, Mask
 from alignkit.core import seed_noise
 from alignkit.core.seed_noise import SeedNoise
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
+from alignkit.model.consensus.kernels.regions import neighbour_sums
 from alignkit.model.consensus.rounds import Fold
 from alignkit.model.consensus.seed_probability import SeedChances
 
@@ -18,10 +19,11 @@ LOG_SCALES = np.linspace(-4, 3, 15)
 
 def nearness(fold: Fold, side: int) -> Floats:
     """(n,) seeds within two steps. Matches would not do: they favour nodes with a partner."""
-    graph, setting = fold.setting.sides[side].adjacency, fold.setting
-    seeded = np.bincount(setting.pairs[~fold.held.silent, side], minlength=setting.shape[side])
-    near = graph @ seeded
-    return near + graph @ (near / np.diff(graph.indptr).clip(1))
+    setting, links = fold.setting, fold.setting.basis.links(side)
+    size = setting.shape[side]
+    seeded = np.bincount(setting.pairs[~fold.held.silent, side], minlength=size).astype(np.float32)
+    near = neighbour_sums(0, size, links, seeded)
+    return near + neighbour_sums(0, size, links, near / np.diff(links.start).clip(1))
 
 
 def share_of_easy_seeds(folds: list[Fold], noise: SeedNoise) -> tuple[float, float]:
@@ -32,7 +34,7 @@ def share_of_easy_seeds(folds: list[Fold], noise: SeedNoise) -> tuple[float, flo
         odds = seeds.odds * seeds.found
         # A near miss has high odds too, but loses to the partner.
         near_miss = seeds.chances[:, 1:] @ noise.mistakes[1:]
-        holds = odds * free[fold.evidence.rows(setting.places.seeds)] >= near_miss / 2
+        holds = odds * free[setting.places.seeds] >= near_miss / 2
         return holds & (odds > HYPER.found_ratio * seeds.chances[:, 0])
 
     setting = folds[0].setting

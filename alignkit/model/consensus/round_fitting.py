@@ -50,13 +50,11 @@ def refitted(folds: list[Fold], model: Model) -> Model:
 
 def _rates(fold: Fold, side: int, hidden: Choices, weights: Floats) -> Floats:
     """Each hidden seed is also its own decoy here, with its partner struck from the list."""
-    nodes = (fold.evidence.candidates.sources, fold.evidence.candidates.targets)[side]
-    probability, power = fold.posterior.marginals.probability, HYPER.sureness_exponent
-    sureness = np.bincount(nodes, probability**power, fold.setting.shape[side]).astype(float)
+    (*nodes, probability, _), power = fold.posterior.likely, HYPER.sureness_exponent
+    sureness = np.bincount(nodes[side], probability**power, fold.setting.shape[side]).astype(float)
     decoys, right = hidden.without_partners(), 2 * hidden.counts
     false = np.bincount(decoys.group, decoys.probabilities(weights) ** power, len(right)).astype(
         float
     )
-    return overlap.match_rates(
-        fold, side, fold.evidence.ends[side]["placed"], sureness, right, (false, right)
-    )
+    placed = (fold.posterior.totals.source_placed, fold.posterior.totals.target_placed)[side]
+    return overlap.match_rates(fold, side, overlap.graded(placed), sureness, right, (false, right))

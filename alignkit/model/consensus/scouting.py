@@ -13,7 +13,6 @@ from alignkit.core.field_model import FieldModel
 from alignkit.core.problem import Problem
 from alignkit.model.consensus.holdout import Holdout
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
-from alignkit.model.consensus.kernels.features import COUNT
 from alignkit.model.consensus.model import Model
 from alignkit.model.consensus.options import ConsensusOptions
 from alignkit.model.consensus.rounds import first_round
@@ -27,9 +26,9 @@ def scout(problem: Problem, anchors: Anchors, options: ConsensusOptions, seed: i
     setting = Setting(replace(problem, fields=None), anchors, light, seed)
     fold = first_round(setting, Model(), Holdout.nothing(len(anchors.weak)), 0)
     fold.spread(Model())
-    pairs = fold.evidence.candidates
-    found = SparseScores(setting.shape, pairs.sources, pairs.targets, pairs.sums[:, COUNT])
-    found = found.select(fold.posterior.marginals.probability > HYPER.sure)
+    pairs = fold.posterior.likely
+    found = SparseScores(setting.shape, pairs.sources, pairs.targets, pairs.shared)
+    found = found.select(pairs.probability > HYPER.sure)
     found = found.select(np.argsort(-found.values, kind="stable"))
     found = found.transposed() if setting.turned else found
     if problem.fields is None:

@@ -6,9 +6,10 @@ import numpy as np
 
 from alignkit.arrays import Floats
 from alignkit.core.seed_noise import HeldOut
+from alignkit.model.consensus.calibration import Calibration
 from alignkit.model.consensus.model import Model
-from alignkit.model.consensus.posterior import unfound_chance
 from alignkit.model.consensus.rounds import Fold
+from alignkit.model.consensus.seed_standing import unfound_chance
 
 
 class SeedChances(NamedTuple):
@@ -26,11 +27,17 @@ class SeedChances(NamedTuple):
         return self.believed._replace(probability=probability)
 
 
+def _expected_matches(fold: Fold, curve: Calibration) -> float:
+    """Below the likely pairs the curve is a line."""
+    likely, floor = fold.posterior.likely.probability, np.array([fold.setting.basis.floor])
+    return float(curve(likely).sum() + (curve(floor) / floor)[0] * (fold.matched - likely.sum()))
+
+
 def calibrated_seeds(fold: Fold, model: Model) -> SeedChances:
     setting, seeds, marginals = fold.setting, fold.posterior.seeds, fold.posterior.marginals
-    rows, curve = fold.evidence.rows(setting.places.seeds), model.calibration
+    rows, curve = setting.places.seeds, model.calibration
     ours, theirs = marginals.source_free[rows], marginals.target_free[rows]
-    true_pairs, chance = unfound_chance(setting, model.overlap, curve(marginals.probability).sum())
+    true_pairs, chance = unfound_chance(setting, model.overlap, _expected_matches(fold, curve))
     possible = marginals.claims[rows] > 0  # unless a trusted pair has taken one of the nodes
 
     def calibrated(odds: Floats) -> Floats:

@@ -8,17 +8,23 @@ from scipy.special import logit
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.threads import in_slices
-from alignkit.core.pairs import among
+from alignkit.core.graph import Graph
+from alignkit.core.pairs import among, grouped
 from alignkit.core.problem import Problem, Seeds
+from alignkit.jobs.code import own_hash
+from alignkit.jobs.parts import digest
+from alignkit.jobs.shelf import Shelf
 from alignkit.model.consensus.attributes import Attributes
+from alignkit.model.consensus.basis import Basis, Roles
+from alignkit.model.consensus.division import Division
 from alignkit.model.consensus.features import FEATURES
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
-from alignkit.model.consensus.kernels.dividing import common
 from alignkit.model.consensus.kernels.features import NeighbourFeatures
-from alignkit.model.consensus.kernels.search import Graphs, Proposals, Request
+from alignkit.model.consensus.kernels.search import Proposals
 from alignkit.model.consensus.options import ConsensusOptions
-from alignkit.model.consensus.sketches import Surroundings
-from alignkit.model.consensus.slots import build_channels, offsets
+from alignkit.model.consensus.room import room_for, room_share
+from alignkit.model.consensus.sketches import kinds_of
+from alignkit.model.consensus.slots import build_channels, build_slots, offsets
 from alignkit.search import SparseScores
 
 
@@ -47,12 +53,11 @@ class Anchors(NamedTuple):
 
 
 class Places(NamedTuple):
-    """Where each group of pairs stands among the proposals."""
+    """Where each group of pairs stands among those that are watched."""
 
     seeds: Ints
     forbidden: Ints
     answered: Ints
-    attributes: Ints
     random: Ints
 
 
@@ -65,7 +70,9 @@ class Setting:
         weak, given: (M,) as in `Anchors`, and those that are no guesses.
         hint: (M,) the log-odds of the user's or a handler's confidence, less their mean.
         features: those in use, in the order of a design matrix's columns.
-        true_pairs: their number, if the user has stated the overlap.
+        watched: (V, 2) the pairs of `Places`, turned and in order.
+        channels, edges: how many the source has, and both graphs together.
+        true_pairs: the number of those, if the user has stated the overlap.
     """
 
     def __init__(
@@ -79,64 +86,78 @@ class Setting:
         graphs = list(problem.graphs)[self.order]
         self.shape = graphs[0].size, graphs[1].size
         self.true_pairs = None if problem.overlap is None else problem.overlap * min(self.shape)
-        self.sides = in_slices(lambda side: Surroundings(graphs[side.start]), 2, 1)
-        source, target = (side.slots for side in self.sides)
-        self.graphs = common("graphs", Graphs(source, build_channels(graphs[0], source), target))
-        self.links = [common(f"links-{n}", side.links) for n, side in enumerate(self.sides)]
-        self.kinds = self.sides[0].kind_count, self.sides[1].kind_count
-        self.typed = min(self.kinds) > 1 and options.uses("relations")
-
         small = self.shape[0] <= HYPER.small_graph
         self.candidates = options.candidates * (HYPER.small_graph_candidates if small else 1)
-        self.width, self.floor = HYPER.message_width[small], HYPER.message_floor[small]
-        self.budget = int(options.effort * max(1, HYPER.full_effort_nodes / self.shape[0]))
-        rng = np.random.default_rng(seed)
-
         self.pairs, self.trusted = seeds.pairs[:, self.order].astype(np.int32), seeds.trusted
-        self.hint = _hint(seeds.prior)
-        self.attributes = Attributes(problem)
-        random = rng.integers(problem.shape, size=(min(HYPER.random_pairs, 4 * self.shape[0]), 2))
-        groups = [
-            seeds.pairs,
-            problem.forbidden,
-            problem.answered,
-            self.attributes.proposals,
-            random,
-        ]
-        listed = np.concatenate(groups)[:, self.order].astype(np.int64)
-        keys, places = np.unique(listed[:, 0] << 32 | listed[:, 1], return_inverse=True)
-        self.proposals = Proposals(offsets(keys >> 32, self.shape[0]), keys.astype(np.int32))
-        self.places = Places(*np.split(places, np.cumsum([len(group) for group in groups[:-1]])))
+        self.hint, self.attributes = _hint(seeds.prior), Attributes(problem)
+        proposals, roles = self._proposed(problem, seeds)
 
+        room = room_for(problem, options)
+        given = options, seed, [*self.attributes.features], self.weak, self.trusted, self.hint
+        known_by = (own_hash(), *given, *proposals) if room.stored else ()
+        self.division = Division(room, digest(*known_by))
+        shelf = self.division.passing()
+        shelf.put("proposals", *proposals)
+        shelf.put("roles", *roles)
+        kinds = self._shelve(graphs, shelf)
+        self.typed = min(kinds) > 1 and options.uses("relations")
         wanted = {"region": options.uses("region"), "profile": self.typed}
-        self.sketches = [name for name, used in wanted.items() if used]
-        structural = {name: FEATURES[name] for name in (*NeighbourFeatures._fields, *self.sketches)}
-        self.features = structural | self.attributes.features
+        self.basis = Basis(
+            shelf,
+            self.shape,
+            kinds,
+            width=HYPER.message_width[small],
+            floor=HYPER.message_floor[small],
+            sketches=tuple(name for name, used in wanted.items() if used),
+            cavity=options.uses("cavity"),
+            missing=options.uses("missing"),
+        )
+        for side in (0, 1) if self.typed else ():
+            shelf.put(f"kinds-{side}", *kinds_of(self.basis.slots(side), kinds[side]))
+        self.channels = len(self.basis.channels.reverse)
+        self.edges = sum(len(self.basis.slots(side).held) for side in (0, 1)) // 2
+        structural = (*NeighbourFeatures._fields, *self.basis.sketches)
+        self.features = {name: FEATURES[name] for name in structural} | self.attributes.features
 
-    def request(self, sure: Ints) -> Request:
-        """On a large graph the lists share less room, and nodes in doubt get what others leave."""
+    def limits(self, sure: Ints) -> tuple[int, int, int]:
+        """`Request.wanted`, `few` and `budget`.
+
+        On a large graph the lists share less room, and nodes in doubt get what others leave.
+        """
         size, share = self.shape[0], room_share(self.shape[0])
         few = min(round(HYPER.sure_candidates * share), self.candidates)
         settled = int(np.count_nonzero(sure >= 0))
         room = math.ceil(self.candidates * share) * size - few * settled
         wanted = min(max(room // max(size - settled, 1), few, 2), self.candidates)
-        return Request(self.proposals, sure, wanted, few, self.budget)
+        return wanted, few, int(self.options.effort * max(1, HYPER.full_effort_nodes / size))
 
+    def _proposed(self, problem: Problem, seeds: Seeds) -> tuple[Proposals, Roles]:
+        """This also sets `watched` and `places`."""
+        count = min(HYPER.random_pairs, 4 * self.shape[0])
+        random = np.random.default_rng(self.seed).integers(problem.shape, size=(count, 2))
+        groups = [seeds.pairs, problem.forbidden, problem.answered, random]
+        self.watched, places = grouped(np.concatenate(groups)[:, self.order])
+        self.places = Places(*np.split(places, np.cumsum([len(group) for group in groups[:-1]])))
+        pairs, rows = grouped(np.r_[self.watched, self.attributes.proposals[:, self.order]])
+        watched, vouched = np.split(rows, [len(self.watched)])
+        roles = Roles(np.zeros(len(pairs), bool), watched, np.zeros(len(watched), bool))
+        roles.vouched[vouched], roles.doubted[self.places.seeds] = True, ~seeds.trusted
+        return Proposals(offsets(pairs[:, 0], self.shape[0]), pairs[:, 1].astype(np.int32)), roles
 
-def room_share(size: int) -> float:
-    """The share of their full length that lists of candidates have, among so many nodes."""
-    return min(max(HYPER.full_effort_nodes / size, HYPER.least_room), 1)
+    @staticmethod
+    def _shelve(graphs: list[Graph], shelf: Shelf) -> tuple[int, int]:
+        """Put both graphs where `Basis` finds them, and count their kinds of edge."""
 
+        def build(sides: slice) -> int:
+            slots, links = build_slots(graphs[sides.start])
+            shelf.put(f"slots-{sides.start}", *slots)
+            shelf.put(f"links-{sides.start}", *links)
+            if sides.start == 0:
+                shelf.put("channels", *build_channels(slots, links))
+            return int(slots.table["kind"].max(initial=0)) + 1
 
-def memory(problem: Problem, options: ConsensusOptions) -> dict[str, float]:
-    """Peak bytes, from runs on generated graphs."""
-    graphs = sorted(problem.graphs, key=lambda graph: len(graph.heads))
-    if problem.fields is not None and not len(graphs[0].heads):  # no round runs: the fields decide
-        return {"candidates": (100.0 + 12 * len(problem.fields.names)) * len(problem.fields.pairs)}
-    pair = 100 + (0 if problem.fields is None else 36 + 12 * len(problem.fields.names))
-    fixed = 200.0 * sum(problem.shape) + 80 * sum(len(graph.heads) for graph in graphs)
-    size = graphs[0].size
-    return {"candidates": fixed + pair * options.candidates * room_share(size) * size}
+        source, target = in_slices(build, 2, 1)
+        return source, target
 
 
 def _hint(prior: Floats) -> Floats:

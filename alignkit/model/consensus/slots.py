@@ -60,6 +60,19 @@ class Slots(NamedTuple):
         return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.start))
 
 
+class Links(NamedTuple):
+    """Node u's neighbours are `neighbours[start[u]:start[u + 1]]`, ascending. `scale` is D^-1/2."""
+
+    start: Ints
+    neighbours: Ints
+    scale: Floats
+
+    def matrix(self, values: Any) -> sp.csr_array:
+        """(n, n) with a value for each link. It shares `neighbours`."""
+        start = self.start.astype(np.int32)
+        return sp.csr_array((values, self.neighbours, start), (len(self.scale),) * 2)
+
+
 class Channels(NamedTuple):
     """The L ordered pairs of neighbours, along which messages pass.
 
@@ -128,10 +141,21 @@ def _grouped(graph: Graph) -> tuple[NDArray[Any], Ints]:
     return table, members
 
 
-def build_slots(graph: Graph) -> Slots:
+def _links(table: NDArray[Any], members: Ints, size: int) -> Links:
+    """A node's neighbours are the members of its slots. With one kind of edge they are in order."""
+    degrees = np.bincount(table["neighbour"], table["crowd"], size).astype(np.int64)
+    start = np.r_[0, degrees.cumsum()]
+    if table["kind"].any():
+        ends = np.ones(len(members), bool), members.copy(), start.astype(np.int32)
+        (merged := sp.csr_array(ends, (size, size))).sum_duplicates()
+        start, members = merged.indptr.astype(np.int64), merged.indices
+    return Links(start, members, (np.diff(start) + 1).astype(np.float32) ** -0.5)
+
+
+def build_slots(graph: Graph) -> tuple[Slots, Links]:
     size, (table, members) = graph.size, _grouped(graph)
-    crowd, single = table["crowd"], np.ones(len(table))
-    if len(members) > graph.adjacency.nnz:
+    links, crowd, single = _links(table, members, size), table["crowd"], np.ones(len(table))
+    if len(members) > len(links.neighbours):
         # Parallel edges are one neighbour in the count, and less than independent in the sums.
         ends = members, np.repeat(table["neighbour"], crowd)
         parallel = sp.csr_array((np.ones(len(members), np.float32), ends), (size, size))[ends]
@@ -142,8 +166,8 @@ def build_slots(graph: Graph) -> Slots:
     held = np.repeat((31 - table["level"].astype(np.int64)) << 31 | np.arange(len(table)), crowd)
     held |= members.astype(np.int64) << 36
     held.sort()
-    log_degree = np.log1p(graph.degrees)
-    return Slots(
+    log_degree = np.log1p(np.diff(links.start))
+    slots = Slots(
         start=np.searchsorted(held, np.arange(size + 1) << 36),
         held=held.astype(np.int32) & 0x7FFFFFFF,
         first=offsets(table["neighbour"], size).astype(np.int32),
@@ -152,14 +176,12 @@ def build_slots(graph: Graph) -> Slots:
         reach=reach.astype(np.float32),
         log_degree=(log_degree - log_degree.mean()).astype(np.float32),
     )
+    return slots, links
 
 
-def build_channels(graph: Graph, slots: Slots) -> Channels:
-    """The channels are the entries of the adjacency matrix, in their order."""
-    links = graph.adjacency
-    numbers = np.arange(links.nnz, dtype=np.int32)
-    numbered = sp.csr_array((numbers, links.indices, links.indptr), links.shape)
-    of_held = (
-        numbered[slots.holders, slots.table["neighbour"][slots.held]] if links.nnz else numbers
-    )
-    return Channels(links.indptr.astype(np.int64), of_held, numbered.tocsc().data)
+def build_channels(slots: Slots, links: Links) -> Channels:
+    """The channels are the links, in their order."""
+    numbers = np.arange(len(links.neighbours), dtype=np.int32)
+    numbered = links.matrix(numbers)
+    ends = slots.holders, slots.table["neighbour"][slots.held]
+    return Channels(links.start, numbered[ends] if len(numbers) else numbers, numbered.tocsc().data)

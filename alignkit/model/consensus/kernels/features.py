@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.prefetching import prefetch
-from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges
+from alignkit.model.consensus.kernels.compiling import inner, kernel
 
 ONE, HALF, ZERO = np.float32(1), np.float32(0.5), np.float32(0)
 NOTHING = (ZERO, ZERO, ZERO, ZERO)
 COUNT, DAMPED, RARE, SURE = range(4)  # the sums of `search`
 LOG_FLOOR = np.float32(0.02)
 KNEE = 20.0
+CERTAIN = 1e12  # the greatest odds
 
 #: What the features need of a node, side by side so that it takes one fetch.
 END = np.dtype(
@@ -118,14 +119,20 @@ def _features(out: Any, sources: Any, targets: Any, sums: Any, source: Ends, tar
 
 
 @kernel
-def _logits(features: Any, extras: Any, weights: Any, logits: Any, odds: Any) -> None:
+def _logits(features: Any, extras: Any, weights: Any, logits: Any) -> None:
     for row in range(len(features)):
         total = ZERO
         for column in range(WIDTH):
             total += features[row, column] * weights[column]
         for column in range(extras.shape[1]):
             total += extras[row, column] * weights[WIDTH + column]
-        logits[row], odds[row] = total, bounded_odds(np.float64(total))
+        logits[row] = total
+
+
+@kernel
+def _odds(logits: Any, odds: Any) -> None:
+    for row in range(len(logits)):
+        odds[row] = min(bounded_odds(np.float64(logits[row])), CERTAIN)
 
 
 def features(sources: Ints, targets: Ints, sums: Floats, ends: tuple[Ends, Ends]) -> Floats:
@@ -135,22 +142,24 @@ def features(sources: Ints, targets: Ints, sums: Floats, ends: tuple[Ends, Ends]
     return out
 
 
-def logits_and_odds(
+def logits_of(
     sources: Ints,
     targets: Ints,
     sums: Floats,
     extras: Floats,
     ends: tuple[Ends, Ends],
     weights: Floats,
-) -> tuple[Floats, Floats]:
-    """(P,) each. `weights` covers the WIDTH features and then the columns of `extras` (P, X)."""
-    logits, odds = np.empty(len(sources), np.float32), np.empty(len(sources))
+) -> Floats:
+    """(P,) where `weights` covers the WIDTH features and then the columns of `extras` (P, X)."""
+    logits = np.empty(len(sources), np.float32)
+    for first in range(0, len(sources), 2**12):  # a block stays in the cache
+        rows = slice(first, first + 2**12)
+        block = features(sources[rows], targets[rows], sums[rows], ends)
+        _logits(block, extras[rows], weights, logits[rows])
+    return logits
 
-    def work(low: int, high: int) -> None:
-        for first in range(low, high, 2**12):  # a block stays in the cache
-            rows = slice(first, min(first + 2**12, high))
-            block = features(sources[rows], targets[rows], sums[rows], ends)
-            _logits(block, extras[rows], weights, logits[rows], odds[rows])
 
-    over_ranges(work, len(sources), 2**14)
-    return logits, odds
+def odds_of(logits: Floats) -> Floats:
+    odds = np.empty(len(logits), np.float32)
+    _odds(logits, odds)
+    return odds

@@ -6,12 +6,10 @@ Without this, a wrong pair raises its neighbours, they vouch for it in turn, and
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.prefetching import prefetch
-from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges
-from alignkit.model.consensus.kernels.dividing import Columns, Common, over_nodes
+from alignkit.model.consensus.kernels.compiling import inner, kernel
 from alignkit.model.consensus.kernels.features import NOTHING, Ends, bounded_odds, describe, weigh
 from alignkit.model.consensus.kernels.search import (
     STEP,
@@ -30,7 +28,7 @@ LEAST_TALLY = 0.05  # a fainter meeting of two kinds of edge is not counted
 
 
 class Standing(NamedTuple):
-    """How P candidates stand after a round.
+    """How the P candidates of a range of sources stand after a round.
 
     Attributes:
         logits, claims: (P,) from the `weights` and `ends`, and after the competition.
@@ -47,27 +45,23 @@ class Standing(NamedTuple):
 
 
 class Sent(NamedTuple):
-    """New messages, and what was counted on the way.
+    """The new messages of a range of nodes, and what was counted on the way.
 
     Attributes:
-        probability: (n1, W) the probabilities of the pairs that the messages speak of, descending.
-        heard: (n1,) the sum of the beliefs that each source node is sent.
-        caused: (n2,) how much of its neighbours' probability each target node has itself caused.
-        shared: (kinds, kinds') the expected number of edges that join matched pairs on both sides.
+        partners, probability: (nodes, W) the pairs that the messages speak of, likeliest first.
+        told: (channels, W) the beliefs that go back along each channel into those nodes.
+        caused: (n2,) how much of those nodes' probability each target has itself caused, as the
+            partner of a neighbour. It is in units of 1 / UNIT, so that its sums are exact.
+        kinds, amounts: (T, 2) and (T,) the kinds of two edges that join matched pairs, and the
+            chance that they do.
     """
 
-    messages: Messages
+    partners: Ints
     probability: Floats
-    heard: Floats
-    caused: Floats
-    shared: sp.csr_array
-
-    def matched(self) -> sp.csr_array:
-        """(n1, n2) those probabilities."""
-        named = self.probability > 0
-        start = np.r_[0, named.cumsum()[named.shape[1] - 1 :: named.shape[1]]]
-        rows = self.probability[named], self.messages.partners[named], start
-        return sp.csr_array(rows, (len(self.heard), len(self.caused)))
+    told: Ints
+    caused: Ints
+    kinds: Ints
+    amounts: Floats
 
 
 class _Scratch(NamedTuple):
@@ -81,37 +75,10 @@ class _Scratch(NamedTuple):
     previous: Ints
 
 
-class _Output(NamedTuple):
-    """For a range of nodes."""
-
-    partners: Ints  # (nodes, W)
-    probability: Floats
-    told: Ints  # (channels, W) the beliefs that go back along each channel into those nodes
-    caused: Ints  # in units of 1 / UNIT, so that its sums do not depend on the parts
-    kinds: Ints  # (room, 2) with `amounts`, the entries of `Sent.shared`
-    amounts: Floats
-
-
-def send(graphs: Common[Graphs], old: Messages, standing: Standing, floor: float) -> Sent:
-    """Beliefs below `floor` are not sent. `old` are the messages that gave the candidates."""
-    source, channels, target = graphs.open()
-    partners, probability, told, causes, caused, kinds, amounts = over_nodes(
-        "Passing messages", _sent, source.size, graphs, old, standing, floor
-    )
-    beliefs, heard = np.empty_like(told), np.empty(source.size, np.float32)
-    over_ranges(lambda *nodes: _deliver(*nodes, channels, told, beliefs, heard), source.size, 2**13)
-    return Sent(
-        Messages(partners, beliefs, old.agreement),
-        probability,
-        heard,
-        np.bincount(causes, caused, target.size) / UNIT,
-        sp.csr_array((amounts, tuple(kinds.T)), old.agreement.shape),
-    )
-
-
-def _sent(
+def send(
     low: int, high: int, graphs: Graphs, old: Messages, standing: Standing, floor: float
-) -> Columns:
+) -> Sent:
+    """Beliefs below `floor` are not sent. `old` are the messages that gave the candidates."""
     source, channels, target = graphs
     width = old.partners.shape[1]
     most_channels = int(np.diff(channels.start[low : high + 1]).max())
@@ -128,7 +95,7 @@ def _sent(
     room, used = -1, 4 * (source.start[high] - source.start[low]) * (old.agreement.size > 1)
     while used > room:  # twice only where most edges are parallel
         room = used
-        out = _Output(
+        out = Sent(
             partners=np.zeros((high - low, width), np.int32),
             probability=np.zeros((high - low, width), np.float32),
             told=np.zeros((channels.start[high] - channels.start[low], width), np.uint16),
@@ -137,20 +104,28 @@ def _sent(
             amounts=np.empty(room, np.float32),
         )
         used = _send(low, high, graphs, old, standing, floor, scratch, out)
-    causes = np.flatnonzero(out.caused != 0).astype(np.int32)
-    return *out[:3], causes, out.caused[causes], out.kinds[:used].copy(), out.amounts[:used].copy()
+    return out._replace(kinds=out.kinds[:used], amounts=out.amounts[:used])
+
+
+def deliver(low: int, high: int, channels: Channels, told: Ints) -> tuple[Ints, Floats]:
+    """A range of nodes' rows of `Messages.beliefs`, and each node's sum, from all that is told."""
+    beliefs = np.empty_like(told[channels.start[low] : channels.start[high]])
+    heard = np.empty(high - low, np.float32)
+    _deliver(low, high, channels, told, beliefs, heard)
+    return beliefs, heard
 
 
 @kernel
 def _deliver(low: int, high: int, channels: Channels, told: Any, beliefs: Any, heard: Any) -> None:
+    first = channels.start[low]
     for u in range(low, high):
         total = 0
         for channel in range(channels.start[u], channels.start[u + 1]):
             prefetch(told[channels.reverse[min(channel + 32, len(told) - 1)]], 0)
             for place in range(told.shape[1]):
-                beliefs[channel, place] = told[channels.reverse[channel], place]
-                total += beliefs[channel, place]
-        heard[u] = total / WHOLE
+                beliefs[channel - first, place] = told[channels.reverse[channel], place]
+                total += beliefs[channel - first, place]
+        heard[u - low] = total / WHOLE
 
 
 @inner
@@ -175,7 +150,7 @@ def _trace(
     graphs: Graphs,
     old: Messages,
     scratch: _Scratch,
-    out: _Output,
+    out: Sent,
     used: int,
 ) -> int:
     """Find what each of a's channels added to the sums of (a, b), and tally the kinds that met."""
@@ -210,15 +185,13 @@ def _trace(
 
 
 @inner
-def _name_partners(
-    low: int, standing: Standing, floor: float, scratch: _Scratch, out: _Output
-) -> None:
+def _name_partners(standing: Standing, floor: float, scratch: _Scratch, out: Sent) -> None:
     candidates, claims = standing.candidates, standing.claims
     for node in range(len(out.partners)):
-        total, named, a = 1.0, np.int64(0), low + node
-        for row in range(candidates.start[a], candidates.start[a + 1]):
+        total, named = 1.0, np.int64(0)
+        for row in range(candidates.start[node], candidates.start[node + 1]):
             total += claims[row]
-        for row in range(candidates.start[a], candidates.start[a + 1]):
+        for row in range(candidates.start[node], candidates.start[node + 1]):
             if claims[row] >= floor * total:
                 named = _insert(scratch.rows[node], scratch.claims, named, row, claims[row])
         for place in range(named):
@@ -235,13 +208,13 @@ def _send(
     standing: Standing,
     floor: float,
     scratch: _Scratch,
-    out: _Output,
+    out: Sent,
 ) -> np.int64:
     """Return the number of tallies. Those past the room in `out` are not written."""
     channels, candidates, weights = graphs.channels, standing.candidates, standing.weights
     ours, theirs, target = standing.source_ends, standing.target_ends, graphs.target
     used, width, last = np.int64(0), len(scratch.claims), high - low - 1
-    _name_partners(low, standing, floor, scratch, out)
+    _name_partners(standing, floor, scratch, out)
     for a in range(low, high):
         node, rest, named = a - low, 1.0, 0
         prefetch(target.start, out.partners[min(node + 6, last), 0])
@@ -250,7 +223,7 @@ def _send(
         soon = out.partners[min(node + 2, last), 0]
         for t in target.held[target.start[soon] : target.start[soon + 1]][:16]:
             prefetch(target.table, t)
-        for row in range(candidates.start[a], candidates.start[a + 1]):
+        for row in range(candidates.start[node], candidates.start[node + 1]):
             rest += standing.claims[row]
         while named < width and scratch.rows[node, named] >= 0:
             named += 1
@@ -267,7 +240,7 @@ def _send(
             total = max(rest, 1.0)
             for place in range(named):
                 row, lost = scratch.rows[node, place], scratch.received[channel * width + place]
-                claim, b = standing.claims[row], candidates.targets[row]
+                claim, b = np.float64(standing.claims[row]), candidates.targets[row]
                 if lost[0] > 0 and not standing.settled[row]:
                     part = lost[0], lost[1], lost[2], lost[3]
                     features = describe(candidates.sums[row], part, ours[a], theirs[b])

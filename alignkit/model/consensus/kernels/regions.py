@@ -15,7 +15,8 @@ import numpy as np
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.prefetching import prefetch
-from alignkit.model.consensus.kernels.compiling import inner, kernel, over_ranges
+from alignkit.model.consensus.kernels.compiling import inner, kernel
+from alignkit.model.consensus.slots import Links
 
 WIDTH = 64
 AHEAD = 16  # how many edges early a neighbour is asked for
@@ -23,14 +24,6 @@ BYTE = np.float32(127)
 UNIT = 2 * BYTE  # the length of a sketch. Hardly any entry of a random unit vector is above a half
 ROUNDING = np.float32(500)  # 100 times the squared error of a vector that is rounded to integers
 TINY = np.float32(1e-20)
-
-
-class Links(NamedTuple):
-    """Node u's neighbours are `neighbours[start[u]:start[u + 1]]`, ascending. `scale` is D^-1/2."""
-
-    start: Ints
-    neighbours: Ints
-    scale: Floats
 
 
 class Carried(NamedTuple):
@@ -51,13 +44,11 @@ def near(low: int, high: int, links: Links, carried: Carried) -> tuple[Ints, Flo
     return out
 
 
-def far(
-    low: int, high: int, links: Links, carried: Carried, nearby: Ints, worth: Floats
-) -> tuple[Ints]:
+def far(low: int, high: int, links: Links, carried: Carried, nearby: Ints, worth: Floats) -> Ints:
     """The sketches of a range of nodes, from all the rows of `near`."""
     out = np.empty((high - low, WIDTH), np.int8)
     _far(low, links, carried, nearby, worth, np.empty(WIDTH, np.float32), out)
-    return (out,)
+    return out
 
 
 def as_sketches(units: Floats) -> Ints:
@@ -68,23 +59,32 @@ def as_sketches(units: Floats) -> Ints:
 def cosines(left: Ints, sources: Ints, right: Ints, targets: Ints) -> Floats:
     """(P,) for P pairs of sketches."""
     out = np.empty(len(sources), np.float32)
-
-    def work(low: int, high: int) -> None:
-        _cosines(left, sources[low:high], right, targets[low:high], out[low:high])
-
-    over_ranges(work, len(out), 2**15)
+    _cosines(left, sources, right, targets, out)
     return out
 
 
 def shared_neighbours(links: Links, nodes: Ints, others: Ints) -> Ints:
     """(P, 2) for P pairs in one graph: the neighbours in common, and 1 if an edge joins them."""
     out = np.empty((len(nodes), 2), np.int32)
-
-    def work(low: int, high: int) -> None:
-        _shared_neighbours(links, nodes[low:high], others[low:high], out[low:high])
-
-    over_ranges(work, len(out), 2**13)
+    _shared_neighbours(links, nodes, others, out)
     return out
+
+
+def neighbour_sums(low: int, high: int, links: Links, values: Floats) -> Floats:
+    """For a range of nodes, the sum of the `values` (n,) of each one's neighbours."""
+    out = np.empty(high - low, np.float32)
+    _neighbour_sums(low, links, values.astype(np.float32, copy=False), out)
+    return out
+
+
+@kernel
+def _neighbour_sums(low: int, links: Links, values: Any, out: Any) -> None:
+    for row in range(len(out)):
+        total = 0.0
+        for edge in range(links.start[low + row], links.start[low + row + 1]):
+            prefetch(values, links.neighbours[min(edge + 4 * AHEAD, len(links.neighbours) - 1)])
+            total += values[links.neighbours[edge]]
+        out[row] = total
 
 
 @inner

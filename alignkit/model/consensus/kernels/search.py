@@ -16,7 +16,6 @@ import numpy as np
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.compute.prefetching import prefetch
 from alignkit.model.consensus.kernels.compiling import inner, kernel
-from alignkit.model.consensus.kernels.dividing import Columns, Common, over_nodes
 from alignkit.model.consensus.slots import Channels, Slots
 
 SUMS = 4
@@ -74,9 +73,9 @@ class Request(NamedTuple):
 
 
 class _Output(NamedTuple):
-    """For a range of sources. `proposed` counts from each source's first row."""
+    """As in `Candidates`."""
 
-    counts: Ints
+    start: Ints
     proposed: Ints
     targets: Ints
     sums: Floats
@@ -84,13 +83,13 @@ class _Output(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """P pairs, sorted by source.
+    """The P pairs of a range of sources, sorted by source.
 
     Attributes:
-        start: source u's are rows `start[u]` to `start[u + 1]`.
+        start: those of the range's i-th source are rows `start[i]` to `start[i + 1]`.
         sums: (P, 4).
         found: (P,) whether the search arrived at the pair by itself.
-        proposed: (Q,) the row of each proposal.
+        proposed: the row of each of the range's proposals.
     """
 
     start: Ints
@@ -115,23 +114,13 @@ class _Scratch(NamedTuple):
     histogram: Ints
 
 
-def search(graphs: Common[Graphs], messages: Messages, request: Request) -> Candidates:
-    size = len(request.sure)
-    counts, proposed, targets, sums, found = over_nodes(
-        "Searching for candidates", _searched, size, graphs, messages, request
-    )
-    sources = np.repeat(np.arange(size, dtype=np.int32), counts)
-    start = np.r_[0, np.cumsum(counts, dtype=np.int64)]
-    proposed = proposed + np.repeat(start[:-1], np.diff(request.proposals.start))
-    return Candidates(start, sources, targets, sums, found, proposed)
-
-
-def _searched(low: int, high: int, graphs: Graphs, messages: Messages, request: Request) -> Columns:
+def search(low: int, high: int, graphs: Graphs, messages: Messages, request: Request) -> Candidates:
+    """What it finds for a source does not depend on the range that the source is in."""
     target, count = graphs.target, request.wanted
     proposals = request.proposals.start[high] - request.proposals.start[low]
     room = np.where(request.sure[low:high] < 0, count, request.few).sum() + proposals
     out = _Output(
-        counts=np.empty(high - low, np.int32),
+        start=np.zeros(high - low + 1, np.int64),
         proposed=np.empty(proposals, np.int32),
         targets=np.empty(room, np.int32),
         sums=np.empty((room, SUMS), np.float32),
@@ -152,7 +141,9 @@ def _searched(low: int, high: int, graphs: Graphs, messages: Messages, request: 
         histogram=np.empty(GRADES, np.int32),
     )
     used = _search(low, high, graphs, messages, request, scratch, out)
-    return out.counts, out.proposed, out.targets[:used], out.sums[:used], out.found[:used]
+    sources = np.repeat(np.arange(low, high, dtype=np.int32), np.diff(out.start))
+    columns = out.targets[:used], out.sums[:used], out.found[:used]
+    return Candidates(out.start, sources, *columns, out.proposed)
 
 
 @inner
@@ -304,7 +295,7 @@ def _search(
 ) -> np.int64:
     source, target = graphs.source, graphs.target
     proposals, sure, budget = request.proposals, request.sure, request.budget
-    counts, proposed, targets, sums, found = out
+    start, proposed, targets, sums, found = out
     row = np.int64(0)
     for u in range(low, high):
         slots = _collect_slots(u, graphs, messages, scratch)
@@ -345,8 +336,8 @@ def _search(
                 place, targets[row] = row, v
                 _complete(sums, row, v, target, limit, scratch)
                 row += 1
-            proposed[proposal - proposals.start[low]] = place - first
-        counts[u - low] = row - first
+            proposed[proposal - proposals.start[low]] = place
+        start[u - low + 1] = row
 
         for t in scratch.slots[:slots]:
             for column in range(SUMS):
