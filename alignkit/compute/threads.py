@@ -24,9 +24,16 @@ def standing_in_for(processes: int) -> Iterator[None]:
         _processes.reset(token)
 
 
+@contextmanager
+def alone() -> Iterator[None]:
+    """Within the block, this thread starts no others, since the other cores have their own work."""
+    with standing_in_for(0):
+        yield
+
+
 def workers() -> int:
     """The cores that this process may use, or fewer if OMP_NUM_THREADS says so."""
-    cores = int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    cores = int(config.NUMBA_NUM_THREADS) if _processes.get() else 1  # type: ignore[attr-defined]
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores, int(asked) * _processes.get())) if asked.isdigit() else cores
 

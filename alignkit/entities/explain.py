@@ -84,10 +84,9 @@ def _evidence(merge: Result, pair: Ints) -> Explanation:
     records = []
     for side, node in ("source", one), ("target", other):
         at = collection.owner[node]
-        name, values = (
-            collection.names[at],
-            graphs[at].values.filter(node=node - collection.starts[at]),
-        )
+        name, own = collection.names[at], node - collection.starts[at]
+        graph = graphs[at].with_values_of(np.arange(graphs[at].size) == own)
+        values = graph.values.filter(node=own)
         fields = {
             key: f["name"] for f in merge.info["schema"] for key in f["columns"].get(name, [])
         }

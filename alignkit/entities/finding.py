@@ -20,7 +20,8 @@ from alignkit.entities.pairwise import has_fields, read_links
 from alignkit.entities.previous import PreviousMerge
 from alignkit.fields.agglomeration import Barriers, components
 from alignkit.fields.fit import BASE_RATE, CONFLICTS, LEARNT, LOOK_ALIKES
-from alignkit.fields.grouping import Grouping, Known
+from alignkit.fields.grouping import Grouping
+from alignkit.fields.known import Known
 from alignkit.fields.large.sifted import by_keys_first, surveyed
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.rules import Rules, check_compared

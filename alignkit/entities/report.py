@@ -6,12 +6,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
-import polars as pl
 import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import among, first_rows, grouped, rows_of
-from alignkit.entities.review import questions
+from alignkit.entities.review import chosen_links
 from alignkit.fields.agglomeration import components
 from alignkit.model.matching import Contributions
 from alignkit.results.folder import pair_folder
@@ -117,8 +116,6 @@ def _pair_runs(merge: Result) -> dict[tuple[int, int], Path]:
 def _subject(merge: Result) -> Subject:
     collection, known, entity = merge.collection, merge.known, merge.entity
     names, graphs = collection.names, list(collection.graphs.values())
-    asked = questions(merge, QUESTIONS).select("source", "target")
-    asked = asked.select(pl.all().replace_strict(collection.ids, np.arange(collection.size)))
     seeds, rules = known["seeds"], rules_of(merge, graphs)
     # The fields that tell most come first: those that several graphs have, and the individual.
     schema = sorted(
@@ -144,7 +141,7 @@ def _subject(merge: Result) -> Subject:
         ],
         entity=entity,
         lists={
-            "questions": np.sort(asked.to_numpy().astype(np.int64), axis=1),
+            "questions": np.sort(chosen_links(merge, QUESTIONS)[0].astype(np.int64), axis=1),
             "rejected": seeds[entity[seeds[:, 0]] != entity[seeds[:, 1]]],
         },
         wanted=[nodes[:, None] for nodes in ranked],

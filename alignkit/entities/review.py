@@ -6,6 +6,7 @@ merge has a model of its own, an answer also teaches that, and questions are cho
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,11 @@ from alignkit.entities.entity_files import located
 from alignkit.fields.agglomeration import Barriers, history
 from alignkit.fields.competition import is_best
 from alignkit.fields.teaching import Decisions
+from alignkit.results.links import Links
 from alignkit.results.merged.collection import Collection
 from alignkit.results.result import Result
 from alignkit.review.audit import Claims
+from alignkit.review.questions import MOST_SOURCES
 from alignkit.review.records import neighbour_names, values_of, with_fields
 from alignkit.review.sheet import save_sheet
 from alignkit.review.telling import compared, reason, telling
@@ -44,7 +47,15 @@ def claims_of_merge(merge: Result) -> Claims:
 
 
 def questions(merge: Result, budget: int) -> pl.DataFrame:
-    links, clusters = merge.links, merge.clusters
+    pairs, chance, reasons = chosen_links(merge, budget)
+    return _describe(merge, pairs, chance).with_columns(
+        asked_as=pl.Series(reasons, dtype=pl.String)
+    )
+
+
+def chosen_links(merge: Result, budget: int) -> tuple[Ints, Floats, list[str]]:
+    """(Q, 2) the pairs to ask about, (Q,) their chances of a yes, and why each is asked."""
+    links, clusters = _sampled(merge), merge.clusters
     pairs, ends = links.pairs, clusters[links.pairs]
     joined = ends[:, 0] == ends[:, 1]
     nodes, linked, affinity = affinities(links, clusters)
@@ -55,12 +66,12 @@ def questions(merge: Result, budget: int) -> pl.DataFrame:
     chance = np.where(joined, merge.confidence[pairs].min(1), np.minimum(*both))
     sizes = np.bincount(clusters)[ends]
     is_open = ~among(pairs, np.r_[merge.known["trusted"], merge.known["forbidden"]])
-    is_open &= ~_contradicts_known(merge)
+    is_open &= ~_contradicts_known(merge, pairs)
     worth = is_open * chance * (1 - chance) * np.where(joined, sizes[:, 0] - 1, sizes.prod(1))
     ranked = np.lexsort((-links.probability, -worth))[: POOL * budget]
     chosen: dict[int, str] = {}
     asked: set[int] = set()
-    for row in _telling(merge, is_open, budget):
+    for row in _telling(merge, pairs, is_open, budget):
         if len(chosen) == budget:
             break
         chosen[row] = reason(chance[row])
@@ -70,18 +81,25 @@ def questions(merge: Result, budget: int) -> pl.DataFrame:
             chosen[row] = "doubtful"
             asked.update(ends[row].tolist())
     rows = np.fromiter(chosen, np.int64)
-    reasons = pl.Series(list(chosen.values()), dtype=pl.String)
-    return _describe(merge, pairs[rows], chance[rows]).with_columns(asked_as=reasons)
+    return pairs[rows], chance[rows], list(chosen.values())
 
 
-def _telling(merge: Result, is_open: Mask, budget: int) -> Iterator[int]:
+def _sampled(merge: Result) -> Links:
+    """Of large tables, the links between random entities, which teach as much as all."""
+    links, clusters = merge.links, merge.clusters
+    if merge.model is None or len(clusters) <= MOST_SOURCES:
+        return links
+    drawn = np.random.default_rng(0).random(clusters.max() + 1) < MOST_SOURCES / len(clusters)
+    rows = drawn[np.minimum(*clusters[links.pairs].T)]
+    return replace(links, pairs=links.pairs[rows], probability=links.probability[rows])
+
+
+def _telling(merge: Result, pairs: Ints, is_open: Mask, budget: int) -> Iterator[int]:
     """Rows of the links by what they teach, if the merge was one problem."""
     shares = merge.contributions
     if shares is not None and (columns := compared(shares.features, merge.model)):
-        values = shares.at(merge.links.pairs)
-        decisions, links = joins(
-            merge.clusters, merge.links.pairs, values.sum(1), values[:, columns], is_open
-        )
+        values = shares.at(pairs)
+        decisions, links = joins(merge.clusters, pairs, values.sum(1), values[:, columns], is_open)
         yield from (int(links[row]) for row in telling(decisions, budget))
 
 
@@ -139,17 +157,15 @@ def _values(collection: Collection, pairs: Ints) -> pl.DataFrame:
     return pl.concat(tables)
 
 
-def _contradicts_known(merge: Result) -> Mask:
+def _contradicts_known(merge: Result, pairs: Ints) -> Mask:
     """(L,) the links to which a yes would be refused."""
     owner, size, trusted = merge.collection.owner, merge.collection.size, merge.known["trusted"]
     single = np.array([not graph["duplicates"] for graph in merge.info["graphs"]])
     held = np.zeros((size, len(single)), bool)
     held[np.arange(size), owner] = True
     held[trusted, owner[trusted[:, ::-1]]] = True
-    one, other = merge.links.pairs.T
+    one, other = pairs.T
     first = np.arange(size)  # of each trusted entity, all of whose pairs are listed
     np.minimum.at(first, trusted.max(1), trusted.min(1))
-    groups, apart = (
-        np.sort(first[p], axis=1) for p in (merge.links.pairs, merge.known["forbidden"])
-    )
+    groups, apart = (np.sort(first[p], axis=1) for p in (pairs, merge.known["forbidden"]))
     return (held[one] & held[other] & single).any(1) | among(groups, apart)

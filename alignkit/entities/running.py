@@ -82,7 +82,7 @@ def _described(
     given = {role: inputs.listed[role] for role in ("seeds", "trusted")}
     seeds = seed_verdicts(collection, entity, **given)
     tables = {"answers": answer_sheet(collection, known)} if len(known.answered) else {}
-    shared = np.bincount(entity)[entity] > 1
+    shared = (sizes := np.bincount(entity))[entity] > 1
     judged = confidence[shared & (confidence < 1)]
     verdicts = seeds["verdict"]
     info: dict[str, Any] = {
@@ -90,8 +90,8 @@ def _described(
         "kind": "merge",
         "summary": {
             "nodes": collection.size,
-            "entities": len(np.unique(entity)),
-            "shared_entities": len(np.unique(entity[shared])),
+            "entities": int(np.count_nonzero(sizes)),
+            "shared_entities": int((sizes > 1).sum()),
             "memberships": int(shared.sum()),
             "estimated_precision": float(judged.mean()) if len(judged) else None,
         }
@@ -127,6 +127,7 @@ def _described(
         info=info,
         collection=collection,
         entities=collection.members(entity, confidence),
+        _by_node=(entity, confidence),
         seeds=seeds,
         changes=previous and previous.changes(entity, confidence, known),
         links=found.links,

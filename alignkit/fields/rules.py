@@ -60,12 +60,17 @@ class Rules:
     def of(cls, schema: list[Attribute], graphs: list[Graph], options: FieldOptions) -> "Rules":
         """Over the nodes of a finished result's graphs, by its stored `schema`."""
         starts = np.cumsum([0, *(graph.size for graph in graphs)]).tolist()
-        columns, values = [Columns(graph, options) for graph in graphs], {}
-        for one in ruled(schema, options):
-            table = pl.concat(
-                one.values(own, at).with_columns(pl.col("node") + starts[at])
-                for at, own in enumerate(columns)
-            )
+        wanted, values = ruled(schema, options), {}
+        tables: list[list[pl.DataFrame]] = [[] for _ in wanted]
+        for at, (graph, first) in enumerate(zip(graphs, starts, strict=False)):
+            for part in graph.parts() if graph.on_disk else [graph]:
+                columns = Columns(part, options)
+                for one, own in zip(wanted, tables, strict=True):
+                    if one.is_label and len(keys := one.columns[at]) == 1:
+                        columns.tables.setdefault(keys[0], columns.labels)  # or a synonym names it
+                    own.append(one.values(columns, at).with_columns(pl.col("node") + first))
+                first += part.size
+        for one, table in zip(wanted, map(pl.concat, tables), strict=True):
             values[one.name] = rule_values(Field("", one.kind, (starts[-1],) * 2, table, table))
         return cls(schema, values, options)
 

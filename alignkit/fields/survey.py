@@ -1,27 +1,26 @@
-"""The nodes of several graphs as one list: their schema, comparisons and candidate pairs."""
+"""The schema, comparisons and candidate pairs of the nodes of several graphs."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
+from alignkit.core.mapped import Arrays
 from alignkit.core.pairs import distinct
-from alignkit.fields import derived
+from alignkit.fields import derived, further
 from alignkit.fields.anchors import of_each_table
-from alignkit.fields.columns import MOST_RELATIONS, SERIAL, Columns, neighbour_names, short
+from alignkit.fields.columns import SERIAL, Columns, short
 from alignkit.fields.comparisons import Comparison, compare, similarities
 from alignkit.fields.competition import is_best
 from alignkit.fields.constants import KNOTS
-from alignkit.fields.contract import VALUES, Comparator, Field
-from alignkit.fields.correspondence import correspond
-from alignkit.fields.indexes.pairwise import spread
-from alignkit.fields.kinds import kind_of
+from alignkit.fields.contract import Comparator, Field
+from alignkit.fields.node_list import NodeList, row_hashes
 from alignkit.fields.options import FieldOptions
+from alignkit.fields.register import values_of
 from alignkit.fields.rules import Rules, rule_values, ruled
 from alignkit.fields.schema import SHARED, find_schema
 from alignkit.fields.stored import StoredModel
@@ -29,10 +28,9 @@ from alignkit.fields.types import described, is_type
 from alignkit.fields.weights import rarities
 from alignkit.search import Similarity, SparseScores
 
+T = TypeVar("T")
 LARGE = 100_000  # nodes in each of two graphs, beyond which fewer candidates are sought
 CANDIDATES, FEW_CANDIDATES = 9, 4  # for a node, from one comparison
-WITH_CODES = 0.2  # the share of names with a code, such as a model number, that makes them a field
-SMALL_BLOCK = 30  # nodes that a rule leaves together, and that need no search
 
 
 class Sample(NamedTuple):
@@ -50,34 +48,33 @@ class Sample(NamedTuple):
     pairs: Ints
 
 
-class Survey:
-    """Nodes are numbered through the graphs, N in all. A pair has its lower number first.
+class Trial(NamedTuple, Generic[T]):
+    """A `fit` to a sample, with its `pairs` (P, 2), their `scores` and chances of being `right`."""
 
-    Args:
-        repeats: for each graph, whether it may hold duplicates.
+    fit: T
+    pairs: Ints
+    scores: Floats
+    right: Floats
+
+
+class Survey(NodeList):
+    """Args:
         known: (K, 2) pairs that the user gave, which show what columns correspond.
         outside: further similarities over the N nodes, by name.
         neighbours: whether the names of a node's neighbours are a field. It takes two graphs.
         stored: an earlier model, whose schema and comparators' states are then kept.
-        asking: (N,) the nodes that need candidates, if not all do.
         apart: (F, 2) pairs that the user forbids, and that are so no copies of each other.
 
     Attributes:
-        owner: (N,) each node's graph.
-        population: as in `Sample`.
         fields: the values of each attribute of the `schema`.
         compared: the fields of text behind the comparisons, with those that no column holds.
         candidates: (P, 2) the distinct pairs that the comparisons proposed and the rules allow.
-        searching: for each graph, whether its nodes looked for candidates.
-        distinct: (N,) the first node with the same values, in a graph that may hold duplicates.
-            Only such first nodes are candidates.
         anchors: (A, 2) the likeliest pairs before any fitting.
         unscored: (N, RIVALS) the estimated scores of rivals that were not compared, if any.
     """
 
-    population: list[int]
-    starts: Ints
-    searching: Mask
+    rarity: Floats | None = None
+    unscored: Floats | None = None
 
     def __init__(
         self,
@@ -93,7 +90,8 @@ class Survey:
         apart: Ints | None = None,
         sample: Sample | None = None,
     ) -> None:
-        self._number(graphs, repeats, comparators, asking)
+        super().__init__(graphs, repeats, asking)
+        self.comparators = comparators
         self.columns = [
             Columns(graph, options, repeats[at], sample.left_out[at] if sample else None)
             for at, graph in enumerate(graphs)
@@ -106,11 +104,12 @@ class Survey:
             self.searching[sizes.argmax()] = False
         if sample:
             self.population, self.searching = sample.population, sample.searching
-        self.distinct = self._first_copies(known, apart, asking)
+        self.distinct = self.first_copies(self._row_hashes, known, apart, asking)
         self.compared: list[Field] = []
         self._states = stored.states if stored else None
 
-        whole = self._vectors() + self._records()
+        whole = self._compare(further.vectors(self, self.columns))
+        whole += self._compare(further.records(self, self.columns))
         whole += [Comparison(n, n, one, True, _about(n), {}) for n, one in outside.items()]
         found = [self.search(one, self.count) for one in whole if one.proposes]
         likely = of_each_table(graphs, found, known, _anchors(found, known))
@@ -126,52 +125,39 @@ class Survey:
             tables = (one.values(columns, at) for at, columns in enumerate(self.columns))
             self.fields.append(self.field(one.name, one.kind, tables, one.is_label))
             keys = {"source": one.columns[0], "target": one.columns[-1]}
-            own += self._compare(self.fields[-1], keys | {"role": one.role})
+            own += self._compare(self.fields[-1:], keys | {"role": one.role})
         named = [one.name for one in ruled(self.schema, options)]
         values = {one.name: rule_values(one) for one in self.fields if one.name in named}
         self.rules = Rules(self.schema, values, options)
         if self.rules.parting:
             found = [self.search(one, self.count) for one in whole if one.proposes]
-        own += self._codes()
+        own += self._compare(further.codes(self, self.fields, stored is not None))
 
         def search(comparisons: list[Comparison]) -> None:
             """Whole records find what most single fields would, but not names or odd codes."""
             for one in comparisons:
                 names = one.description["kind"] == "name" and one.description["role"] != SHARED
-                further = small and one.description["kind"] in ("code", "set")
-                if one.proposes and (names or further or not found):
+                coded = small and one.description["kind"] in ("code", "set")
+                if one.proposes and (names or coded or not found):
                     found.append(
                         self.search(one, self.count if names or not found else FEW_CANDIDATES)
                     )
 
         search(own)
-        search(lent := self._lent())
+        lending = further.lent(self, self.columns, self.schema)
+        lent = [c for one in lending for c in compare(one, comparators, _NO_COLUMNS, self._states)]
+        search(lent)
         own += lent
         self.anchors = _anchors(found, known)
         if neighbours:
-            search(near := self._of_neighbours())
+            around = further.of_neighbours(self, self.columns, self.schema, self.anchors)
+            search(near := [c for one in around for c in compare(one, comparators, _NO_COLUMNS)])
             whole += near
         self.comparisons = own + whole
         self.searches = [one for one in whole + own if one.proposes][:1] or self.comparisons
         found = found or [self.search(one, self.count) for one in self.comparisons]
         given = sample.pairs if sample else known[:0]
         self.candidates = self.allowed_of(np.concatenate([given, *map(_ends, found)]))
-
-    def _number(
-        self,
-        graphs: list[Graph],
-        repeats: list[bool],
-        comparators: dict[str, Comparator],
-        asking: Mask | None,
-    ) -> None:
-        self.graphs, self.repeats, self.comparators = graphs, np.array(repeats), comparators
-        self.population = [graph.size for graph in graphs]
-        self.starts = np.cumsum([0, *self.population])
-        self.owner = np.repeat(np.arange(len(graphs), dtype=np.int16), self.population)
-        self.asking = np.ones(len(self.owner), bool) if asking is None else asking
-        self.searching, self.rules = np.ones(len(graphs), bool), Rules([], {}, FieldOptions())
-        self.rarity: Floats | None = None
-        self.unscored: Floats | None = None
 
     def similarities(self, ours: Ints, theirs: Ints) -> Floats:
         """(P, F) in [0, 1], with NaN where a value is missing."""
@@ -183,50 +169,31 @@ class Survey:
             return self.rarity
         return rarities(self.comparisons, np.ones(len(self.owner)) if counts is None else counts)
 
-    def field(
-        self, name: str, kind: str, tables: Iterable[pl.DataFrame], is_label: bool = False
-    ) -> Field:
-        """From a table for each graph."""
-        moved = (
-            t.with_columns(pl.col("node") + int(at))
-            for t, at in zip(tables, self.starts, strict=False)
-        )
-        table = pl.concat(moved)
-        return Field(name, kind, (len(self.owner),) * 2, table, table, is_label, graphs=self.owner)
+    def tried_on_sample(
+        self, trial: Callable[["Survey", Callable[[Ints], Ints]], Trial[T]]
+    ) -> T | None:
+        """The fit that `trial` makes, if the candidates are yet to be chosen by one.
 
-    def search(self, one: Comparison, count: int, among: Mask | None = None) -> SparseScores:
-        """The best `count` nodes that each node may match. Both may be limited to `among`."""
-        size = len(self.owner)
-        found: list[Ints] = [np.empty((0, 2), np.int64)]
-        values = [np.empty(0, np.float32)]
-        among = self.distinct == np.arange(size) if among is None else among
-        for ours, theirs in self.rules.blocks(size) if self.asking.any() else ():
-            ours, theirs = ours[(among & self.asking)[ours]], theirs[among[theirs]]
-            if len(theirs) <= SMALL_BLOCK and self.rules.parting:
-                _, row, column = spread(np.full(len(ours), len(theirs)))
-                found.append(np.c_[ours[row], theirs[column]])
-                continue
-            for sources, targets in self._turns(
-                *(np.bincount(n, minlength=size) > 0 for n in (ours, theirs))
-            ):
-                best = one.similarity.top(count + int((sources & targets).any()), sources, targets)
-                found.append(np.c_[best.sources, best.targets])
-                values.append(best.values)
-        pairs, scores = np.concatenate(found), np.concatenate(values)
-        if self.rules.parting:
-            pairs = distinct(pairs)
-            scores = one.similarity.at(*pairs.T)
-        listed = SparseScores((size, size), pairs[:, 0], pairs[:, 1], scores)
-        return listed.select(self.allows(*pairs.T) & np.isfinite(scores))
+        It is handed the survey of a sample, and what gives nodes their numbers there, or -1.
+        """
+        return None
 
-    def allows(self, ours: Ints, theirs: Ints) -> Mask:
-        apart = self.owner[ours] != self.owner[theirs]
-        return (apart | self.repeats[self.owner[ours]] & (ours != theirs)) & self.rules.allow(
-            ours, theirs
-        )
+    def values_from(
+        self, first: int, askers: int
+    ) -> Iterator[tuple[Field, list[str], int, Arrays]]:
+        """Each field, its keys, how many of the first `askers` nodes fill it, and `values_of`."""
+        for field in dict.fromkeys([*self.fields, *self.compared]):
+            keys, nodes = field.target["key"].unique().sort().to_list(), field.target["node"]
+            yield (
+                field,
+                keys,
+                nodes.filter(nodes < askers).n_unique(),
+                values_of(field, first, keys),
+            )
 
-    def allowed_of(self, pairs: Ints) -> Ints:
-        return distinct(np.sort(pairs[self.allows(*pairs.T)], axis=1))
+    def index_from(self, first: int) -> Arrays:
+        """The index of blocking keys, if it has such, from the start of a graph on."""
+        return {}
 
     @cached_property
     def labels(self) -> list[pl.DataFrame]:
@@ -297,110 +264,17 @@ class Survey:
         serial = [name for name, why in self.left_out.items() if why == SERIAL]
         return [f"The field {name!r} was not compared: {SERIAL}." for name in serial]
 
-    def _compare(self, field: Field, about: dict[str, Any] | None = None) -> list[Comparison]:
-        found = compare(field, self.comparators, about or _NO_COLUMNS, self._states)
-        if found and field.vectors is None:
-            self.compared.append(field)
+    def _compare(
+        self, fields: Iterable[Field], about: dict[str, Any] | None = None
+    ) -> list[Comparison]:
+        found = []
+        for field in fields:
+            found += (own := compare(field, self.comparators, about or _NO_COLUMNS, self._states))
+            self.compared += [field] * bool(own and field.vectors is None)
         return found
 
     def _row_hashes(self, at: int) -> Ints:
         return row_hashes(derived.whole_records(self.columns[at]), self.graphs[at].size)
-
-    def _first_copies(self, known: Ints, apart: Ints | None, asking: Mask | None) -> Ints:
-        first, known = np.arange(len(self.owner)), known if apart is None else np.r_[known, apart]
-        for at in np.flatnonzero(self.repeats & (asking is None)).tolist():
-            hashes = self._row_hashes(at)
-            hashes[known[self.owner[known] == at] - self.starts[at]] = 0
-            _, rows_first, copy = np.unique(hashes, return_index=True, return_inverse=True)
-            own = first[self.starts[at] : self.starts[at + 1]]
-            own[hashes > 0] = (self.starts[at] + rows_first[copy])[hashes > 0]
-        return first
-
-    def _turns(self, sources: Mask, targets: Mask) -> Iterable[tuple[Mask, Mask]]:
-        """The graphs with duplicates search together, and each other graph outside itself."""
-        turns = [(sources & self.repeats[self.owner], targets)]
-        for graph in np.flatnonzero(~self.repeats & self.searching):
-            turns.append((sources & (self.owner == graph), targets & (self.owner != graph)))
-        return [turn for turn in turns if turn[0].any() and turn[1].any()]
-
-    def _vectors(self) -> list[Comparison]:
-        vectors = derived.shared_features(self.graphs)
-        if not vectors or (
-            self.graphs[0].feature_names and vectors[0].shape[1] <= derived.MOST_NUMBERS
-        ):
-            return []
-        for graph, columns in zip(self.graphs, self.columns, strict=True):
-            columns.tables = {
-                k: t for k, t in columns.tables.items() if k not in graph.feature_names
-            }
-        field = self.field(derived.FEATURES, "vector", [VALUES.to_frame()])
-        both = (np.concatenate(vectors),) * 2
-        return self._compare(replace(field, vectors=both))
-
-    def _records(self) -> list[Comparison]:
-        tables = [columns.tables for columns in self.columns]
-        labelled = all(columns.label for columns in self.columns)
-        if max(map(len, tables)) < 2 and (
-            labelled or len({key for own in tables for key in own}) < 2
-        ):
-            return []
-        field = self.field(derived.WHOLE_RECORD, "record", map(derived.whole_records, self.columns))
-        return self._compare(field)
-
-    def _codes(self) -> list[Comparison]:
-        labels = [field for field in self.fields if field.is_label]
-        if not labels:
-            return []
-        inside = derived.codes_inside(labels[0].target)
-        named, coded = (
-            np.bincount(self.owner[table["node"].unique().to_numpy()], minlength=len(self.graphs))
-            for table in (labels[0].target, inside)
-        )
-        if (coded < WITH_CODES * named).any() and self._states is None:
-            return []
-        table = derived.codes_of(self.fields)
-        # A word that many nodes have, such as 1080p, identifies nothing.
-        table = table.filter(pl.len().over("text") <= 3 * max(len(self.graphs), 2))
-        field = self.field(derived.CODES_INSIDE, "code", [table])
-        return self._compare(field)
-
-    def _lent(self) -> list[Comparison]:
-        """The identifiers of the rows that belong to a node, where all graphs have some."""
-        found = []
-        for one in self.schema if all(graph.relations for graph in self.graphs) else ():
-            if one.kind == "code" and one.role != SHARED:
-                tables = [
-                    derived.lent(graph, one.values(columns, at))
-                    for at, (graph, columns) in enumerate(
-                        zip(self.graphs, self.columns, strict=True)
-                    )
-                ]
-                if all(table.height for table in tables):
-                    field = self.field(f"{one.name}{derived.LENT}", "code", tables)
-                    found += compare(field, self.comparators, _NO_COLUMNS, self._states)
-        return found
-
-    def _of_neighbours(self) -> list[Comparison]:
-        by_relation = all(0 < len(graph.relations) <= MOST_RELATIONS for graph in self.graphs)
-        sides = []
-        for at, (graph, columns) in enumerate(zip(self.graphs, self.columns, strict=True)):
-            named = [one.values(columns, at) for one in self.schema if one.is_label]
-            table = neighbour_names(graph, named[0] if named else VALUES.to_frame(), by_relation)
-            sides.append(
-                {key: rows for (key,), rows in table.partition_by("key", as_dict=True).items()}
-            )
-        found = []
-        for one in correspond(sides, self.anchors - self.starts[:2], []):
-            tables = [
-                pl.concat(side[key] for key in keys).sort("node", maintain_order=True)
-                for side, keys in zip(sides, one.keys, strict=True)
-            ]
-            tables[0] = tables[0].with_columns(pl.col("text").replace(one.recoding))
-            title = " / ".join(dict.fromkeys(one.keys[0] + one.keys[1]))
-            kind = "category" if kind_of(title, tables) == "category" else "set"
-            name = f"{title} (names)" if by_relation else f"names of {title}"
-            found += compare(self.field(name, kind, tables), self.comparators, _NO_COLUMNS)
-        return found
 
 
 class Fitted(dict[str, Any]):
@@ -410,13 +284,6 @@ class Fitted(dict[str, Any]):
 
 
 _NO_COLUMNS = {"source": [], "target": [], "role": SHARED}
-
-
-def row_hashes(cells: pl.DataFrame, size: int) -> Ints:
-    """(size,) equal for nodes that have the same `text` under each `key`, and 0 for a blank one."""
-    hashes = np.zeros(size, np.uint64)
-    np.add.at(hashes, cells["node"].to_numpy(), cells.select("key", "text").hash_rows().to_numpy())
-    return hashes
 
 
 def _about(name: str) -> dict[str, Any]:

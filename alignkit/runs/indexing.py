@@ -1,7 +1,6 @@
 """Builds the register in which `lookup` finds a result's records."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,11 @@ from alignkit.core.mapped import Arrays, Strings
 from alignkit.core.registry import Registry
 from alignkit.fields.indexes.bags import Bags
 from alignkit.fields.indexes.dense import Dense
-from alignkit.fields.large.sifted import Sifted, surveyed
-from alignkit.fields.large.values import from_node
+from alignkit.fields.large.sifted import surveyed
 from alignkit.fields.mixture import Rivals
 from alignkit.fields.model import FittedFields
 from alignkit.fields.options import FieldOptions
-from alignkit.fields.register import FILE, Register, holders_of, postings_of, values_of
+from alignkit.fields.register import Register, holders_of, postings_of
 from alignkit.fields.rules import JOINING, PARTING, rule_values
 from alignkit.fields.schema import INDIVIDUAL
 from alignkit.fields.stored import StoredModel
@@ -28,16 +26,12 @@ from alignkit.runs.comparing import comparators_of
 from alignkit.runs.recipe import load_recipe
 
 
-def write_register(folder: Path, result: Any) -> None:
-    mapped.save(folder / FILE, *_content(result))
-
-
 def register_of(result: Any) -> Register:
-    about, arrays = _content(result)
+    about, arrays = register_parts(result)
     return Register(about, mapped.whole(arrays))
 
 
-def _content(result: Any) -> tuple[dict[str, Any], Arrays]:
+def register_parts(result: Any) -> tuple[dict[str, Any], Arrays]:
     """A run's targets, or all the nodes of a merge. `first` is the number of the first of them."""
     about: dict[str, Any] = {"fields": []}
     parts: dict[str, Arrays] = {}
@@ -90,24 +84,16 @@ def _content(result: Any) -> tuple[dict[str, Any], Arrays]:
 
 def _values(survey: Survey, first: int, about: dict[str, Any]) -> Iterator[tuple[str, Arrays]]:
     """Each field's values, which is described in `about`."""
-    own = survey.pilot if isinstance(survey, Sifted) else survey
-    for field in dict.fromkeys([*own.fields, *own.compared]):
-        if isinstance(survey, Sifted):
-            keys, values = survey.layout.keys, survey.arrays[f"values/{field.name}"]
-            filled = int(np.count_nonzero(np.diff(values["rows"][: about["askers"] + 1])))
-            yield f"values/{field.name}", from_node(values, first)
-        else:
-            keys, nodes = field.target["key"].unique().sort().to_list(), field.target["node"]
-            filled = nodes.filter(nodes < about["askers"]).n_unique()
-            yield f"values/{field.name}", values_of(field, first, keys)
+    for field, keys, filled, values in survey.values_from(first, about["askers"]):
+        yield f"values/{field.name}", values
         facts = {"name": field.name, "kind": field.kind, "is_label": field.is_label}
         about["fields"].append(facts | {"keys": keys, "filled": filled / about["askers"]})
 
 
 def _searches(survey: Survey, first: int) -> Iterator[tuple[str, Arrays]]:
     """Whole records find what most single fields would, but not a name that alone agrees."""
-    if isinstance(survey, Sifted):
-        yield "keys", survey.index_from(first)
+    if keys := survey.index_from(first):
+        yield "keys", keys
     for one in survey.comparisons:
         about, similarity = one.description, one.similarity
         naming = about["role"] == INDIVIDUAL and about["kind"] in ("name", "set")

@@ -1,9 +1,11 @@
 """The steps that every run and merge takes into its folder: check, claim, and write."""
 
 import logging
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -14,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 import psutil
 
-from alignkit.core import scratch
+from alignkit.core import mapped, scratch
 from alignkit.core.errors import InputError
 from alignkit.core.registry import Registry
 from alignkit.jobs.parts import in_parts
@@ -121,24 +123,35 @@ def write_results(
     """
     logging.getLogger("alignkit.progress").debug("Writing the results.")
     started = time.monotonic() - result.info["seconds"]
-    rows: dict[str, int] = {}
-    with publishing(folder, result.recipe) as staging:
+    parts = {
+        name: getattr(result, name)
+        for name, place in PLACES.items()
+        if place.save and result.has(name)
+    }
+    if "problem" in parts:
+        parts["problem"] = replace(result.problem, fields=None)
+    rows = {name: len(part) for name, part in parts.items() if isinstance(part, pl.DataFrame)}
+    with publishing(folder, result.recipe) as staging, ThreadPoolExecutor(1) as pool:
         (staging / "state").mkdir()
+        saves = [
+            pool.submit(_saved, save, staging / PLACES[name].file, part)
+            for name, part in parts.items()
+            if part is not None and (save := PLACES[name].save)
+        ]
         if result.comparator_state is not None:
-            from alignkit.runs.indexing import write_register  # Numba is slow to import
+            from alignkit.fields.register import FILE  # Numba is slow to import
+            from alignkit.runs.indexing import register_parts
 
-            write_register(staging, result)
+            saves.append(pool.submit(_saved, mapped.save, staging / FILE, *register_parts(result)))
             if spent:
                 getattr(result.comparator_state, "__dict__", {}).pop("survey", None)
             if spent and not result.is_merge:
                 result.problem = replace(result.problem, fields=None)
         (staging / "report.html").write_text(render(result), encoding="utf-8")
-        for name, place in PLACES.items():
-            if place.save and result.has(name) and (part := getattr(result, name)) is not None:
-                place.save(staging / place.file, part)
-                rows |= {name: len(part)} if isinstance(part, pl.DataFrame) else {}
         for name, table in beside.items():
             write_table(staging / f"{name}.tsv", table)
+        for pending in saves:
+            pending.result()
         written = {
             "rows": rows,
             "files": sorted(p.relative_to(staging).as_posix() for p in staging.rglob("*.*")),
@@ -147,6 +160,14 @@ def write_results(
             "peak_memory_bytes": _peak_memory(),
         }
         write_json(staging / "run.json", {"format_version": FORMAT_VERSION} | result.info | written)
+
+
+def _saved(save: Callable[..., None], path: Path, *content: Any) -> None:
+    """While the report is drawn, there is time to wait for the disk too."""
+    save(path, *content)
+    if path.is_file():
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
 
 
 @cache

@@ -15,12 +15,12 @@ from lightning_fabric.plugins.environments.lightning import find_free_network_po
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 
+from alignkit.compute.allocator import keeping_freed_memory
 from alignkit.compute.threads import standing_in_for
 from alignkit.core.contracts import NoiseHandler, PseudoLabeler
 from alignkit.core.errors import Stopped
 from alignkit.core.problem import Problem
 from alignkit.core.signals import listening
-from alignkit.training.allocator import keeping_freed_memory
 from alignkit.training.checkpoint import previous
 from alignkit.training.columns import splits_columns
 from alignkit.training.contracts import Sampler, TrainableEncoder

@@ -10,11 +10,11 @@ from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import move_data_to_device
 from torch import Tensor
 
+from alignkit.compute.allocator import release_freed_memory
 from alignkit.core.errors import AlignkitError, Stopped
 from alignkit.core.signals import listen
 from alignkit.training import crew, trainer_state
 from alignkit.training.agreement import check_agreement
-from alignkit.training.allocator import release_freed_memory
 from alignkit.training.batches import Batches, expect_shape, stream
 from alignkit.training.columns import Columns, splits_columns
 from alignkit.training.contracts import Sampler, TrainableEncoder

@@ -3,7 +3,7 @@ import platform
 import psutil
 import pytest
 
-from alignkit.training.allocator import keeping_freed_memory
+from alignkit.compute.allocator import keeping_freed_memory
 
 BLOCK = 2**27
 

@@ -33,8 +33,10 @@ def foreign_rows(content: Ints, starts: Ints) -> Ints:
 
 def numbered(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values, and each value's place among them."""
-    _, first, places = np.unique(values.hash().to_numpy(), return_index=True, return_inverse=True)
-    return values.gather(first), places.astype(np.int32)
+    hashes, places = np.unique(values.hash().to_numpy(), return_inverse=True)
+    rows = np.empty(len(hashes), np.uint32)  # asking `unique` for these takes three times as long
+    rows[places] = np.arange(len(places), dtype=np.uint32)
+    return values.gather(rows), places.astype(np.int32)
 
 
 def rewritten(rewrite: Callable[[str], str | None], texts: pl.Series) -> pl.Series:

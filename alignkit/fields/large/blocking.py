@@ -61,7 +61,7 @@ class Blocking:
         assert self.index is not None
         own = replace(self, index=stages.opened(self.index))
         work = partial(own._search, here.share("asked", shared), count)
-        found = here.map("Searching", work, blocks, digest(*shared.values()), at_once)
+        found = stages.each(here, "Searching", work, blocks, digest(*shared.values()), at_once)
         return [Listed(**one) for one in found]
 
     def _cells(self, shared: Arrays, block: Block) -> pl.DataFrame:

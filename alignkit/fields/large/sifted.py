@@ -4,7 +4,7 @@ The model is first fitted to a `Pilot`, and that fit gives the `Sieve`.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -21,16 +21,17 @@ from alignkit.core.mapped import Arrays, sections
 from alignkit.core.pairs import SortedPairs, distinct
 from alignkit.fields.builtin import DEFAULT
 from alignkit.fields.comparisons import MISSING
-from alignkit.fields.contract import VALUES, Comparator
+from alignkit.fields.contract import VALUES, Comparator, Field
 from alignkit.fields.large import blocks, room, stages, values
 from alignkit.fields.large.blocking import Blocking, Listed
 from alignkit.fields.large.pilot import MISSED, Pilot
 from alignkit.fields.large.sieve import Sieve
 from alignkit.fields.mixture import KEPT, RIVALS
+from alignkit.fields.node_list import NodeList, row_hashes
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.rules import Rules
 from alignkit.fields.stored import StoredModel
-from alignkit.fields.survey import Survey, row_hashes
+from alignkit.fields.survey import Survey, Trial
 from alignkit.jobs import parts
 
 T = TypeVar("T")
@@ -88,12 +89,14 @@ class Sifted(Survey):
         asking: Mask | None = None,
         apart: Ints | None = None,
     ) -> None:
-        self._number(graphs, repeats, comparators, asking)
+        NodeList.__init__(self, graphs, repeats, asking)
+        self.comparators = comparators
         self.room, self.blocks = room.check(graphs), blocks.blocks_of(graphs, options.in_memory)
         self._left_out = [
             blocks.left_out(*one, options) for one in zip(graphs, repeats, strict=True)
         ]
-        self.distinct, self._indexed = self._first_copies(known, apart, asking), self.searching
+        self.distinct = self.first_copies(self._row_hashes, known, apart, asking)
+        self._indexed = self.searching
         if len(graphs) == 2 and not any(repeats):  # a far larger one has few rivals to find
             self._indexed = np.arange(2) == (graphs[0].size <= 3 * graphs[1].size)
             self.searching = ~self._indexed
@@ -107,6 +110,11 @@ class Sifted(Survey):
         self.fields, self.searches, self._missed = [], [], 0.0
         self._scored, self._similarity = SortedPairs(known[:0]), self._compared(known[:0])
 
+    def tried_on_sample(self, trial: Callable[[Survey, Callable[[Ints], Ints]], Trial[T]]) -> T:
+        found = trial(self.pilot, self.pilot.own)
+        self.sift(found.pairs, found.scores, found.right)
+        return found.fit
+
     def sift(self, pairs: Ints, scores: Floats, right: Floats) -> None:
         """Choose and compare the candidates, given the pilot's pairs under the fitted model."""
         self._missed, rows = self.pilot.missed(pairs, right), self.pilot.rows(pairs)
@@ -119,23 +127,31 @@ class Sifted(Survey):
             found.append(self.allowed_of(listed.pairs(sieve.passes(listed))))
             self.unscored[listed.nodes] = sieve.rivals(listed)
         self.candidates, self._lists = distinct(np.concatenate(found)), []
+        del found
         each, count = room.CANDIDATE + room.COMPARISON * len(self.comparisons), len(self.candidates)
         room.require(count * each, f"The {count:,} candidates")
         self._scored = SortedPairs(self.candidates)
         self._similarity = self._compared(self.candidates)
 
     def similarities(self, ours: Ints, theirs: Ints) -> Floats:
-        rows = self._scored.rows_of(pairs := np.c_[ours, theirs])
-        if np.array_equal(rows, np.arange(len(self._similarity))):
+        if np.array_equal(pairs := np.c_[ours, theirs], self.candidates):
             return self._similarity
+        rows = self._scored.rows_of(pairs)
         found = np.empty((len(rows), len(self.comparisons)), np.float32, "F")
         for column, own in zip(found.T, self._similarity.T, strict=True):
             column[:] = own[rows] if len(own) else 0
         found[rows < 0] = self._compared(pairs[rows < 0])
         return found
 
+    def values_from(
+        self, first: int, askers: int
+    ) -> Iterator[tuple[Field, list[str], int, Arrays]]:
+        for field in dict.fromkeys([*self.pilot.fields, *self.pilot.compared]):
+            own = self.arrays[f"values/{field.name}"]
+            filled = int(np.count_nonzero(np.diff(own["rows"][: askers + 1])))
+            yield field, self.layout.keys, filled, values.from_node(own, first)
+
     def index_from(self, first: int) -> Arrays:
-        """The index of keys of the nodes from `first` on, which is where a graph starts."""
         wanted = self.starts[:-1] >= first
         index = (self._blocking if (wanted == self._indexed).all() else self._index(wanted)).index
         assert index is not None
@@ -234,8 +250,12 @@ class Sifted(Survey):
         )
         size = self.room.pairs
         items = [pairs[at : at + size] for at in range(0, len(pairs), size)]
-        here = parts.current() if len(items) > 1 else parts.Parts()
-        results = here.map("Comparing candidates", work, items, self._known, self.room.at_once)
+        results: Iterator[Arrays] = map(work, items)
+        if len(items) > 1:
+            stage = "Comparing candidates"
+            results = stages.each(
+                parts.current(), stage, work, items, self._known, self.room.at_once
+            )
         found = np.empty((len(pairs), len(self.comparisons)), np.float32, "F")
         for at, result in enumerate(results):
             found[at * size :][:size] = result["similarity"].T

@@ -1,18 +1,40 @@
-"""A stage whose parts are joined into one file, and arrays that are mapped from such files."""
+"""Runs the parts of a stage, joins their results in one file, and reads such files sparingly."""
 
 import mmap
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from alignkit.compute import allocator, threads
 from alignkit.core.mapped import Arrays, Chunks
 from alignkit.jobs import parts
 from alignkit.jobs.code import own_hash
 from alignkit.jobs.parts import Shared
 
 PIECE = 2**24  # bytes
+
+
+def each(
+    here: parts.Parts,
+    stage: str,
+    work: Callable[[Any], Arrays],
+    items: Sequence[Any],
+    known: str,
+    at_once: int,
+) -> Iterator[Arrays]:
+    """As `Parts.map`. Parts that run side by side take one core each."""
+    if not here.remote and min(at_once, len(items)) >= threads.workers():
+        work = partial(_alone, work)
+    with allocator.keeping_freed_memory(allocator.FOR_PARTS):
+        yield from here.map(stage, work, items, known, at_once)
+
+
+def _alone(work: Callable[[Any], Arrays], item: Any) -> Arrays:
+    with threads.alone():
+        return work(item)
 
 
 def joined(
@@ -26,10 +48,10 @@ def joined(
     """What `join` makes of the results of `Parts.map`. It takes their place on disk."""
     here, name = parts.current(), parts.digest(stage, known, own_hash(), items)
     if here.folder is None:
-        return here.share(name, join(list(here.map(stage, work, items, known, at_once))))
+        return here.share(name, join(list(each(here, stage, work, items, known, at_once))))
     if here.recall(name) is None:
         here.folder.mkdir(exist_ok=True)
-        found = replace(here, folder=here.folder / name).map(stage, work, items, known, at_once)
+        found = each(replace(here, folder=here.folder / name), stage, work, items, known, at_once)
         here.share(name, join(list(found)), on_disk=True)
         shutil.rmtree(here.folder / name)
     return Shared(here.folder / f"{name}.bin")

@@ -117,12 +117,18 @@ def gathered(
     values: Arrays, keys: list[str], nodes: Ints, wanted: Mask | bool = True
 ) -> pl.DataFrame:
     """One field's table, as in `Field`, of those `wanted` of some nodes, by their places there."""
-    starts = values["rows"][nodes].astype(np.int64)
-    _, node, place = spread((values["rows"][nodes + 1] - starts) * wanted)
+    places = np.flatnonzero(np.broadcast_to(wanted, len(nodes))).astype(np.int32)
+    starts = values["rows"][nodes[places]].astype(np.int64)
+    _, node, place = spread(values["rows"][nodes[places] + 1] - starts)
     rows = starts[node] + place
     texts = Strings(values["content"], values["starts"]).series(rows)
-    columns = node, pl.Series(keys).gather(values["keys"][rows]), texts, values["weights"][rows]
-    return pl.DataFrame(dict(zip(VALUES, columns, strict=True))).cast(VALUES)
+    columns = (
+        places[node],
+        pl.Series(keys).gather(values["keys"][rows]),
+        texts,
+        values["weights"][rows],
+    )
+    return pl.DataFrame(dict(zip(VALUES, columns, strict=True)))
 
 
 def similarities_in(layout: Layout, shared: Shared, starts: Ints, pairs: Ints) -> Arrays:

@@ -63,22 +63,35 @@ class Collection:
     @cached_property
     def ids(self) -> pl.Series:
         """(N,) ids that tell all nodes apart: their own or, if graphs share any, GRAPH:ID."""
-        return self._qualified if self.nodes["node"].is_duplicated().any() else self.nodes["node"]
+        shared = len(self.graphs) > 1 and self.nodes["node"].n_unique() < self.size
+        return self._qualified if shared else self.nodes["node"]
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """(N,) each node's place in the alphabet, by its graph's name and then its id."""
+        sizes = {name: graph.size for name, graph in self.graphs.items()}
+        return np.concatenate(
+            [
+                graph.id_ranks.astype(np.int64) + sum(n for k, n in sizes.items() if k < name)
+                for name, graph in self.graphs.items()
+            ]
+        )
 
     @cached_property
     def labels(self) -> pl.Series:
         """(N,) each node's main label, or null."""
         labels = pl.repeat(None, self.size, dtype=pl.String, eager=True)
         for start, graph in zip(self.starts, self.graphs.values(), strict=False):
-            main = graph.scan("labels").unique("node", keep="first").collect()
-            labels.scatter(main["node"].cast(pl.Int64) + int(start), main["text"])
+            table = graph.scan("labels").collect()
+            nodes, rows = np.unique(table["node"].to_numpy(), return_index=True)
+            labels.scatter(nodes + start, table["text"].gather(rows))
         return labels
 
     def members(self, entity: Ints, confidence: Floats, sort: bool = True) -> pl.DataFrame:
         """N rows of `entity`, `graph`, `node` and `confidence`, which is blank for NaN."""
         sure = pl.Series(confidence).fill_nan(None)
         table = self.nodes.select(entity=entity, graph="graph", node="node", confidence=sure)
-        return table.sort("entity", "graph", "node") if sort else table
+        return table[np.argsort(entity.astype(np.int64) << 32 | self.ranks)] if sort else table
 
     def numbers(self, table: pl.DataFrame) -> Ints:
         """The node that each row's `graph` and `node` name, or -1."""

@@ -59,10 +59,11 @@ def fuse(collection: Collection, entity: Ints, confidence: Floats) -> MergedGrap
 
 def numbered(collection: Collection, clusters: Ints) -> Ints:
     """(N,) the clusters renumbered from 0: the largest first, and equal ones by their first id."""
-    rank = collection.nodes.select(pl.struct("graph", "node").rank("ordinal")).to_series()
-    first = np.full(clusters.max() + 1, collection.size + 1)
-    np.minimum.at(first, clusters, rank.to_numpy())
-    return np.lexsort((first, -np.bincount(clusters))).argsort()[clusters]
+    first = np.full(clusters.max() + 1, collection.size)
+    np.minimum.at(first, clusters, collection.ranks)
+    number = np.empty(len(first), np.int64)
+    number[np.argsort(first - (np.bincount(clusters) << 32))] = np.arange(len(first))
+    return number[clusters]
 
 
 def _edges(graph: Graph, own: pl.DataFrame) -> pl.DataFrame:

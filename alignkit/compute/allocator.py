@@ -1,4 +1,4 @@
-"""Lets a step on a CPU reuse the memory of the step before it.
+"""Lets a step on a CPU, or a part of a stage, reuse the memory of the one before it.
 
 glibc hands every large block back to the system, which then has to clear it again page by page. On
 large graphs that is a third of a step.
@@ -9,17 +9,19 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-TRIM_THRESHOLD, MMAP_THRESHOLD, MMAP_MAX = -1, -3, -4  # mallopt(3)
+TRIM_THRESHOLD, TOP_PAD, MMAP_THRESHOLD, MMAP_MAX = -1, -2, -3, -4  # mallopt(3)
 KEEPING = {MMAP_MAX: 0, TRIM_THRESHOLD: -1}
 #: Any setting ends glibc's own tuning of the thresholds. These are the values at which that stops.
-USUAL = {MMAP_MAX: 2**16, MMAP_THRESHOLD: 2**25, TRIM_THRESHOLD: 2**26}
+USUAL = {MMAP_MAX: 2**16, MMAP_THRESHOLD: 2**25, TRIM_THRESHOLD: 2**26, TOP_PAD: 2**17}
+#: A thread has heaps of 64 MiB, and lets go of an empty one unless the pad is as large.
+FOR_PARTS = USUAL | {TRIM_THRESHOLD: 2**28, TOP_PAD: 2**26}
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 @contextmanager
-def keeping_freed_memory() -> Iterator[None]:
-    _set(KEEPING)
+def keeping_freed_memory(settings: dict[int, int] = KEEPING) -> Iterator[None]:
+    _set(settings)
     try:
         yield
     finally:
