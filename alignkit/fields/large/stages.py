@@ -49,12 +49,12 @@ def joined(
     here, name = parts.current(), parts.digest(stage, known, own_hash(), items)
     if here.folder is None:
         return here.share(name, join(list(each(here, stage, work, items, known, at_once))))
-    if here.recall(name) is None:
+    if not (path := here.folder / f"{name}.bin").exists():
         here.folder.mkdir(exist_ok=True)
         found = each(replace(here, folder=here.folder / name), stage, work, items, known, at_once)
         here.share(name, join(list(found)), on_disk=True)
         shutil.rmtree(here.folder / name)
-    return Shared(here.folder / f"{name}.bin")
+    return Shared(path)
 
 
 def opened(shared: Shared) -> Shared:
