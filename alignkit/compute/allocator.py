@@ -29,6 +29,11 @@ def keeping_freed_memory(settings: dict[int, int] = KEEPING) -> Iterator[None]:
         release_freed_memory()
 
 
+def keep_for_parts() -> None:
+    """For good, in a cluster's worker. Dask's nanny has it hand back every block above 128 KiB."""
+    _set(FOR_PARTS)
+
+
 def release_freed_memory() -> None:
     if _glibc:
         _glibc.malloc_trim(ctypes.c_size_t(0))

@@ -191,6 +191,8 @@ class Graph:
             return np.empty(0, np.int64)
         known = self.id_column.to_frame("id").with_row_index("node")
         wanted = pl.DataFrame({"id": ids}, {"id": pl.String})
+        if 2 * len(wanted) < len(known):  # the smaller column is the quicker to index
+            known = known.filter(pl.col("id").is_in(wanted["id"].implode()))
         found = wanted.join(known, "id", "left", maintain_order="left")
         return found["node"].cast(pl.Int64).fill_null(-1).to_numpy()
 

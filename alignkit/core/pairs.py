@@ -4,6 +4,8 @@ import numpy as np
 
 from alignkit.arrays import Ints, Mask
 
+CACHED = 2**19  # keys
+
 
 def among(pairs: Ints, others: Ints) -> Mask:
     """Which rows of `pairs` (P, 2) are also rows of `others` (Q, 2)."""
@@ -37,8 +39,11 @@ def grouped(pairs: Ints) -> tuple[Ints, Ints]:
 
 def rows_of(pairs: Ints, table: Ints) -> Ints:
     """(P,) the row of `table`, whose rows are distinct, that equals each pair; or -1."""
-    order = np.append(np.argsort(_keys(table)), -1)
-    return order[SortedPairs(table[order[:-1]]).rows_of(pairs)]
+    rows = np.arange(len(table))
+    if 4 * len(pairs) < len(table):  # most of the table then need not be sorted
+        rows = np.flatnonzero(np.isin(table[:, 0], pairs[:, 0]))
+    rows = rows[np.argsort(_keys(table.take(rows, 0)))]
+    return np.append(rows, -1)[SortedPairs(table.take(rows, 0)).rows_of(pairs)]
 
 
 class SortedPairs:
@@ -48,7 +53,10 @@ class SortedPairs:
         self.keys = np.append(_keys(pairs), np.iinfo(np.int64).max)
 
     def rows_of(self, pairs: Ints) -> Ints:
-        found = np.searchsorted(self.keys, wanted := _keys(pairs))
+        wanted, found = _keys(pairs), np.empty(len(pairs), np.int64)
+        # Keys that fit in no cache are searched several times as fast in order.
+        order = np.argsort(wanted) if len(self.keys) > CACHED else slice(None)
+        found[order] = np.searchsorted(self.keys, wanted[order])
         return np.where(self.keys[found] == wanted, found, -1)
 
 

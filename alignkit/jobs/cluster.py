@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from alignkit.compute import allocator
 from alignkit.core.errors import AlignkitError, InputError
 from alignkit.jobs.code import own_hash
 from alignkit.jobs.job import Job, run_in_process
@@ -85,6 +86,7 @@ def _checked(software: dict[str, str], folder: Path, work: bytes, item: Any) -> 
             raise _other_version(f"a worker has {name} {own}, and this machine {software[name]}")
     if not folder.is_dir():
         raise InputError(f"a worker cannot see {folder}. {SAME_PATHS}")
+    allocator.keep_for_parts()
     return pickle.loads(work)(item)
 
 

@@ -79,7 +79,7 @@ def _candidates(problem: Problem, scores: Scores) -> SparseScores:
     best = scores.top(CANDIDATES + spare, problem.free(0), problem.free(1))
     if spare:
         best = best.select(~among(np.c_[best.sources, best.targets], problem.forbidden))
-    return best.top(CANDIDATES)
+    return best.top(CANDIDATES) if spare else best
 
 
 def _suggestions(problem: Problem, best: SparseScores, verdict: Verdict) -> Ints:

@@ -5,9 +5,8 @@ match lies elsewhere, and is *unmatched* otherwise.
 """
 
 import numpy as np
-import scipy.sparse as sp
 
-from alignkit.arrays import Ints
+from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
 from alignkit.core.problem import Problem
 from alignkit.search.scores import places
@@ -18,6 +17,7 @@ STATUSES = {
     "unmatched": "no evidence either way",
 }
 AGREEING, CONFLICTING, UNMATCHED = range(3)
+BLOCK = 2**16  # entries that are worked on at once, so that a large graph needs little else
 
 
 class Adjacency:
@@ -29,20 +29,30 @@ class Adjacency:
     """
 
     def __init__(self, graph: Graph) -> None:
-        self.size, count = graph.size, 2 * max(1, len(graph.relations))
-        heads, tails = graph.heads.astype(np.int64), graph.tails.astype(np.int64)
-        outgoing = (heads * self.size + tails) * count + 2 * graph.kinds
-        incoming = (tails * self.size + heads) * count + 2 * graph.kinds + graph.directed
-        packed = np.sort(np.r_[outgoing, incoming])
-        keys = packed // count
-        first = np.diff(keys, prepend=-1) != 0
-        self._keys = np.append(keys[first], np.iinfo(np.int64).max)
-        self.roles = (packed - keys * count)[first].astype(np.int32)
-        self.starts = np.searchsorted(self._keys, np.arange(self.size + 1) * self.size)
-        self.degrees = np.diff(self.starts)
-        self.nodes = (self._keys[:-1] % self.size).astype(np.int32)
-        ones = np.ones(len(self.nodes), np.float32)
-        self.matrix = sp.csr_array((ones, self.nodes, self.starts), (self.size, self.size))
+        self.size, packed = graph.size, _packed(graph)
+        node_bits, role_bits = _bits(graph)
+        self.nodes = np.empty(len(packed), np.int32)
+        self.roles = np.empty(len(packed), np.min_scalar_type(-(1 << role_bits)))
+        self.degrees, count, last = np.zeros(self.size, np.int64), 0, -1
+        for start in range(0, len(packed), BLOCK):
+            keys = packed[start : start + BLOCK] >> role_bits
+            first, last = np.diff(keys, prepend=last) > 0, keys[-1]
+            keys, rows = keys[first], slice(count, count := count + int(first.sum()))
+            self.nodes[rows] = keys & (1 << node_bits) - 1
+            self.roles[rows] = packed[start : start + BLOCK][first] & (1 << role_bits) - 1
+            np.add.at(self.degrees, keys >> node_bits, 1)
+        self.nodes, self.roles = self.nodes[:count], self.roles[:count]
+        self.starts = np.r_[0, self.degrees.cumsum()]
+
+    def sums(self, values: Floats | Mask) -> Floats:
+        """(n,) the sum of the `values` (n,) of each node's neighbours."""
+        totals, linked = np.zeros(self.size), np.flatnonzero(self.degrees)
+        for start in range(0, len(linked), BLOCK):
+            nodes = linked[start : start + BLOCK]
+            firsts, end = self.starts[nodes], self.starts[nodes[-1] + 1]
+            own = values.take(self.nodes[firsts[0] : end])
+            totals[nodes] = np.add.reduceat(own, firsts - firsts[0], dtype=float)
+        return totals
 
     def of(self, node: int) -> Ints:
         return self.nodes[self.starts[node] : self.starts[node + 1]]
@@ -54,9 +64,34 @@ class Adjacency:
 
     def find(self, nodes: Ints, others: Ints) -> Ints:
         """The entry from each node to the other, or -1 if there is none or the other is -1."""
-        wanted = nodes.astype(np.int64) * self.size + others
-        found = np.searchsorted(self._keys, wanted)
-        return np.where((self._keys[found] == wanted) & (others >= 0), found, -1)
+        low, length = self.starts[nodes], self.degrees[nodes]
+        searching = np.flatnonzero(length > 1)
+        while len(searching):
+            half = length[searching] >> 1
+            low[searching] += half * (self.nodes[low[searching] + half - 1] < others[searching])
+            length[searching] -= half
+            searching = searching[length[searching] > 1]
+        found = length > 0
+        found[found] = self.nodes[low[found]] == others[found]
+        return np.where(found, low, -1)
+
+
+def _bits(graph: Graph) -> tuple[int, int]:
+    """Those of a node, and of a role."""
+    return graph.size.bit_length(), (2 * max(1, len(graph.relations)) - 1).bit_length()
+
+
+def _packed(graph: Graph) -> Ints:
+    """Each edge from both ends, in order, as the bits of its node, its neighbour and its role."""
+    (node_bits, role_bits), packed = _bits(graph), np.empty((2, len(graph.heads)), np.int64)
+    for start in range(0, len(graph.heads), BLOCK):
+        rows = slice(start, start + BLOCK)
+        heads, tails = graph.heads[rows].astype(np.int64), graph.tails[rows].astype(np.int64)
+        roles = 2 * graph.kinds[rows]
+        packed[0, rows] = (heads << node_bits | tails) << role_bits | roles
+        packed[1, rows] = (tails << node_bits | heads) << role_bits | roles + graph.directed
+    (keys := packed.reshape(-1)).sort()
+    return keys
 
 
 class Neighbourhoods:
@@ -79,7 +114,7 @@ class Neighbourhoods:
             agreeing[rows] = np.bincount(owner[mirror >= 0], minlength=len(rows))
         sides = []
         for adjacency, partner, nodes in zip(self.adjacency, self.partners, pairs.T, strict=True):
-            matched = (adjacency.matrix @ (partner >= 0))[nodes].astype(int)
+            matched = adjacency.sums(partner >= 0)[nodes].astype(int)
             sides.append([agreeing, matched - agreeing, adjacency.degrees[nodes] - matched])
         return np.array(sides)
 

@@ -81,7 +81,7 @@ def _doubtful(index: ResultIndex, pairs: Ints, chance: Floats, budget: int) -> l
         best = (~index.problem.free(side)).astype(float)
         np.maximum.at(best, nodes, chance)
         needs.append((1 - best) / np.sqrt(adjacency[side].degrees.clip(1)))
-        reach.append((adjacency[side].matrix @ needs[side])[nodes])
+        reach.append(adjacency[side].sums(needs[side])[nodes])
         seeded |= np.isin(nodes, index.seeds[:, side])
     stake = chance * (1 - chance) * np.where(seeded, SEEDED, 1)
     worth = stake * np.sqrt(LEAST_REACH + np.minimum(*reach))

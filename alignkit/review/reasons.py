@@ -8,15 +8,14 @@ only flattens large sums.
 import re
 
 import numpy as np
-import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.core.pairs import grouped
 from alignkit.model.matching import Contributions
 
 REST, RIVALS = "rivals and calibration", "rivals"
 REAL_RIVAL = 0.01  # the least probability that the page writes as a number
 NEGLIGIBLE = 0.05  # log-odds
+BLOCK = 2**16  # pairs that are looked up at once, and the most points of a curve
 
 #: By a pattern for the feature's whole name. A field that goes by its own name needs none.
 MEANINGS = {
@@ -60,13 +59,18 @@ def contested(pairs: Ints, likely: Ints, owner: Ints, entity: Ints) -> Mask:
     if not len(pairs):
         return found
     nodes, others = np.r_[likely, likely[:, ::-1]].T
-    by_graph, by_entity = (
-        (sp.csr_array((np.ones(len(nodes)), (nodes, group[others])), (len(owner),) * 2), group)
-        for group in (owner, grouped(np.c_[owner, entity])[1])
-    )
-    for node, other in pairs.T, pairs.T[::-1]:
-        every, own = (counts[node, group[other]] for counts, group in (by_graph, by_entity))
-        found |= every > own
+    for graph in np.flatnonzero(np.bincount(owner[others])):
+        # Unless the least and the greatest of a node's likely entities are the other's, it has one.
+        own, entities = owner[others] == graph, np.int32(entity.max() + 1)
+        least, most = np.full(len(owner), entities), np.full(len(owner), np.int32(-1))
+        for extreme, bound in (np.minimum, least), (np.maximum, most):
+            extreme.at(bound, nodes[own], entity[others[own]].astype(np.int32))
+        for first in range(0, len(pairs), BLOCK):
+            ends = pairs[first : first + BLOCK].T
+            for node, other in ends, ends[::-1]:
+                rows = np.flatnonzero(owner[other] == graph)
+                node, other = node[rows], entity[other[rows]]
+                found[first + rows] |= (least[node] < other) | (most[node] > other)
     return found
 
 
@@ -82,6 +86,8 @@ def rival_costs(shares: Contributions, has_rival: Mask) -> Floats:
         return np.zeros(len(has_rival))
     final = shares.values.sum(1)
     evidence = final - shares.values[:, shares.features.index(REST)]
-    after, before = (np.sort(np.append(sums[~has_rival], 0)) for sums in (final, evidence))
-    uncalibrated = final + np.interp(final, after, before - after)
-    return np.where(has_rival, np.minimum(uncalibrated - evidence, 0), 0)
+    step = 1 + np.count_nonzero(~has_rival) // BLOCK
+    after, before = (np.sort(np.append(sums[~has_rival], 0))[::step] for sums in (final, evidence))
+    costs = np.interp(final, after, before - after)
+    costs += final - evidence
+    return np.minimum(costs, 0, out=costs) * has_rival

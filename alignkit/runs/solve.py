@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from alignkit.compute.allocator import release_freed_memory
 from alignkit.core.errors import InputError
 from alignkit.core.forks import refuse_fork
 from alignkit.core.problem import Problem
@@ -45,6 +46,7 @@ def solve(
     embeddings, record = encode(parts, checkpoint, log)
     progress.debug("Matching.")
     matching = checked_matching(matcher, embeddings, record.judgement)
+    release_freed_memory()  # what threads have freed is of no use to this one
     verdict = decide(problem, record.judgement, matching)
 
     scores, probabilities = matching.scores, matching.probabilities

@@ -10,6 +10,8 @@ import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints, Mask
 
+BLOCK = 2**14  # pairs that are ranked at once, within the cache
+
 
 class Vectors(Protocol):
     """What a search on any device needs of `VectorScores`."""
@@ -101,7 +103,8 @@ class SparseScores(Scores):
     @cached_property
     def _rows(self) -> sp.csr_array:
         """One more than each pair's position, so that 0 is left for pairs without a score."""
-        return sp.csr_array((np.arange(1, len(self) + 1), (self.sources, self.targets)), self.shape)
+        rows = np.arange(1, len(self) + 1, dtype=np.min_scalar_type(len(self)))
+        return sp.csr_array((rows, (self.sources, self.targets)), self.shape)
 
     def at(self, sources: Ints, targets: Ints) -> Floats:
         values = np.full(len(sources), -np.inf, self.values.dtype)
@@ -119,12 +122,20 @@ class SparseScores(Scores):
             allowed &= sources[self.sources]
         if targets is not None:
             allowed &= targets[self.targets]
-        rows = np.flatnonzero(allowed)
-        # One integer sort: the source in the high half, the value's bits, reordered, in the low.
+        # Integers sort fast: the source in the high half, and in the low the row.
+        keys = self.sources[allowed].astype(np.int64)
+        keys <<= 32
+        keys |= np.flatnonzero(allowed)
+        keys.sort()
+        cuts = np.searchsorted(keys, keys[BLOCK::BLOCK] >> 32 << 32)
+        return self.select(np.concatenate([self._best(own, k) for own in np.split(keys, cuts)]))
+
+    def _best(self, keys: Ints, k: int) -> Ints:
+        """The rows that `top` keeps of some sources. The value's bits take the row's place."""
+        rows, sources = keys & 0xFFFFFFFF, (keys >> 32) - (keys[:1] >> 32)
         bits = self.values[rows].astype(np.float32).view(np.int32).astype(np.int64)
         descending = np.where(bits < 0, bits & 0xFFFFFFFF, 0x7FFFFFFF - bits)
-        rows = rows[np.argsort(self.sources[rows].astype(np.int64) << 32 | descending)]
-        return self.select(rows[places(self.sources[rows]) < k])
+        return rows[np.argsort(sources << 32 | descending)][places(sources) < k]
 
     def ranks(self, pairs: Ints, rivals: list[Mask]) -> Floats:
         if not len(pairs):

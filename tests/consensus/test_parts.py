@@ -25,9 +25,13 @@ from alignkit.model.consensus.propagation import Propagation
 from alignkit.model.consensus.slots import Links, build_channels, build_slots, offsets
 
 
+def slots_of(graph):
+    return build_slots(graph, graph.size, graph.directed)
+
+
 def shared_neighbours(problem, budget):
     """Counts for all pairs when node i of each graph is believed to match, through the search."""
-    (source, links), (target, _) = map(build_slots, problem.graphs)
+    (source, links), (target, _) = map(slots_of, problem.graphs)
     channels, size = build_channels(source, links), problem.source.size
     partners = np.arange(size, dtype=np.int32)[:, None]
     beliefs = np.full((len(channels.reverse), 1), WHOLE, np.uint16)
@@ -57,7 +61,7 @@ def test_parallel_edges_are_one_channel_with_a_way_back():
         ["p", "q"],
         directed=True,
     )
-    channels = build_channels(*build_slots(graph))
+    channels = build_channels(*slots_of(graph))
     assert channels.start.tolist() == [0, 1, 3, 4]
     assert channels.reverse.tolist() == [1, 0, 3, 2]
 
@@ -65,7 +69,7 @@ def test_parallel_edges_are_one_channel_with_a_way_back():
 def test_sketches_in_bytes_follow_their_equation(generated):
     graph, rng = generated(200, 600).problem.source, np.random.default_rng(0)
     nodes, mass = np.arange(200, dtype=np.int32).reshape(-1, 1), rng.random((200, 1), np.float32)
-    links, lone = build_slots(graph)[1], np.ones((200, 1), np.float32)
+    links, lone = slots_of(graph)[1], np.ones((200, 1), np.float32)
     itself = Links(np.arange(201), nodes[:, 0], lone[:, 0])
     carried = mass * np.sign(regions.near(0, 200, itself, regions.Carried(nodes, lone, 7))[0])
     step = graph.adjacency.toarray() * np.outer(links.scale, links.scale).astype(float)
@@ -182,6 +186,6 @@ def test_the_work_for_two_nodes_stops_growing_with_their_relations():
     def entries(count):
         ends, names = np.zeros(count, int), list(map(str, range(count)))
         graph = Graph(["a", "b"], ends, ends + 1, np.arange(count), names, directed=True)
-        return len(build_slots(graph)[0].held)
+        return len(slots_of(graph)[0].held)
 
     assert entries(2) < entries(10) == entries(100)

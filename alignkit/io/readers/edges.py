@@ -1,7 +1,6 @@
 """Turns a table of edges into a graph."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +8,7 @@ import polars as pl
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.graph import Graph
 from alignkit.io.readers.columns import EDGES, direction_column, link_columns
-from alignkit.io.readers.ids import NO_ID, comparable, note_lookalikes, number, unwritable
+from alignkit.io.readers.ids import NO_ID, comparable, is_plain, note_lookalikes, number, unwritable
 from alignkit.io.readers.reader import InputFile, shown
 from alignkit.io.readers.table import Table
 
@@ -57,7 +56,7 @@ def graph_of_table(table: Table) -> Graph:
     else:
         warn_of_header(table, [ids[int(node)] for node in ends[:, 0]], ends)
     graph = Graph(
-        ids=ids.to_list(),
+        ids=ids,  # type: ignore[arg-type]
         heads=heads[keep],
         tails=tails[keep],
         kinds=kinds[0][keep],
@@ -76,8 +75,7 @@ def with_directions(graph: Graph, one_way: Mask) -> Graph:
     if not (one_way.any() or graph.relations):
         return graph
     back, weights = ~one_way, graph.weights
-    return replace(
-        graph,
+    return graph.changed(
         heads=np.r_[graph.heads, graph.tails[back]],
         tails=np.r_[graph.tails, graph.heads[back]],
         kinds=np.r_[graph.kinds, graph.kinds[back]],
@@ -94,7 +92,7 @@ def _numbered(table: Table, columns: dict[str, int]) -> tuple[pl.Series, Ints]:
     fields = pl.concat([table.raw(column) for column in columns.values()])
     ids, codes = number(fields.fill_null("") if fields.has_nulls() else fields)
     codes = codes.reshape(len(columns), -1)
-    if ids.str.contains(r"[^!-~]").any():
+    if not is_plain(ids):
         ids, keys = ids.str.strip_chars(), comparable(ids)
         if keys.n_unique() < len(keys):
             merged = number(keys)[1]

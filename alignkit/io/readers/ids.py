@@ -49,13 +49,21 @@ def look_up(ids: pl.Series, among: pl.Series) -> pl.Series:
     """The index of each id in `among`, or null."""
 
     def find(wanted: pl.Series, keys: pl.Series) -> pl.Series:
-        nodes = keys.to_frame("id").with_row_index("node").unique("id", keep="none")
+        nodes = keys.to_frame("id").with_row_index("node")
+        if 2 * len(wanted) < len(keys):  # the smaller column is the quicker to index
+            nodes = nodes.filter(keys.is_in(wanted.implode()))
+        nodes = nodes.unique("id", keep="none")
         return wanted.to_frame("id").join(nodes, "id", "left", maintain_order="left")["node"]
 
     found = find(ids, among)
-    if found.has_nulls():
+    if found.has_nulls() and not all(map(is_plain, (ids, among))):
         found = found.fill_null(find(comparable(ids), comparable(among)))
     return found
+
+
+def is_plain(ids: pl.Series) -> bool:
+    """Whether they are ASCII without spaces, and so already `comparable`."""
+    return not ids.str.contains(r"[^!-~]").any()
 
 
 def unwritable(ids: pl.Series) -> tuple[int, str] | None:

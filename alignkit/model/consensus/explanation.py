@@ -1,6 +1,7 @@
 """Breaks the log-odds of the pairs that a user may ask about down by feature."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from alignkit.arrays import Floats, Ints
 from alignkit.core.pairs import rows_of
@@ -60,9 +61,12 @@ def _explain(
     rows, firsts = np.unique(rows_of(pairs, listed), return_index=True)
     rows, firsts = rows[rows >= 0], firsts[rows >= 0]
     values = np.zeros((len(rows), by_group.shape[1] + 2), np.float32)
+    weights = sp.csr_array(
+        by_group.T.astype(np.float32)
+    )  # BLAS would round by the place in a block
     for first in range(0, len(rows), BLOCK):
         block = slice(first, first + BLOCK)
-        values[block, :-2] = own.design(rows[block]) @ by_group
+        values[block, :-2] = (weights @ own.design(rows[block]).T).T
     values[:, -2] = np.r_[voted, np.zeros(len(best))][firsts]
     values[:, -1] = left_to_rivals(values.sum(1), chance[firsts])
     return pairs[firsts], values

@@ -28,7 +28,7 @@ class _Steps:
         self.along = symmetric_normalised(graph.adjacency)
         self.kinds: sp.csr_array | None = None
         if len(graph.relations) > 1:
-            nodes, _, kinds = half_edges(graph)
+            nodes, _, kinds = half_edges(graph, graph.directed)
             self.kinds = sp.csr_array(
                 (np.ones(len(nodes), np.float32), (nodes, kinds)),
                 (graph.size, kinds.max(initial=0) + 1),

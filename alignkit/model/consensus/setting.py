@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.compute.threads import in_slices
+from alignkit.core.edges import Edges
 from alignkit.core.graph import Graph
 from alignkit.core.pairs import among, grouped
 from alignkit.core.problem import Problem, Seeds
@@ -99,7 +99,7 @@ class Setting:
         shelf = self.division.passing()
         shelf.put("proposals", *proposals)
         shelf.put("roles", *roles)
-        kinds = self._shelve(graphs, shelf)
+        kinds = _shelve_graphs(graphs, self.division, shelf, options.uses("relations"))
         self.typed = min(kinds) > 1 and options.uses("relations")
         wanted = {"region": options.uses("region"), "profile": self.typed}
         self.basis = Basis(
@@ -112,8 +112,6 @@ class Setting:
             cavity=options.uses("cavity"),
             missing=options.uses("missing"),
         )
-        for side in (0, 1) if self.typed else ():
-            shelf.put(f"kinds-{side}", *kinds_of(self.basis.slots(side), kinds[side]))
         self.channels = len(self.basis.channels.reverse)
         self.edges = sum(len(self.basis.slots(side).held) for side in (0, 1)) // 2
         structural = (*NeighbourFeatures._fields, *self.basis.sketches)
@@ -144,20 +142,34 @@ class Setting:
         roles.vouched[vouched], roles.doubted[self.places.seeds] = True, ~seeds.trusted
         return Proposals(offsets(pairs[:, 0], self.shape[0]), pairs[:, 1].astype(np.int32)), roles
 
-    @staticmethod
-    def _shelve(graphs: list[Graph], shelf: Shelf) -> tuple[int, int]:
-        """Put both graphs where `Basis` finds them, and count their kinds of edge."""
 
-        def build(sides: slice) -> int:
-            slots, links = build_slots(graphs[sides.start])
-            shelf.put(f"slots-{sides.start}", *slots)
-            shelf.put(f"links-{sides.start}", *links)
-            if sides.start == 0:
-                shelf.put("channels", *build_channels(slots, links))
-            return int(slots.table["kind"].max(initial=0)) + 1
+def _shelve_graphs(
+    graphs: list[Graph], division: Division, shelf: Shelf, relations: bool
+) -> tuple[int, int]:
+    """Put both graphs where `Basis` finds them, and count their kinds of edge."""
+    edges = division.passing()
+    for side, graph in enumerate(graphs):
+        weights = () if graph.weights is None else (graph.weights,)
+        edges.put(
+            f"{side}", graph.size, graph.directed, graph.heads, graph.tails, graph.kinds, *weights
+        )
+    division.run(_shelve_graph, edges, shelf, relations, on=(0, 1))
+    edges.clear()
+    return int(shelf.array("kind-count-0")), int(shelf.array("kind-count-1"))
 
-        source, target = in_slices(build, 2, 1)
-        return source, target
+
+def _shelve_graph(side: int, edges: Shelf, shelf: Shelf, relations: bool) -> None:
+    size, directed, heads, tails, kinds, *weights = edges[f"{side}"]
+    slots, links = build_slots(
+        Edges(heads, tails, kinds, next(iter(weights), None)), int(size), bool(directed)
+    )
+    shelf.put(f"slots-{side}", *slots)
+    shelf.put(f"links-{side}", *links)
+    shelf.put(f"kind-count-{side}", count := int(slots.table["kind"].max(initial=0)) + 1)
+    if relations and count > 1:
+        shelf.put(f"kinds-{side}", *kinds_of(slots, count))
+    if side == 0:
+        shelf.put("channels", *build_channels(slots, links))
 
 
 def _hint(prior: Floats) -> Floats:

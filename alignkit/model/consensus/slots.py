@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from alignkit.arrays import Floats, Ints
 from alignkit.compute.prefetching import aligned
+from alignkit.core.edges import Edges
 from alignkit.core.graph import Graph
 from alignkit.model.consensus.hyperparameters import HYPERPARAMETERS as HYPER
 
@@ -98,17 +99,19 @@ def ranges(low: Ints, high: Ints) -> tuple[Ints, Ints]:
     return group, np.arange(len(group)) + (high - np.cumsum(high - low))[group]
 
 
-def half_edges(graph: Graph) -> tuple[Ints, Ints, Ints]:
+def half_edges(edges: Edges | Graph, directed: bool) -> tuple[Ints, Ints, Ints]:
     """Each edge from both ends: node, neighbour, and a kind for relation, weight and direction."""
-    kinds = graph.kinds.astype(np.int32)
-    if graph.weights is not None and len(kinds):
+    nodes, neighbours = np.r_[edges.heads, edges.tails], np.r_[edges.tails, edges.heads]
+    if edges.weights is None and not directed and not edges.kinds.any():
+        return nodes, neighbours, np.zeros(len(nodes), np.int16)
+    kinds = edges.kinds.astype(np.int32)
+    if edges.weights is not None and len(kinds):
         # Classes of weight need no common unit, and their agreement is learnt as relations' is.
-        cuts = np.quantile(graph.weights, np.arange(1, HYPER.weight_classes) / HYPER.weight_classes)
-        kinds = kinds * HYPER.weight_classes + np.searchsorted(cuts, graph.weights)
-    kinds = np.r_[2 * kinds, 2 * kinds + graph.directed]
+        cuts = np.quantile(edges.weights, np.arange(1, HYPER.weight_classes) / HYPER.weight_classes)
+        kinds = kinds * HYPER.weight_classes + np.searchsorted(cuts, edges.weights)
+    kinds = np.r_[2 * kinds, 2 * kinds + directed]
     counts = np.bincount(kinds)
     by_frequency = np.argsort(np.argsort(-counts, kind="stable")).clip(max=HYPER.max_kinds - 1)
-    nodes, neighbours = np.r_[graph.heads, graph.tails], np.r_[graph.tails, graph.heads]
     return nodes, neighbours, by_frequency.astype(np.int16)[kinds]
 
 
@@ -125,13 +128,18 @@ def _without_crowded_parallels(
     return nodes[kept], neighbours[kept], kinds[kept]
 
 
-def _grouped(graph: Graph) -> tuple[NDArray[Any], Ints]:
+def _grouped(edges: Edges | Graph, size: int, directed: bool) -> tuple[NDArray[Any], Ints]:
     """`Slots.table` as yet without its weights, and `Slots.members`."""
-    nodes, neighbours, kinds = _without_crowded_parallels(*half_edges(graph), graph.size)
-    kind_count, node_bits = int(kinds.max(initial=0)) + 1, graph.size.bit_length()
-    keys = (neighbours.astype(np.int64) * kind_count + kinds) << node_bits | nodes
+    nodes, neighbours, kinds = _without_crowded_parallels(*half_edges(edges, directed), size)
+    kind_count, node_bits = int(kinds.max(initial=0)) + 1, size.bit_length()
+    keys = np.multiply(neighbours, kind_count, dtype=np.int64)  # then in place, to save memory
+    keys += kinds
+    keys <<= node_bits
+    keys |= nodes
+    del nodes, neighbours, kinds
     keys.sort()
-    members = (keys & (1 << node_bits) - 1).astype(np.int32)
+    members = keys.astype(np.int32)
+    members &= (1 << node_bits) - 1
     keys >>= node_bits
     firsts = np.flatnonzero(np.r_[keys[:1] >= 0, keys[1:] != keys[:-1]])
     table = aligned(firsts.shape, SLOT)
@@ -152,8 +160,8 @@ def _links(table: NDArray[Any], members: Ints, size: int) -> Links:
     return Links(start, members, (np.diff(start) + 1).astype(np.float32) ** -0.5)
 
 
-def build_slots(graph: Graph) -> tuple[Slots, Links]:
-    size, (table, members) = graph.size, _grouped(graph)
+def build_slots(edges: Edges | Graph, size: int, directed: bool) -> tuple[Slots, Links]:
+    table, members = _grouped(edges, size, directed)
     links, crowd, single = _links(table, members, size), table["crowd"], np.ones(len(table))
     if len(members) > len(links.neighbours):
         # Parallel edges are one neighbour in the count, and less than independent in the sums.
@@ -162,14 +170,23 @@ def build_slots(graph: Graph) -> tuple[Slots, Links]:
         single = np.add.reduceat(1 / parallel, table["first_member"], dtype=float) / crowd
     damped = single**0.25 / np.sqrt(np.log1p(crowd))
     table["single"], table["damped"], table["rare"] = single, damped, single**0.25 / np.sqrt(crowd)
-    reach = np.sqrt(1 + np.bincount(members, np.repeat(damped**2, crowd), size))
-    held = np.repeat((31 - table["level"].astype(np.int64)) << 31 | np.arange(len(table)), crowd)
-    held |= members.astype(np.int64) << 36
+    pointers = np.r_[table["first_member"], len(members)].astype(np.int32)
+    ones = np.ones(len(members), np.float32)
+    reach = np.sqrt(
+        1
+        + sp.csc_array((ones, members, pointers), (size, len(table)))
+        @ (damped**2).astype(np.float32)
+    )
+    del ones
+    held = np.left_shift(members, 36, dtype=np.int64)
+    held |= np.repeat((31 - table["level"].astype(np.int64)) << 31 | np.arange(len(table)), crowd)
     held.sort()
+    start, held = np.searchsorted(held, np.arange(size + 1) << 36), held.astype(np.int32)
+    held &= 0x7FFFFFFF
     log_degree = np.log1p(np.diff(links.start))
     slots = Slots(
-        start=np.searchsorted(held, np.arange(size + 1) << 36),
-        held=held.astype(np.int32) & 0x7FFFFFFF,
+        start=start,
+        held=held,
         first=offsets(table["neighbour"], size).astype(np.int32),
         table=table,
         members=members,
@@ -183,5 +200,5 @@ def build_channels(slots: Slots, links: Links) -> Channels:
     """The channels are the links, in their order."""
     numbers = np.arange(len(links.neighbours), dtype=np.int32)
     numbered = links.matrix(numbers)
-    ends = slots.holders, slots.table["neighbour"][slots.held]
+    ends = slots.holders, slots.table["neighbour"].copy().take(slots.held)
     return Channels(links.start, numbered[ends] if len(numbers) else numbers, numbered.tocsc().data)
