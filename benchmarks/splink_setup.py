@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import duckdb
+import splink.comparison_level_library as level
 import splink.comparison_library as compare
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
@@ -41,13 +42,35 @@ def papers():
 
 
 def generated():
+    """Relatives share an address and a phone, so these are one comparison and count once.
+
+    Each block for EM has a field of the person, or it would take relatives for matches.
+    """
+    home = ("phone", "street", "town")
+    near = [level.LevenshteinLevel(column, 1) for column in home]
+    household = [
+        level.And(*map(level.NullLevel, home)).configure(is_null_level=True),
+        level.ExactMatchLevel("phone", term_frequency_adjustments=True),
+        level.ExactMatchLevel("street", term_frequency_adjustments=True),
+        level.Or(*near[:2]),
+        level.ExactMatchLevel("town", term_frequency_adjustments=True),
+        level.ElseLevel(),
+    ]
+    name = [
+        level.NullLevel("name"),
+        level.ExactMatchLevel("name", term_frequency_adjustments=True),
+        level.LevenshteinLevel("name", 1),
+        level.LevenshteinLevel("name", 2),
+        level.ElseLevel(),
+    ]
     comparisons = [
-        compare.JaroWinklerAtThresholds("name", [0.92, 0.8]),
+        compare.CustomComparison(name, "name"),
         compare.LevenshteinAtThresholds("born", [1]),
-        *(compare.LevenshteinAtThresholds(c, [1]) for c in ("street", "town", "phone")),
+        compare.CustomComparison(household, "household"),
     ]
     blocks = ("phone", ("street", "town"), ("name", "born"), ("born", "town"))
-    return comparisons, blocks, [block_on("name", "born")], ("phone", ("name", "born"))
+    trained_on = ("name", "born"), ("phone", "born"), ("phone", "name")
+    return comparisons, blocks, [block_on("name", "born")], trained_on
 
 
 def on(columns: str | tuple[str, ...]):

@@ -212,8 +212,11 @@ class Graph:
     @cached_property
     def keyed_labels(self) -> pl.DataFrame:
         """The labels in order, as `node`, `key` and `value`. An unknown key is `name`."""
-        keys = self.written.unique(["node", "value"], keep="first")
         labels = self.labels.select("node", value="text").cast({"node": pl.Int32})
+        named = self.written.filter(~pl.col("key").is_in(self.feature_names))
+        if named.select("node", "value").equals(labels):  # as with one column of names
+            return named.select(LITERALS.names())
+        keys = self.written.unique(["node", "value"], keep="first")
         keyed = labels.join(keys, ["node", "value"], "left", maintain_order="left")
         return keyed.select("node", pl.col("key").fill_null("name"), "value")
 

@@ -63,6 +63,11 @@ def summed(pairs: Ints, values: Floats) -> tuple[Ints, Floats, Ints]:
     return ends, sp.csc_array(ones, (len(ends), len(rows))) @ values, rows
 
 
+def _ordered(pairs: Ints) -> Ints:
+    """With the lower number first. Sorting rows of two takes several times as long."""
+    return np.c_[np.minimum(*pairs.T), np.maximum(*pairs.T)]
+
+
 class Round(NamedTuple):
     """The `groups` (N,) after J joins, and their `sums` (J, C), `sizes` (J, 2) and `odds`."""
 
@@ -129,7 +134,7 @@ def rounds(
     size, ends, rng = len(groups), groups[pairs], np.random.default_rng(0)
     while True:
         apart = ends[:, 0] != ends[:, 1]
-        ends, sums, _ = summed(np.sort(ends[apart], axis=1), sums[apart])
+        ends, sums, _ = summed(_ordered(ends[apart]), sums if apart.all() else sums[apart])
         odds = judge(sums, sizes := np.bincount(groups)[ends])
         likely = np.flatnonzero(odds > 0)
         likely = likely[~barriers.between(groups, ends[likely])]
@@ -138,11 +143,12 @@ def rounds(
         # Near ties fall at random, or a large entity would gain one member a round.
         order = likely[np.argsort(-odds[likely] * (1 + rng.random(len(likely)) / 50))]
         place, best = np.arange(len(order)), np.full(size, len(order))
-        np.minimum.at(best, ends[order], place[:, None])
-        chosen, renamed = order[(best[ends[order]] == place[:, None]).all(1)], np.arange(size)
+        for end in ends[order].T:
+            np.minimum.at(best, end, place)
+        chosen, renamed = order[np.minimum(*best[ends[order]].T) == place], np.arange(size)
         renamed[ends[chosen, 1]] = ends[chosen, 0]
         # A mean is at most its greatest term, so a group with no likely partner never gets one.
-        alive = (best[ends] < len(order)).all(1)
+        alive = np.maximum(*best[ends].T) < len(order)
         groups, chosen = renamed[groups], chosen[np.argsort(ends[chosen, 0])]
         yield Round(groups, sums[chosen], sizes[chosen], odds[chosen])
         ends, sums = renamed[ends[alive]], sums[alive]

@@ -9,6 +9,7 @@ import numpy as np
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.errors import AlignkitError
 from alignkit.fields.contract import Comparator, Field, State
+from alignkit.fields.indexes.folding import stripped
 from alignkit.search import Similarity, SparseScores
 
 #: These are slow, and have nothing to add where the spelling is less alike than `UNLIKE`.
@@ -121,7 +122,7 @@ def given_curves(comparisons: list[Comparison]) -> dict[int, Floats]:
 
 def value_hashes(field: Field) -> Ints:
     hashes = np.zeros(field.shape[1], np.uint64)
-    words = field.target["text"].str.to_lowercase().str.replace_all(r"[^\pL\pN+#]+", "")
+    words = stripped(field.target["text"])
     np.add.at(hashes, field.target["node"].to_numpy(), words.hash().to_numpy())
     return hashes
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from alignkit.arrays import Floats, Ints, Mask
-from alignkit.core.pairs import distinct
+from alignkit.core.pairs import distinct, grouped
 from alignkit.fields import mixture
 from alignkit.fields.agglomeration import (
     summed,
@@ -43,10 +43,11 @@ def rivals_of(
     means, foreign = sums[:, 1] / sums[:, 0], groups[ends[:, 0]] != ends[:, 1]
     rivals = Rivals.of(len(groups), ends[foreign, 0], means[foreign]).beside(survey.unscored)
     # A record that met only its own entity has the rivals that its fellows met.
-    met, sums, _ = summed(np.c_[groups[ends[foreign, 0]], ends[foreign, 1]], sums[foreign])
-    shared = Rivals.of(len(groups), met[:, 0], sums[:, 1] / sums[:, 0]).best[groups]
     lacking = np.isnan(rivals.best[:, mixture.RIVALS - 1])
-    rivals.best[lacking] = np.fmax(rivals.best[lacking], shared[lacking])
+    needed = foreign & (np.bincount(groups, lacking) > 0)[groups[ends[:, 0]]]
+    met, sums, _ = summed(np.c_[groups[ends[needed, 0]], ends[needed, 1]], sums[needed])
+    shared = Rivals.of(len(groups), met[:, 0], sums[:, 1] / sums[:, 0]).best[groups[lacking]]
+    rivals.best[lacking] = np.fmax(rivals.best[lacking], shared)
     return rivals, nodes, np.where(foreign, means, -np.inf)[rows]
 
 
@@ -55,7 +56,7 @@ def choices(
 ) -> tuple[Ints, Floats, Ints]:
     """(U, 2) records and entities that they could be in, the sums, and the places at stake."""
     both = np.c_[pairs.ravel(), groups[pairs[:, ::-1].ravel()]]
-    ends, rows = summed(both, np.ones((len(both), 1), np.float32))[::2]
+    ends, rows = grouped(both)
     hopeful = np.repeat(sums[:, SCORE] > sums[:, LEVEL] - 2 * fit.spacing, 2) | np.repeat(
         sums[:, SEEDS] > 0, 2
     )

@@ -32,7 +32,7 @@ class GroupOdds:
         unseen = (
             0
             if sizes is None
-            else np.clip(sizes.prod(1) - sums[:, LINKS], 0, constants.UNSEEN_LINKS)
+            else np.clip(np.multiply(*sizes.T) - sums[:, LINKS], 0, constants.UNSEEN_LINKS)
         )
         return sums[:, SCORE] / (sums[:, LINKS] + unseen / 2)
 
@@ -67,7 +67,7 @@ class GroupOdds:
 
     def of_join(self, fit: Fit, sums: Floats, sizes: Ints) -> Floats:
         """That most records have a duplicate says little of those that have found some."""
-        spent = max(fit.base_rate, 0) * (1 - 1 / sizes.min(1))
+        spent = max(fit.base_rate, 0) * (1 - 1 / np.minimum(*sizes.T))
         odds = self.log_odds(fit, sums, self.ratios(fit, sums, sizes)) - spent
         odds = self.taught(fit, sums, odds)
         return nudged(odds, sums[:, ANSWERS]) if sums[:, ANSWERS].any() else odds

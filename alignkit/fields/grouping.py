@@ -90,22 +90,23 @@ class Grouping:
     def entities(self) -> Entities:
         if self.stored:
             return self._applied(self.stored)
-        if self.sampled:
-            scores = self.sampled.weights.scores(self._agreement())
-            self._start_loosely(*scores)
-            self._join(
-                self.sampled,
-                self._sums(
-                    self.sampled,
-                    *scores,
-                    rivals_of(self.survey, self.groups, self.pairs, scores[0]),
-                ),
-            )
-            fit = self._refitted(self.sampled, *scores)[0]
-        else:
-            fit = self._fitted()
+        if not self.sampled:
+            return self._applied(self._with_usual(self._fitted()), started=True)
+        fit, scores = self.sampled, self.sampled.weights.scores(self._agreement())
+        self._start_loosely(*scores)
+        self._join(fit, self._sums(fit, *scores, self._rivals(scores[0])))
+        scores = fit.weights.scores(self._agreement())
+        fit, sums = self._refitted(fit, *scores)
+        return self._applied(
+            self._with_usual(fit), True, None if len(self.known.answered) else sums
+        )
+
+    def _with_usual(self, fit: Fit) -> Fit:
         usual = usual_similarities(self.similarity, 1.0 * self._together(self.pairs))
-        return self._applied(replace(fit, usual=usual), started=True)
+        return replace(fit, usual=usual)
+
+    def _rivals(self, scores: Floats) -> tuple[Rivals, Ints, Floats]:
+        return rivals_of(self.survey, self.groups, self.pairs, scores)
 
     def _trial(self, known: Known, sample: Survey, own: Callable[[Ints], Ints]) -> Trial[Fit]:
         trusted, seeds = map(own, (known.trusted, known.seeds))
@@ -147,23 +148,20 @@ class Grouping:
                 self._join(fit, sums)
         return fit
 
-    def _applied(self, fit: Fit, started: bool = False) -> Entities:
-        """The entities under a finished fit."""
+    def _applied(self, fit: Fit, started: bool = False, sums: Floats | None = None) -> Entities:
+        """The entities under a finished fit, whose `sums` for the present groups may be known."""
         self._add(self.known.answered)
-        pairs = self._agreement()
+        pairs = self._agreement(anew=sums is None)
         scores, full = fit.weights.scores(pairs)
         if not started:
             self._start_loosely(scores, full)
-        sums = self._sums(
-            fit, scores, full, rivals_of(self.survey, self.groups, self.pairs, scores)
-        )
+        if sums is None:
+            sums = self._sums(fit, scores, full, self._rivals(scores))
         if len(self.known.answered) or fit.lesson:
             fit = self._answered(fit, np.c_[sums, fit.weights.log_ratios(pairs)], started)
         else:
             self._join(fit, sums)
-        sums = self._sums(
-            fit, scores, full, rivals := rivals_of(self.survey, self.groups, self.pairs, scores)
-        )
+        sums = self._sums(fit, scores, full, rivals := self._rivals(scores))
         sums = np.c_[sums, fit.weights.log_ratios(pairs)] if fit.lesson else sums
         confidence, bounded = self._confidence(fit, sums), self.odds.log_odds(fit, sums)
         plain, odds = (
@@ -219,9 +217,10 @@ class Grouping:
             new = np.r_[self.similarity, new] if len(self.pairs) else new
             self.pairs, self.similarity = np.r_[self.pairs, pairs], np.asfortranarray(new)
 
-    def _agreement(self) -> Agreement:
-        members = np.bincount(self.groups, self.counted)[self.groups]
-        self.rarity = self.survey.rarities(self.counted / np.maximum(members, 1))
+    def _agreement(self, anew: bool = True) -> Agreement:
+        if anew:
+            members = np.bincount(self.groups, self.counted)[self.groups]
+            self.rarity = self.survey.rarities(self.counted / np.maximum(members, 1))
         return agreement(self.similarity, self.rarity, *self.pairs.T)
 
     def _start_loosely(self, scores: Floats, full: Floats) -> None:
@@ -245,9 +244,8 @@ class Grouping:
         others, nodes, means = rivals
         place = np.where(np.isinf(means), mixture.RIVALS, others.place(nodes, means))
         asked = self.survey.asking[self.pairs] + 1e-6
-        level = (others.levels(fit.spacing)[nodes, place].reshape(-1, 2) * asked).sum(
-            1
-        ) / asked.sum(1)
+        levels = others.levels(fit.spacing)[nodes, place].reshape(-1, 2) * asked
+        level = np.add(*levels.T) / np.add(*asked.T)
         width = len(self.conflicts.columns)
         sums = np.zeros((len(scores), CONFLICT + 2 * width), np.float32)
         sums[:, LINKS], sums[:, SCORE], sums[:, FULL], sums[:, LEVEL] = 1, scores, full, level
@@ -271,7 +269,7 @@ class Grouping:
         self.groups, self.firmness = found
 
     def _refitted(self, fit: Fit, scores: Floats, full: Floats) -> tuple[Fit, Floats]:
-        rivals = rivals_of(self.survey, self.groups, self.pairs, scores)
+        rivals = self._rivals(scores)
         if not self.sampled:
             spacing, half = rivals[0].spacing(self.judged), self.judged.sum() / 2
             fit = replace(fit, spacing=spacing, shares=mixture.EVEN, base_rate=0.0, true_pairs=half)

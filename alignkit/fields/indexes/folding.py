@@ -13,12 +13,22 @@ from alignkit.fields.indexes import kernels
 
 def folded(texts: pl.Series) -> pl.Series:
     """As `names.folded`, which takes ten times as long over texts in ASCII."""
+    return _by(kernels.fold, names.folded(pl.col("text")), texts)
+
+
+def stripped(texts: pl.Series) -> pl.Series:
+    """In lower case, and without spaces or any marks but + and #."""
+    bare = pl.col("text").str.to_lowercase().str.replace_all(r"[^\pL\pN+#]+", "")
+    return _by(kernels.strip, bare, texts)
+
+
+def _by(kernel: Callable[..., None], otherwise: pl.Expr, texts: pl.Series) -> pl.Series:
     content, starts = Strings.of(texts)
     out = Strings(np.empty(2 * len(content), np.uint8), np.zeros_like(starts))
-    kernels.fold(content, starts, *out)
+    kernel(content, starts, *out)
     plain = out.series()
     if len(rows := foreign_rows(content, starts)):
-        others = texts.gather(rows).to_frame("text").select(names.folded(pl.col("text")))
+        others = texts.gather(rows).to_frame("text").select(otherwise)
         plain = plain.scatter(rows, others.to_series())
     return plain
 

@@ -181,6 +181,19 @@ def fold(content: Ints, starts: Ints, out: Ints, ends: Ints) -> None:
 
 
 @compiled(_nrt=False)
+def strip(content: Ints, starts: Ints, out: Ints, ends: Ints) -> None:
+    """ASCII texts in lower case, with only their letters, digits, pluses and hashes."""
+    count = 0
+    for row in range(len(starts) - 1):
+        for at in range(starts[row], starts[row + 1]):
+            byte = content[np.uint64(at)]
+            byte += 32 * (65 <= byte <= 90)
+            out[np.uint64(count)] = byte
+            count += (97 <= byte <= 122) | (48 <= byte <= 57) | (byte == 43) | (byte == 35)
+        ends[row + 1] = count
+
+
+@compiled(_nrt=False)
 def pack(rows: Ints, hashes: Ints, weights: Floats, levels: Ints, bits: int, out: Ints) -> None:
     """Tokens as numbers that sort by bag, and then the rarest first. One weight may serve all."""
     for at in range(len(out)):

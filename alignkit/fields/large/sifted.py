@@ -25,7 +25,7 @@ from alignkit.fields.contract import VALUES, Comparator, Field
 from alignkit.fields.large import blocks, room, stages, values
 from alignkit.fields.large.blocking import Blocking, Listed
 from alignkit.fields.large.pilot import MISSED, Pilot
-from alignkit.fields.large.sieve import Sieve
+from alignkit.fields.large.sieve import Sieve, claims_on
 from alignkit.fields.mixture import KEPT, RIVALS
 from alignkit.fields.node_list import NodeList, row_hashes
 from alignkit.fields.options import FieldOptions
@@ -120,14 +120,19 @@ class Sifted(Survey):
         self._missed, rows = self.pilot.missed(pairs, right), self.pilot.rows(pairs)
         if self._missed > MISSED and room.fits_in_memory(self.graphs, self.layout.options):
             raise WeakKeys
-        sieve = Sieve.fitted(self.pilot.listed, np.r_[scores, np.nan][rows], np.r_[right, 0][rows])
+        one_to_one = not self.searching.all()
+        lists, claims = self._lists, claims_on(self._lists, len(self.owner), one_to_one)
+        tried = np.r_[scores, np.nan][rows], np.r_[right, 0][rows]
+        sieve = Sieve.fitted(self.pilot.listed, claims, *tried)
+        if self.rules.parting:
+            claims = claims_on(lists := self._listed(), len(self.owner), one_to_one)
 
         self.unscored, found = np.full((len(self.owner), RIVALS), np.nan, np.float32), [pairs[:0]]
-        for listed in self._listed() if self.rules.parting else self._lists:
-            found.append(self.allowed_of(listed.pairs(sieve.passes(listed))))
-            self.unscored[listed.nodes] = sieve.rivals(listed)
+        for listed in lists:
+            found.append(self.allowed_of(listed.pairs(passed := sieve.passes(listed, claims))))
+            self.unscored[listed.nodes] = sieve.rivals(listed, passed)
         self.candidates, self._lists = distinct(np.concatenate(found)), []
-        del found
+        del found, lists, claims
         each, count = room.CANDIDATE + room.COMPARISON * len(self.comparisons), len(self.candidates)
         room.require(count * each, f"The {count:,} candidates")
         self._scored = SortedPairs(self.candidates)

@@ -3,6 +3,7 @@
 The file's cells are mapped from disk, so the ordinary reader can judge one column at a time.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -101,7 +102,10 @@ def filled_on_disk(
 
     def in_order() -> Iterator[dict[str, pl.DataFrame]]:
         with ThreadPoolExecutor(min(pl.thread_pool_size(), AT_ONCE)) as pool:
-            for start in range(0, len(blocks), AT_ONCE):
-                yield from pool.map(values, blocks[start : start + AT_ONCE])
+            begun = deque(pool.submit(values, rows) for rows in blocks[:AT_ONCE])
+            for rows in blocks[AT_ONCE:]:
+                yield begun.popleft().result()
+                begun.append(pool.submit(values, rows))
+            yield from (one.result() for one in begun)
 
     return graph.changed(**scratch.stored(in_order()))
