@@ -14,9 +14,9 @@ RARE_FROM = 0.7
 """The similarity from which a value's rarity begins to count."""
 REPETITION = 0.3
 """Before any fitting, F fields count as F^(1 - this), since they repeat each other."""
-TERM_NAME, TERM_CONTEXT = 3.0, 0.04
+TERM_CONTEXT = 0.02
 """An ontology's term is defined by its name, while two authors describe and place it differently.
-So before any fitting its name counts so many times, and fields that are derived so much."""
+So before any fitting, fields that are derived count so much."""
 FACTOR_PENALTY, LEAST_FACTOR = 80.0, 0.1
 """The precision of the prior on a comparison's factor, and the least share of it that stays. Under
 a looser prior, a few relatives teach the fit that what tells them apart does not matter."""
@@ -26,19 +26,18 @@ ROUNDS = 4
 # Rivals
 RIVAL_WEIGHTS = (0.49, 0.17, 0.17, 0.17)
 """What a node's four best other candidates count in the level of its rivals."""
-THINNING, TERM_THINNING = 0.75, 0.5
+THINNING, TERM_THINNING = 0.75, 0.53
 """The best look-alikes thin out faster than their runners-up, by this factor on the spacing. Those
 of an ontology's term do so faster still, since its authors have named them to be told apart."""
-LOOK_ALIKES = 1.33
+LOOK_ALIKES = 1.5
 """The most look-alikes that are expected above the level of the rivals."""
-FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.95, 70
+FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.88, 70
 """Their number as it is counted in two random samples, and the weight of that before any count."""
-RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.025, 9.0, 0.16
+SHRINKAGE = 0.25
+"""Four rivals show a node's level only roughly, so the usual level has this share in it."""
+RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.01, 9.0, 0.25
 """A node's relatives in one spacing at that level, and the spacings over which they thin out. They
 also grow rare towards full agreement, with the square of their distance from it plus the third."""
-STRANGERS = 7
-"""A pair is no surer than its score makes it against strangers. Scores understate, so that bound
-counts by this power of the share of nodes without a partner, and vanishes where all have one."""
 
 # Matches
 NEAR, FAR = (0.02, 0.06, 0.15), ((0.25, 0.2), (0.5, 0.27), (0.7, 0.37))

@@ -21,7 +21,7 @@ class Fit:
     base_rate: the log-odds of a pair of which nothing is known.
     choices: the number of nodes among which a node's rivals were the best.
     usual: (F,) the mean similarities of the matches.
-    strangers: how far the score, as a log ratio against strangers, bounds the likelihood ratio.
+    level: the usual level of a node's rivals, if it is known.
     lesson: what answers have taught, if there were any.
     """
 
@@ -35,7 +35,7 @@ class Fit:
     true_pairs: float = 0.0
     lesson: Lesson | None = None
     look_alikes: float = constants.LOOK_ALIKES
-    strangers: float = 0.0
+    level: float | None = None
 
     @classmethod
     def first(cls, weights: Weights, conflicts: int, choices: float) -> "Fit":
@@ -56,16 +56,15 @@ class Fit:
         return log_odds if self.lesson is None else self.lesson.corrected(log_odds, ratios)
 
     def ratios(self, scores: Floats, full: Floats, level: Floats) -> Floats:
-        """(P, KINDS) as `mixture.densities`, within the bound that `strangers` sets."""
-        ratios = mixture.densities(scores, full, level, self.spacing, self.look_alikes)
-        if self.strangers:
-            chance = self.strangers * self.choices * np.exp(-scores.clip(-30, 60))
-            ratios /= (1 + chance * (ratios @ self.shares.astype(np.float32)))[:, None]
-        return ratios
+        """(P, KINDS) as `mixture.densities`."""
+        return mixture.densities(scores, full, self.shrunk(level), self.spacing, self.look_alikes)
+
+    def shrunk(self, level: Floats) -> Floats:
+        return level if self.level is None else level + constants.SHRINKAGE * (self.level - level)
 
     def to_json(self) -> dict[str, Any]:
         parts = vars(self) | vars(self.weights)
-        plain = {k: v for k, v in parts.items() if k not in ("weights", "lesson")}
+        plain = {k: v for k, v in parts.items() if k not in ("weights", "lesson") and v is not None}
         lesson = self.lesson and self.lesson.to_json()
         return {k: np.round(v, 5).tolist() for k, v in plain.items()} | {"lesson": lesson}
 
@@ -76,7 +75,8 @@ class Fit:
         }
         lesson = parts["lesson"]  # older runs hold a list here, of another kind of lesson
         parts["lesson"] = Lesson.from_json(lesson) if isinstance(lesson, dict) else None
-        return cls(Weights(parts.pop("curves"), parts.pop("factors")), **parts)
+        known = {k: v for k, v in parts.items() if k in cls.__dataclass_fields__}
+        return cls(Weights(parts["curves"], parts["factors"]), **known)
 
 
 def usual_similarities(similarity: Floats, right: Floats) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.seed_noise import HeldOut, SeedNoise, fit_noise
 from alignkit.fields import constants, mixture
-from alignkit.fields.competition import marginals
+from alignkit.fields.competition import is_best, marginals
 from alignkit.fields.copies import lesser_copies
 from alignkit.fields.fit import Fit, usual_similarities
 from alignkit.fields.mixture import Rivals
@@ -21,7 +21,7 @@ from alignkit.fields.survey import Survey
 from alignkit.fields.teaching import pair_decisions
 from alignkit.fields.weights import Training
 
-STEPS, LAST_STEPS = 12, 3  # of EM on the mixture: in each round, and after the fit to a sample
+STEPS, LAST_STEPS = 9, 3  # of EM on the mixture: in each round, and after the fit to a sample
 FAINT = 4e-3  # a pair whose likelihood ratio is below this under every kind of match takes no part
 LOST = 1e-4  # nor, in EM, does one whose probability is below this before any fitting
 CERTAIN = 100.0
@@ -77,10 +77,11 @@ def levels_at(rivals: Rivals, spacing: float, ends: Floats, pairs: Ints, scores:
     level = np.zeros(len(pairs))
     for start in range(0, len(pairs), mixture.BLOCK):
         rows = slice(start, start + mixture.BLOCK)
-        for weight, nodes in zip(ends, pairs[rows].T, strict=True):
-            if weight:
-                own, each = Rivals(rivals.best[nodes]), np.arange(len(nodes))
-                level[rows] += weight * own.levels(spacing)[each, own.place(each, scores[rows])]
+        levels = []
+        for nodes in pairs[rows].T[ends > 0]:
+            own, each = Rivals(rivals.best[nodes]), np.arange(len(nodes))
+            levels.append(own.levels(spacing)[each, own.place(each, scores[rows])])
+        level[rows] = mixture.pooled(np.array(levels), ends[ends > 0, None], spacing)
     return level
 
 
@@ -90,13 +91,13 @@ def link(
     training: Training,
     shape: tuple[int, int],
     true_pairs: float | None = None,
-    stored: Fit | None = None,
     thinning: float = constants.THINNING,
-    sampled: Fit | None = None,
+    earlier: Fit | None = None,
+    of_sample: bool = False,
 ) -> Linked:
-    """`true_pairs` is their number if the user knows it. A `stored` fit is applied as it is.
+    """`true_pairs` is their number if the user knows it. An `earlier` fit is applied as it is.
 
-    Of one to a sample, the weights and the spacing stay, and the mixture is fitted to all pairs.
+    If that is `of_sample`, only its weights and rivals stay: the mixture is fitted to all pairs.
     """
     given, listed = listed, listed.unanswered()
     pairs, similarity, size = listed.pairs, training.pairs.similarity, len(survey.owner)
@@ -105,33 +106,30 @@ def link(
         Conflicts(survey.comparisons),
         ~np.isnan(listed.hint),
     )
-    nodes = np.unique(pairs[:, ends.argmax()])
+    nodes = pairs[:, ends.argmax()]
     choices = float(np.exp(ends @ np.log(shape[::-1])))
-    weighed = stored or (sampled and replace(sampled, strangers=0.0))
-    fit = weighed or Fit.first(training.weights(), len(conflicts.columns), choices)
+    fit = earlier or Fit.first(training.weights(), len(conflicts.columns), choices)
     copies, right = np.zeros(len(pairs), bool), np.zeros(len(pairs))
-    for left in reversed(range(1 if weighed else constants.ROUNDS)):
+    for left in reversed(range(1 if earlier else constants.ROUNDS + 1)):
         scores, full = fit.weights.scores(training.pairs)
-        if left < constants.ROUNDS - 1:
+        if begun := left < constants.ROUNDS:
             copies = lesser_copies(survey, fit, pairs, scores, seeded) & ~listed.trusted
         counted = listed.proposed & ~copies
         rivals = Rivals.of(size, pairs[counted].ravel(), np.repeat(scores[counted], 2))
         rivals = rivals.beside(survey.unscored)
-        fit = weighed or replace(fit, spacing=rivals.spacing(nodes, thinning))
+        fit = earlier or replace(fit, spacing=rivals.spacing(np.unique(nodes), thinning))
         level = levels_at(rivals, fit.spacing, ends, pairs, scores)
-        if not weighed and left < constants.ROUNDS - 1:
-            leads = np.where(counted, (scores - level) / fit.spacing, np.inf)
+        if not earlier and len(pairs):
+            fit = replace(fit, level=float(np.median(level[is_best(nodes, scores)])))
+        if not earlier and begun:
+            leads = np.where(counted, (scores - fit.shrunk(level)) / fit.spacing, np.inf)
             fit = replace(fit, look_alikes=_free_look_alikes(pairs, leads, right, shape, choices))
         ratios = fit.ratios(scores, full, level)
         rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
         contest = _Contest(listed.select(rows), ratios[rows], similarity[rows], conflicts, shape)
-        if not stored:
-            contenders = contest if sampled else contest.contenders(fit)
-            fit, contest.noise = contenders.fitted(fit, true_pairs, bool(sampled)), contenders.noise
-        if not stored and not left:  # EM under this bound would spiral down where fields are few
-            unmatched = max(1 - fit.true_pairs / min(shape), 0)
-            fit = replace(fit, strangers=unmatched**constants.STRANGERS)
-            contest.ratios = fit.ratios(scores[rows], full[rows], level[rows])
+        if of_sample or not earlier:
+            contenders = contest if of_sample else contest.contenders(fit)
+            fit, contest.noise = contenders.fitted(fit, true_pairs, of_sample), contenders.noise
         if not left and (listed.answered.any() or fit.lesson):
             shares = fit.weights.log_ratios(training.pairs.select(rows))
             fit, listed = contest.take_answers(fit, given.select(rows), shares), given

@@ -73,6 +73,16 @@ class Rivals(NamedTuple):
         return np.sum([column[nodes] > scores + 1e-4 for column in self.best.T[:RIVALS]], axis=0)
 
 
+def pooled(levels: Floats, weights: Floats, spacing: float) -> Floats:
+    """(P,) the level of a pair's rivals, from its ends' `levels` (2, P) and `weights` (2, .).
+
+    The numbers of look-alikes add up, so a pair must stand out at its more crowded end.
+    """
+    highest = levels.max(0)
+    numbers = np.exp(((levels - highest) / spacing).clip(-60)) * weights
+    return highest + spacing * np.log(numbers.sum(0))
+
+
 def densities(
     scores: Floats, full: Floats, level: Floats, spacing: float, look_alikes: float
 ) -> Floats:

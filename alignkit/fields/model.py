@@ -159,24 +159,24 @@ class FittedFields(FieldModel):
     ) -> linking.Linked:
         """The fit for one group of types, which has these `nodes` in each graph."""
         comparisons, rng = self.survey.comparisons, np.random.default_rng(0)
-        random = distinct(np.c_[*(rng.choice(n, RANDOM_PAIRS) for n in nodes)] + self._shift)
-        random, survey = random[~among(random, own.pairs)], self.survey
+        earlier, survey = stored or self._sampled, self.survey
+        random = np.c_[*(rng.choice(n, 0 if earlier else RANDOM_PAIRS) for n in nodes)] + self._shift
+        random = distinct(random[~among(random, own.pairs)])
         ours, theirs = np.multiply([*map(len, nodes)], survey.population) // self.problem.shape
-        shape, fitted = (int(ours), int(theirs)), stored or self._sampled
+        shape = int(ours), int(theirs)
         terms = is_term(self.problem.graphs[self._side])[nodes[self._side]].mean() > 0.5
         training = Training(
             [one.field for one in comparisons],
             agreement(survey.similarities(*own.pairs.T), self._rarity, *own.pairs.T),
-            survey.similarities(*random[: 0 if fitted else None].T),
+            survey.similarities(*random.T),
             float(np.prod(shape, dtype=float)),
             self._emphasis_of_terms() if terms else 1.0,
             given_curves(comparisons),
         )
         true_pairs = None if overlap is None else overlap * min(shape)
         thinning = constants.TERM_THINNING if terms else constants.THINNING
-        return linking.link(
-            survey, own, training, shape, true_pairs, stored, thinning, self._sampled
-        )
+        of_sample = bool(self._sampled and not stored)
+        return linking.link(survey, own, training, shape, true_pairs, thinning, earlier, of_sample)
 
     def _candidates(self) -> linking.Candidates:
         problem, seeds = self.problem, self.problem.seeds
@@ -199,8 +199,9 @@ class FittedFields(FieldModel):
         )
 
     def _emphasis_of_terms(self) -> Floats:
-        own = {one.name: constants.TERM_NAME if one.is_label else 1 for one in self.survey.fields}
-        return np.array([own.get(c.field, constants.TERM_CONTEXT) for c in self.survey.comparisons])
+        own = {one.name for one in self.survey.fields}
+        derived = [one.field not in own for one in self.survey.comparisons]
+        return np.where(derived, constants.TERM_CONTEXT, 1)
 
     def _groups(self, one_group: bool) -> list[Ints]:
         """For each graph, the fit that each node belongs to, or -1. Small types share one."""

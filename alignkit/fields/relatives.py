@@ -58,13 +58,14 @@ class Conflicts:
         seen, lesser, alone = right @ conflict / total, right @ near / total, ~(conflict @ other)
         single = right @ (conflict & alone) / (right @ alone + 5)
         # Relatives whose other fields are blank would pass for errors, so those pairs count less.
-        checked = alone & (~np.isnan(own) @ other)
+        testable = ~np.isnan(own) @ other
+        checked = alone & testable
         single = (right @ (conflict & checked) + CHECKED * single) / (right @ checked + CHECKED)
         elsewhere = other @ (known * single) / (other @ known + 5)
         aliases = single / (1 + (constants.ALIASES / (single + 1e-9)) ** 6)
         errors = constants.SLIP + np.minimum(single, 2 * (lesser + elsewhere) + aliases)
         # And a conflict that the other fields nearly always join is no error, checked or not.
-        tested = right @ (conflict & (~np.isnan(own) @ other))
+        tested = right @ (conflict & testable)
         lone = (right @ (conflict & checked) + 2) / (tested + 2)
         errors = np.minimum(errors, constants.SLIP + 3 * seen * lone)
         return np.log(errors / np.maximum(np.maximum(seen, errors), constants.TWINS))

@@ -223,7 +223,8 @@ class _Fields:
             worth = fit.weights.curves[:, -1].clip(0) * fit.weights.factors @ self.members
             share = (filled @ worth / (self.usually @ worth + 1e-9)).clip(max=1)[queries]
             weight = theirs["weight"][number] * share
-            level = level + weight * (theirs["level"][candidates] - level)
+            levels = np.array([level, theirs["level"][candidates]])
+            level = mixture.pooled(levels, np.array([1 - weight, weight]), fit.spacing)
             choices = (register.about["askers"] / count) ** weight[:, None]  # as in `Fit`
         odds = fit.log_odds(choices * fit.ratios(scores, full, level), 1 / count)
         odds = limited(np.where(known > 0, odds, -np.log(count)) + prior(candidates), costs)
