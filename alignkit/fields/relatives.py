@@ -61,6 +61,7 @@ class Conflicts:
         testable = ~np.isnan(own) @ other
         checked = alone & testable
         single = (right @ (conflict & checked) + CHECKED * single) / (right @ checked + CHECKED)
+        single *= 2 - (right @ alone + 5) / total  # errors gather in bad records, left out here
         elsewhere = other @ (known * single) / (other @ known + 5)
         aliases = single / (1 + (constants.ALIASES / (single + 1e-9)) ** 6)
         errors = constants.SLIP + np.minimum(single, 2 * (lesser + elsewhere) + aliases)
