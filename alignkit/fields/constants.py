@@ -35,7 +35,7 @@ FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.88, 70
 """Their number as it is counted in two random samples, and the weight of that before any count."""
 SHRINKAGE = 0.25
 """Four rivals show a node's level only roughly, so the usual level has this share in it."""
-RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.01, 9.0, 0.25
+RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.014, 9.0, 0.25
 """A node's relatives in one spacing at that level, and the spacings over which they thin out. They
 also grow rare towards full agreement, with the square of their distance from it plus the third."""
 
