@@ -31,7 +31,7 @@ THINNING, TERM_THINNING = 0.75, 0.53
 of an ontology's term do so faster still, since its authors have named them to be told apart."""
 LOOK_ALIKES = 1.5
 """The most look-alikes that are expected above the level of the rivals."""
-FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.88, 70
+FREE_LOOK_ALIKES, IMAGINED_LOOK_ALIKES = 0.8, 70
 """Their number as it is counted in two random samples, and the weight of that before any count."""
 SHRINKAGE = 0.25
 """Four rivals show a node's level only roughly, so the usual level has this share in it."""

@@ -129,7 +129,9 @@ class Training:
         self.pairs, self.random, self.total = pairs, Agreement(random, np.zeros_like(random)), total
         self.each_random = max(total - len(pairs.similarity), 0) / max(len(random), 1)
         shares = np.array([1 / fields.count(field) for field in fields])
-        self.usual = emphasis * shares * len(set(fields)) ** -constants.REPETITION
+        blank = np.isnan(pairs.similarity[:: 1 + len(pairs.similarity) // BLOCK]).all(0)
+        filled = len(set(np.array(fields)[~blank]))  # one type's fields are blank in the others
+        self.usual = emphasis * shares * max(filled, 1) ** -constants.REPETITION
         if leading := [at for at, curve in given.items() if curve.any()]:
             # They share what the whole of a field counts.
             self.usual[leading] = (self.usual / shares)[leading].max() / 2
