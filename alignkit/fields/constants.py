@@ -62,6 +62,9 @@ ALIASES = 0.3
 """A field in which this share of the would-be matches conflict holds aliases, half of the time."""
 COINCIDENCE = 0.03
 """The chance that relatives agree in a second kind of individual field, or in a code."""
+SAME_CODE, OTHER_NUMERALS = 5.0, 0.4
+"""Factors on a likelihood ratio. A variant or a sequel seldom has the same code, and often has
+other numerals, however messy the data are."""
 
 # Entities
 COPY_GAP = 5.0

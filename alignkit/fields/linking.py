@@ -125,6 +125,7 @@ def link(
             leads = np.where(counted, (scores - fit.shrunk(level)) / fit.spacing, np.inf)
             fit = replace(fit, look_alikes=_free_look_alikes(pairs, leads, right, shape, choices))
         ratios = fit.ratios(scores, full, level)
+        ratios *= conflicts.identity(similarity)[:, None]
         rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
         contest = _Contest(listed.select(rows), ratios[rows], similarity[rows], conflicts, shape)
         if of_sample or not earlier:

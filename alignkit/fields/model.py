@@ -110,7 +110,8 @@ class FittedFields(FieldModel):
                 own = agreement(np.asfortranarray(similarity[rows]), self._rarity, *pairs.T)
                 scores, full = fit.weights.scores(own)
                 level = linking.levels_at(rivals, fit.spacing, ends, pairs, scores)
-                odds = fit.log_odds(fit.ratios(scores, full, level))
+                identity = self._conflicts.identity(own.similarity)[:, None]
+                odds = fit.log_odds(identity * fit.ratios(scores, full, level))
                 limit = self._conflicts.costs(own.similarity, fit.conflicts).sum(1)
                 shares, bounded = fit.weights.log_ratios(own), limited(odds, limit)
                 learnt = fit.corrected(bounded, shares) - bounded
@@ -160,7 +161,9 @@ class FittedFields(FieldModel):
         """The fit for one group of types, which has these `nodes` in each graph."""
         comparisons, rng = self.survey.comparisons, np.random.default_rng(0)
         earlier, survey = stored or self._sampled, self.survey
-        random = np.c_[*(rng.choice(n, 0 if earlier else RANDOM_PAIRS) for n in nodes)] + self._shift
+        random = (
+            np.c_[*(rng.choice(n, 0 if earlier else RANDOM_PAIRS) for n in nodes)] + self._shift
+        )
         random = distinct(random[~among(random, own.pairs)])
         ours, theirs = np.multiply([*map(len, nodes)], survey.population) // self.problem.shape
         shape = int(ours), int(theirs)

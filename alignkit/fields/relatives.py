@@ -48,6 +48,15 @@ class Conflicts:
         """(P, I)."""
         return similarity[:, self.columns] < self.limits
 
+    def identity(self, similarity: Floats) -> Floats:
+        """(P,) the factor by which codes and numerals tell a match from a look-alike."""
+        same = (similarity[:, self.codes] == 1).any(1)
+        other = self.found(similarity)[:, self.comparators == "numerals"].any(1)
+        factor = np.where(same, constants.SAME_CODE, 1) * np.where(
+            other, constants.OTHER_NUMERALS, 1
+        )
+        return factor.astype(np.float32)
+
     def fit(self, similarity: Floats, right: Floats) -> Floats:
         """(I,) the log of the chance that a would-be match with each conflict is a true pair."""
         similarity, right = similarity[right > 0.01], right[right > 0.01]

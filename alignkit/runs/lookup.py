@@ -208,16 +208,16 @@ class _Fields:
         fit, register = self.fits[number], self.register
         costs = self.conflicts.costs(found.similarity, fit.conflicts).sum(1)
         known = ~np.isnan(found.similarity).all(1)
-        parts = sure, known, *fit.weights.scores(found), costs, fit.weights.log_ratios(found)
+        weighed = *fit.weights.scores(found), costs, self.conflicts.identity(found.similarity)
+        parts = sure, known, *weighed, fit.weights.log_ratios(found)
         ends, rows = grouped(np.c_[pairs[:, 0], register.arrays["entity"][pairs[:, 1]]])
-        means = np.zeros((len(ends), 5 + len(self.members)))
+        means = np.zeros((len(ends), 6 + len(self.members)))
         np.add.at(means, rows, np.column_stack(parts) / np.bincount(rows)[rows, None])
-        (joined, known, scores, full, costs), ratios = means.T[:5], means[:, 5:]
+        (joined, known, scores, full, costs, factor), ratios = means.T[:6], means[:, 6:]
 
         (queries, candidates), count = ends.T, len(register.parts["ids"]["starts"]) - 1
         rivals = mixture.Rivals.of(len(filled), queries, scores)
         level = rivals.levels(fit.spacing)[queries, rivals.place(queries, scores)]
-        choices = 1.0
         if theirs := register.parts.get("rivals"):
             # A target's rivals had the usual fields, so they say less about a query with fewer.
             worth = fit.weights.curves[:, -1].clip(0) * fit.weights.factors @ self.members
@@ -225,8 +225,8 @@ class _Fields:
             weight = theirs["weight"][number] * share
             levels = np.array([level, theirs["level"][candidates]])
             level = mixture.pooled(levels, np.array([1 - weight, weight]), fit.spacing)
-            choices = (register.about["askers"] / count) ** weight[:, None]  # as in `Fit`
-        odds = fit.log_odds(choices * fit.ratios(scores, full, level), 1 / count)
+            factor *= (register.about["askers"] / count) ** weight  # as `Fit.choices`
+        odds = fit.log_odds(factor[:, None] * fit.ratios(scores, full, level), 1 / count)
         odds = limited(np.where(known > 0, odds, -np.log(count)) + prior(candidates), costs)
         return ends, fit.corrected(odds, ratios), joined > 0, ratios
 
