@@ -153,7 +153,9 @@ def _links(table: NDArray[Any], members: Ints, size: int) -> Links:
     """A node's neighbours are the members of its slots. With one kind of edge they are in order."""
     degrees = np.bincount(table["neighbour"], table["crowd"], size).astype(np.int64)
     start = np.r_[0, degrees.cumsum()]
-    if table["kind"].any():
+    repeated = members[1:] == members[:-1]  # a graph that a program made may hold an edge twice
+    repeated[table["first_member"][1:] - 1] = False
+    if table["kind"].any() or repeated.any():
         ends = np.ones(len(members), bool), members.copy(), start.astype(np.int32)
         (merged := sp.csr_array(ends, (size, size))).sum_duplicates()
         start, members = merged.indptr.astype(np.int64), merged.indices
