@@ -38,7 +38,7 @@ def unmatched_parts(
         _of_side(problem, 1, matches, scores.transposed(), turned, enough),
         strict=True,
     )
-    table = pl.concat(tables).cast(SCHEMAS["unmatched"])
+    table = pl.concat(one.cast(SCHEMAS["unmatched"]) for one in tables)
     return {"unmatched": table, "unmatched_pairs": np.concatenate(pairs)}
 
 

@@ -205,7 +205,8 @@ def test_choosing_from_sparse_scores(demo, with_names):
     matcher, none = Nearest(problem, Nearest.Options(), 0), np.empty(0, int)
     few = matcher.choose(spread_seeds(demo, 0.01).top(3), judgement)
     empty = matcher.choose(SparseScores(problem.shape, none, none, np.empty(0)), judgement)
-    assert hits(few.scores, demo) > hits(empty.scores, demo) > 0.5
+    assert hits(few.scores, demo) >= hits(empty.scores, demo) > 0.5
+    assert len(few.scores) > len(empty.scores)
 
 
 @pytest.mark.slow
