@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import multiprocessing
 import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,7 +77,9 @@ def write_task(inputs: Inputs, folder: Path, seed: int = 0) -> Task:
         return path
 
     def write_graph(name: str, graph: Graph, ids: pl.Series) -> Path:
-        lone = np.flatnonzero(graph.degrees == 0)  # a self loop keeps such a node in an edge list
+        linked = np.zeros(graph.size, bool)
+        linked[graph.heads] = linked[graph.tails] = True
+        lone = np.flatnonzero(~linked)  # a self loop keeps such a node in an edge list
         ends = np.array([np.r_[graph.heads, lone], np.r_[graph.tails, lone]])
         if not graph.directed:
             ends = rng.permuted(ends, axis=0)
@@ -117,6 +121,12 @@ def measure(command: Sequence[str | Path]) -> dict[str, float]:
     return dict(zip(("seconds", "cpu_seconds", "peak_gb"), figures, strict=True))
 
 
+def alone(function, *arguments):
+    """The function's result from a process of its own, whose memory is free afterwards."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
 def run_baseline(command: str, task: Task, out: Path) -> dict[str, float]:
     """The cost and the scores of another tool."""
     return measure([*shlex.split(command), *_arguments(task, out)]) | score(task, out)
@@ -136,14 +146,14 @@ def _arguments(task: Task, out: Path) -> list[str | Path]:
 def score(task: Task, out: Path) -> dict[str, float]:
     """Score any tool's folder: `hits@1`, `match_f1`, `ece` and, with untrusted seeds, `seed_f1`.
 
-    Hits@1 is from source to target, and a tie for first place is a miss, since its mean rank is
-    above 1. Matches are judged on the test pairs' sources; `listed` is the share of all matches
-    that are known pairs.
+    Hits@1 is from source to target, and a tie for first place is a miss. Matches are judged on
+    the test pairs' sources; `listed` is the share of all matches that are known pairs.
     """
     test = _read_pairs(task.test)
     candidates = _read_table(out / "candidates.tsv", "score")
-    rank = pl.col("score").rank("average", descending=True).over("source")
-    hits = candidates.filter(rank == 1).join(test, PAIR, "semi")
+    best = candidates.filter(pl.col("score") == pl.col("score").max().over("source"))
+    hits = best.filter(pl.col("source").is_unique()).join(test, PAIR, "semi")
+    del candidates
 
     claimed = _read_table(out / "matches.tsv", "confidence")
     matches = claimed.join(test, "source", "semi")

@@ -2,22 +2,21 @@
 
     python -m benchmarks.loading [--edges 10000000] [--kinds numbers,names,weights,triples,iris]
 
-Each side reads the file twice in a process of its own, and the better time counts: the first
-pays for imports. Times are CPU seconds summed over all threads, and so bound the wall time on an
-idle machine. Loading is all that a run does: hashing the file, numbering and checking the ids,
-shuffling the nodes, and sorting and merging the edges.
+Each side reads the file four times in a process of its own, and the best time counts: the first
+pays for imports. CPU seconds are summed over all threads. Loading is all that a run does: hashing
+the file, numbering and checking the ids, shuffling the nodes, and sorting and merging the edges.
 """
 
 import argparse
-import multiprocessing
 import resource
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+
+from benchmarks.harness import alone
 
 LINES = {
     "numbers": ("{head}", "{tail}"),
@@ -55,19 +54,14 @@ def load(path: Path) -> object:
     return Loader(DataOptions(source=str(path)), {}, Registry()).graph("source")
 
 
-def measure(read, path: Path) -> tuple[float, float]:
-    """The best CPU seconds, and the peak gigabytes."""
+def measure(read, path: Path) -> tuple[float, float, float]:
+    """The best seconds, the best CPU seconds, and the peak gigabytes."""
     times = []
-    for _ in range(2):
-        began = time.process_time()
+    for _ in range(4):
+        began = time.perf_counter(), time.process_time()
         read(path)
-        times.append(time.process_time() - began)
-    return min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-
-
-def alone(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
+        times.append((time.perf_counter() - began[0], time.process_time() - began[1]))
+    return *np.min(times, 0), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def main() -> None:
@@ -75,15 +69,16 @@ def main() -> None:
     parser.add_argument("--edges", type=int, default=10_000_000)
     parser.add_argument("--kinds", default=",".join(LINES))
     arguments = parser.parse_args()
-    print("| ids | file, MB | Polars, CPU s | alignkit, CPU s | ratio | peak, GB |")
-    print("|---" * 6 + "|")
+    print("| ids | file, MB | Polars, s | alignkit, s | ratio ", end="")
+    print("| Polars, CPU s | alignkit, CPU s | ratio | peak, GB |")
+    print("|---" * 9 + "|")
     for kind in arguments.kinds.split(","):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "edges.tsv")
             alone(write, path, kind, arguments.edges)
-            bare, _ = alone(measure, parse, path)
-            best, peak = alone(measure, load, path)
-            cells = f"{bare:.2f} | {best:.2f} | {best / bare:.1f} | {peak:.1f}"
+            (*bare, _), (*best, peak) = (alone(measure, read, path) for read in (parse, load))
+            times = (f"{a:.2f} | {b:.2f} | {b / a:.1f}" for a, b in zip(bare, best, strict=True))
+            cells = " | ".join([*times, f"{peak:.1f}"])
             print(f"| {kind} | {path.stat().st_size / 1e6:.0f} | {cells} |", flush=True)
 
 

@@ -5,12 +5,15 @@ python -m benchmarks.scale [--nodes 100000 1000000] [--hub N] [--workers 1 2] [-
 `--hub` gives one node that many more neighbours. `--workers` runs on Dask instead, on loopback,
 with one thread in each worker and in the run's own process, whose cost alone is in `cpu_seconds`
 and `peak_gb`. `estimated` is the mean confidence of the matches, and `listed` their precision.
+`disk_gb` is the most that the run's folder held.
 """
 
 import logging
 import os
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
@@ -20,6 +23,25 @@ from alignkit.io.datasets import BenchmarkOptions
 from alignkit.io.datasets.generate import power_law_pair
 from alignkit.io.datasets.protocol import split
 from benchmarks import harness
+
+
+def generated(nodes: int, hub: int, folder: Path) -> harness.Task:
+    protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
+    return harness.write_task(split(power_law_pair(nodes, 5 * nodes, hub=hub), protocol, 0), folder)
+
+
+def run(task: harness.Task, out: Path, *words: str) -> dict[str, float]:
+    sizes, done = [0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(2):
+            with suppress(OSError):  # a file has gone meanwhile
+                sizes.append(sum(512 * path.stat().st_blocks for path in out.rglob("*")))
+
+    threading.Thread(target=watch, daemon=True).start()
+    found = harness.run_alignkit(task, out, *words)
+    done.set()
+    return found | {"disk_gb": max(sizes) / 1e9}
 
 
 def on_workers(task: harness.Task, out: Path, workers: int) -> dict[str, float]:
@@ -32,7 +54,7 @@ def on_workers(task: harness.Task, out: Path, workers: int) -> dict[str, float]:
         Client(cluster) as client,
     ):
         before = sum(client.run(time.process_time).values())
-        found = harness.run_alignkit(task, out, "--cluster", cluster.scheduler_address)
+        found = run(task, out, "--cluster", cluster.scheduler_address)
         return found | {"workers' seconds": sum(client.run(time.process_time).values()) - before}
 
 
@@ -42,18 +64,13 @@ def main() -> None:
     parser.add_argument("--hub", type=int, default=0)
     parser.add_argument("--workers", type=int, nargs="+", default=[0])
     arguments, rows = parser.parse_args(), []
-    protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
     for nodes in arguments.nodes:
         with tempfile.TemporaryDirectory() as scratch:
-            inputs = split(power_law_pair(nodes, 5 * nodes, hub=arguments.hub), protocol, 0)
-            task = harness.write_task(inputs, Path(scratch))
-            del inputs
+            task = harness.alone(generated, nodes, arguments.hub, Path(scratch))
             found = {}
             for count in arguments.workers:
                 out = Path(scratch, f"robust, {count} workers" if count else "robust")
-                found[out] = (
-                    on_workers(task, out, count) if count else harness.run_alignkit(task, out)
-                )
+                found[out] = on_workers(task, out, count) if count else run(task, out)
             if arguments.baseline:
                 out = Path(scratch, "baseline")
                 found[out] = harness.run_baseline(arguments.baseline, task, out)

@@ -1,7 +1,10 @@
 """A run in parts, on a cluster, or resumed, against the same run in one piece."""
 
 import logging
+import os
 import shutil
+import signal
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -87,7 +90,7 @@ def test_little_memory_makes_smaller_parts_and_little_disk_is_refused(
 
 
 @pytest.mark.slow
-def test_a_cluster_gives_the_same(problem, monkeypatch, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same(problem, monkeypatch, tmp_path):
     distributed = pytest.importorskip("distributed")
     whole = solved(problem)
     monkeypatch.setattr(room, "PART", 200)
@@ -97,5 +100,13 @@ def test_a_cluster_gives_the_same(problem, monkeypatch, tmp_path):
         parts.connected(local.scheduler_address) as cluster,
         parts.in_parts(tmp_path, cluster),
     ):
+        alive, run = [*cluster.client.run(os.getpid).values()], cluster.map
+
+        def killing(work, items):
+            if len(alive) == 2 and work.args[0] is evidence._search:
+                threading.Timer(0.02, os.kill, (alive.pop(), signal.SIGKILL)).start()
+            return run(work, items)
+
+        monkeypatch.setattr(cluster, "map", killing)
         np.testing.assert_array_equal(solved(problem), whole)
-        assert cluster.used
+        assert len(alive) == 1

@@ -59,12 +59,16 @@ def test_any_text_is_read_or_refused(loader, text):
             assert ".txt" in str(error)
 
 
-@pytest.mark.parametrize("collide", [False, True])
-def test_many_ids_are_numbered_like_few_even_if_their_hashes_collide(monkeypatch, collide):
-    values = pl.Series([f"node {row * row % 1009}" for row in range(3000)])
+@pytest.mark.parametrize(
+    ("stem", "collide"), [("", False), ("a long name", False), ("a long name", True)]
+)
+def test_many_ids_are_numbered_like_few_even_if_their_hashes_collide(monkeypatch, stem, collide):
+    values = pl.Series([stem + str(row * row % 1009 or "") for row in range(3000)])
+    values = pl.concat([values[5:], values[:5]])
     distinct, numbers = numbering.number(values)
     monkeypatch.setattr(numbering, "_MANY", 0)
     monkeypatch.setattr(numbering, "_BLOCK", 700)
+    monkeypatch.setattr("alignkit.compute.numbering.BLOCK", 16)  # so that the table grows
     if collide:
         monkeypatch.setattr(pl.Series, "hash", lambda own: own.str.len_bytes().cast(pl.UInt64))
     assert (numbering._by_hash(values) is None) == collide

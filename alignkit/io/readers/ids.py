@@ -1,5 +1,7 @@
 """Numbers ids, looks them up, and refuses those that a run could not write."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -12,6 +14,7 @@ from alignkit.io.readers.table import TOO_LONG
 NO_ID = "-"
 _TYPED_BY_HAND = 50_000
 _MANY, _BLOCK = 2**20, 2**17
+_INLINE = 12  # bytes
 _UNWRITABLE = r"[\t\n\r\x00]"
 
 
@@ -22,7 +25,7 @@ def comparable(ids: pl.Series) -> pl.Series:
 
 def number(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values of a column without nulls, in order, and each row's index among them."""
-    if len(values) > _MANY and (found := _by_hash(values)):
+    if len(values) > _MANY and values.dtype == pl.String and (found := _by_hash(values)):
         return found
     rows = values.to_frame("id").with_row_index("row")
     first = rows.select(pl.col("row").first().over("id")).to_series().to_numpy()
@@ -33,16 +36,25 @@ def number(values: pl.Series) -> tuple[pl.Series, Ints]:
 
 def _by_hash(values: pl.Series) -> tuple[pl.Series, Ints] | None:
     """As `number`, and several times as fast. None if two values were taken for one."""
-    from alignkit.compute.numbering import number_hashes  # Numba is slow to import
+    from alignkit.compute.numbering import number_keys  # Numba is slow to import
 
     blocks = [slice(first, first + _BLOCK) for first in range(0, len(values), _BLOCK)]
-    hashes = (values[rows].hash().to_numpy(writable=True) for rows in blocks)
-    about = values.to_frame().select(pl.first().approx_n_unique()).item()
-    firsts, numbers = number_hashes(hashes, len(values), about * 5 // 4)
+    exact = all(views.view(np.uint32)[:, 0].max(initial=0) <= _INLINE for views in _views(values))
+    hashes = (values[rows].hash().to_numpy() for rows in blocks)
+    keys = _views(values) if exact else (np.c_[np.zeros_like(own), own] for own in hashes)
+    firsts, numbers = number_keys(keys, len(values))
     distinct, places = values.gather(firsts).rechunk(), pl.Series(numbers.view(np.uint32))
-    if all(distinct.gather(places[rows]).equals(values[rows]) for rows in blocks):
+    if exact or all(distinct.gather(places[rows]).equals(values[rows]) for rows in blocks):
         return distinct, numbers
     return None
+
+
+def _views(values: pl.Series) -> Iterator[Ints]:
+    """By chunk (R, 2), Arrow's 16 bytes for a text: its length and, if it is short, itself."""
+    for chunk in values.get_chunks():
+        array = chunk.to_arrow(compat_level=pl.CompatLevel.newest())
+        views = np.frombuffer(array.buffers()[1] or b"", np.uint64).reshape(-1, 2)
+        yield views[array.offset :][: len(array)]
 
 
 def look_up(ids: pl.Series, among: pl.Series) -> pl.Series:

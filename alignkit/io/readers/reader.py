@@ -99,7 +99,10 @@ class InputFile:
 
     def gathered(self, batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
         """As one table, which for a file at `path` is mapped from disk."""
-        return scratch.mapped(batches) if self.path else pl.concat(batches)
+        if self.path:
+            return scratch.mapped(batches)
+        first, *others = batches
+        return pl.concat([first, *others]) if others else first  # which would be copied
 
     def _checked(self, content: bytes, above: int = 0) -> bytes:
         if (encoding := self.options.encoding) or not content.isascii():

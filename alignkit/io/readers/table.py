@@ -97,7 +97,10 @@ class Table:
         texts, mark = self.raw(column), self.file.options.decimal
         plain = texts.cast(pl.Float64, strict=False)
         if plain.null_count() == texts.null_count() and mark != "comma":
-            pointed = texts.filter(texts.str.contains(".", literal=True)).head(SAMPLED)
+            for rows in texts.head(4 * SAMPLED), texts:
+                pointed = rows.filter(rows.str.contains(".", literal=True)).head(SAMPLED)
+                if len(pointed) == SAMPLED:
+                    break
             if pointed.is_empty() or numerals.decimal_marks(pointed):
                 return plain
         texts = self.text(column)

@@ -17,7 +17,7 @@ PARTS_A_THREAD = 8  # each part clears arrays as long as the target graph, so th
 
 # Bytes, from runs on generated graphs. Nodes and edges are those of both graphs.
 NODE, EDGE = 200.0, 50  # in memory, besides the inputs
-PAIR_HELD, PAIR_AT_WORK, PAIR_IN_RESULT = 40, 70, 30
+PAIR_HELD, PAIR_AT_WORK, PAIR_IN_RESULT = 70, 70, 30
 NODE_ON_DISK, EDGE_ON_DISK, PAIR_ON_DISK = 500, 30, 100
 
 
