@@ -1,4 +1,4 @@
-"""Whether the confidence is true when many nodes have no partner: docs/confidence.md's table.
+"""Whether the confidence is true when many nodes have no partner, over several splits.
 
     ALIGNKIT_DATA=... python -m benchmarks.confidence [DATA ...] [--shares 0.75,0.5] [--splits 3]
                                                       [--recipe robust] [--encoders]

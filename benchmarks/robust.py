@@ -1,4 +1,4 @@
-"""Accuracy and time of `robust` on structure alone, under fresh ids: docs/robust.md's tables.
+"""Accuracy and time of `robust` on structure alone, as whole commands under fresh ids.
 
 python -m benchmarks.robust [TASK ...] [--baseline [COMMAND]] [--splits 3] [--ablation]
 
@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from alignkit.core.problem import Inputs
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
 from alignkit.io.datasets.generate import power_law_pair
 from alignkit.io.datasets.protocol import split as draw_split
@@ -42,19 +43,22 @@ PARTS = ("relations", "fitting", "cavity", "region", "missing", "decoys")
 ABLATIONS = {"whole": []} | {f"without {part}": [f"matcher.without=[{part}]"] for part in PARTS}
 
 
-def prepare(name: str, split: int, folder: Path) -> Task:
+def drawn(name: str, split: int) -> Inputs:
     if name in DRAWN:
         dataset, train, noise, trusted = DRAWN[name]
         protocol = BenchmarkOptions(train_fraction=train, noise=noise, trusted_fraction=trusted)
-        return harness.write_task(load_dataset(dataset, protocol, split), folder, split)
+        return load_dataset(dataset, protocol, split)
     if name in NEAR:
         noise, trusted = NEAR[name]
         protocol = BenchmarkOptions(noise=noise, noise_kind="near", trusted_fraction=trusted)
-        return harness.write_task(load_dataset("dbp15k/ja_en", protocol, split), folder, split)
-    if name in GENERATED:
-        protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
-        graphs = power_law_pair(**GENERATED[name], seed=split)
-        return harness.write_task(draw_split(graphs, protocol, split), folder, split)
+        return load_dataset("dbp15k/ja_en", protocol, split)
+    protocol = BenchmarkOptions(train_fraction=0.2, noise=0.4, trusted_fraction=0)
+    return draw_split(power_law_pair(**GENERATED[name], seed=split), protocol, split)
+
+
+def prepare(name: str, split: int, folder: Path) -> Task:
+    if name not in GIVEN:
+        return harness.write_task(drawn(name, split), folder, split)
     data = Path(os.environ["ALIGNKIT_DATA"])
     if name == "contea-fr-en":
         graphs = (data / name / f"{side}.tsv.gz" for side in ("source", "target"))

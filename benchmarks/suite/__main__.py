@@ -25,6 +25,9 @@ SHARES = {
     "estimated recall": ("expected found", "expected true"),
     "alone": ("rightly alone", "alone"),
     "estimated alone": ("expected alone", "alone"),
+    "hits@1": ("first", "ranked"),
+    "seed f1": ("seed f1", "seeded"),
+    "estimated overlap": ("overlap", "cases"),
 }
 HEADER = "   F1  last tfidf | prec.  est. |  rec.  est. | alone  est. cubed | claimed  seconds"
 

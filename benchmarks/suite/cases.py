@@ -13,6 +13,8 @@ import numpy as np
 import polars as pl
 
 import alignkit
+from alignkit.core.pairs import among
+from alignkit.review.evaluation.metrics import seed_metrics
 from benchmarks.suite import tfidf
 
 Pair = tuple[str, str]
@@ -20,7 +22,9 @@ Pair = tuple[str, str]
 Counts = Counter[str]
 
 
-def read(path: Path) -> pl.DataFrame:
+def read(path: Path | pl.DataFrame) -> pl.DataFrame:
+    if isinstance(path, pl.DataFrame):
+        return path
     if path.suffix == ".parquet":
         return pl.read_parquet(path)
     return pl.read_csv(path, separator="\t" if path.suffix == ".tsv" else ",", infer_schema=False)
@@ -69,13 +73,9 @@ class Link:
     def run(self, overrides: list[str]) -> Counts:
         started = time.process_time()
         result = alignkit.solve(self.problem(), overrides=overrides)
-        seconds, summary = time.process_time() - started, result.info["summary"]
+        seconds = time.process_time() - started
         counts = self.judged(result.matches.select("source", "target", "confidence").rows())
-        if summary["estimated_recall"]:
-            counts["expected found"] = result.matches["confidence"].sum()
-            counts["expected true"] = counts["expected found"] / summary["estimated_recall"]
-        counts["withheld"], counts["seconds"] = not summary["estimated_recall"], seconds
-        return counts
+        return Counter({**counts, **_estimated_recall(result), "seconds": seconds})
 
     def judged(self, matches: list[tuple[str, str, float]]) -> Counts:
         truth = set(self.truth)
@@ -99,25 +99,40 @@ class Link:
 
 @dataclass(frozen=True)
 class Drawn:
-    """Graphs whose seeds a benchmark protocol draws, matched by structure alone."""
+    """Graphs with test pairs and any seeds, matched by structure alone.
+
+    Of a `complete` truth every match that is no seed is judged, and else those of test sources.
+    """
 
     inputs: Callable[[], Any]
+    complete: bool = False
 
     def run(self, overrides: list[str]) -> Counts:
         started, inputs = time.process_time(), self.inputs()
-        result = alignkit.solve(inputs.problem, overrides=["names=none", *overrides])
-        test, pairs = set(map(tuple, inputs.truth.test.tolist())), result.pairs(result.matches)
-        listed = np.isin(pairs[:, 0], inputs.truth.test[:, 0])
-        right = sum(tuple(pair) in test for pair in pairs[listed].tolist())
-        return Counter(
-            claimed=int(listed.sum()),
-            right=right,
-            true=len(test),
-            judged=int(listed.sum()),
-            correct=right,
-            expected=float(result.matches["confidence"].to_numpy()[listed].sum()),
-            seconds=time.process_time() - started,
-        )
+        problem, test = inputs.problem, inputs.truth.test
+        result = alignkit.solve(problem, overrides=["names=none", *overrides])
+        seconds, pairs = time.process_time() - started, result.pairs(result.matches)
+        seeded = among(pairs, problem.seeds.pairs)
+        judged = ~seeded if self.complete else np.isin(pairs[:, 0], test[:, 0])
+        right = int(among(pairs[judged], inputs.truth.known if self.complete else test).sum())
+        hidden = (~among(inputs.truth.known, problem.seeds.pairs)).sum()
+        kept = ~among(problem.seeds.pairs, result.pairs(result.seeds.filter(verdict="rejected")))
+        counts = {
+            "claimed": int(judged.sum()),
+            "judged": int(judged.sum()),
+            "right": right,
+            "correct": right,
+            "true": int(hidden) if self.complete else len(test),
+            "expected": float(result.matches["confidence"].to_numpy()[judged].sum()),
+            "first": int((result.scores.ranks(test, [problem.free(1)]) == 1).sum()),
+            "ranked": len(test),
+            "seconds": seconds,
+        }
+        if verdicts := seed_metrics(problem, kept, inputs.truth):
+            counts |= {"seed f1": verdicts["seeds"]["f1"], "seeded": 1}
+        if self.complete:
+            counts |= {"overlap": result.info["summary"]["estimated_overlap"] or 0, "cases": 1}
+        return Counter(counts)
 
     def baseline(self) -> Counts:
         return Counter()
@@ -180,6 +195,13 @@ class Merge:
         nodes = table.select(graph=pl.lit(self.files[0].stem), node=pl.first(), confidence=1.0)
         groups = tfidf.components(table.drop("id"))
         return max((self.judged(nodes.with_columns(entity=one)) for one in groups), key=f1)
+
+
+def _estimated_recall(result: alignkit.Alignment) -> dict[str, float]:
+    if not (recall := result.info["summary"]["estimated_recall"]):
+        return {"withheld": 1}
+    found = result.matches["confidence"].sum()
+    return {"expected found": found, "expected true": found / recall}
 
 
 def f1(counts: Counts) -> float:

@@ -15,7 +15,7 @@ from benchmarks.suite.tasks import INCOMPLETE, SAMPLED
 
 ROOT = Path(__file__).parents[2]
 RESULTS = Path(__file__).with_name("results.json")
-PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
+PAGES = (ROOT / "README.md", ROOT / "docs/results.md", ROOT / "docs/confidence.md")
 #: F1 of other tools, as published or as `benchmarks.linkage` and `benchmarks.merge` measure it.
 OTHERS = {
     "dblp-acm": ("Splink, configured", 0.985),
@@ -26,10 +26,31 @@ OTHERS = {
     "customers": ("Splink, with a hand-written veto", 0.936),
     "dbp-5l": ("greedy joining of the pairwise runs", 0.900),
 }
+#: F1 of benchmarks/baseline.py, the mean of three splits, from `benchmarks.robust --baseline`.
+PLAIN = {
+    "zh_en, 40% wrong seeds": 0.818,
+    "ja_en, 40% wrong seeds": 0.793,
+    "fr_en, 40% wrong seeds": 0.845,
+    "zh_en, 80% wrong seeds": 0.585,
+    "zh_en, right seeds": 0.853,
+    "ACM-DBLP, 40% wrong seeds": 0.531,
+    "ACM-DBLP, right seeds": 0.603,
+    "foursquare-twitter, 40% wrong seeds": 0.164,
+    "foursquare-twitter, right seeds": 0.363,
+    "phone-email, 40% wrong seeds": 0.048,
+    "phone-email, right seeds": 0.098,
+    "generated, sparse": 0.818,
+    "generated, unequal": 0.697,
+    "generated, partnerless": 0.700,
+    "real-noise, llm": 0.885,
+    "real-noise, matcher": 0.867,
+    "contea": 0.494,
+}
 JOBS = {
     "tables": "link two tables",
     "entities": "find entities",
     "named graphs": "match named graphs",
+    "structure": "match by structure",
 }
 Row = dict[str, Any]
 
@@ -65,13 +86,18 @@ def _share(value: float | None) -> str:
 
 
 def _strongest(name: str, row: Row) -> tuple[str, float]:
-    return max([("TF-IDF", row.get("tfidf") or 0), OTHERS.get(name, ("", 0))], key=lambda o: o[1])
+    others = ("TF-IDF", row.get("tfidf") or 0), ("plain consensus", PLAIN.get(name, 0))
+    return max(*others, OTHERS.get(name, ("", 0)), key=lambda other: other[1])
 
 
 def _group(group: str) -> list[list[str]]:
     columns = {
         "F1": "f1",
         "TF-IDF": "tfidf",
+        "plain": "plain",
+        "Hits@1": "hits@1",
+        "seed F1": "seed f1",
+        "estimated overlap": "estimated overlap",
         "precision": "precision",
         "estimated": "estimated precision",
         "recall": "recall",
@@ -79,7 +105,11 @@ def _group(group: str) -> list[list[str]]:
     columns |= (
         {"B-cubed": "b-cubed"} if group == "entities" else {"its estimate": "estimated recall"}
     )
-    rows = {name: row for name, row in saved().items() if row.get("group") == group}
+    rows = {
+        name: row | {"plain": PLAIN.get(name)}
+        for name, row in saved().items()
+        if row.get("group") == group
+    }
     columns = {
         title: key for title, key in columns.items() if any(r.get(key) for r in rows.values())
     }

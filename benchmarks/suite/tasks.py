@@ -7,7 +7,12 @@ from pathlib import Path
 
 import polars as pl
 
+from alignkit.core.problem import SIDES
+from alignkit.core.registry import Registry
 from alignkit.io.datasets import BenchmarkOptions, load_dataset
+from alignkit.io.readers.load import load_inputs
+from alignkit.io.readers.options import DataOptions
+from benchmarks import confidence, robust
 from benchmarks.suite.cases import Drawn, Link, Merge, read, true_pairs
 from benchmarks.suite.samples import SAMPLES, samples
 
@@ -32,10 +37,25 @@ RECORDS = (
     "walmart-amazon",
 )
 SUITE_GRAPHS = ("mse-emmo", "mse-matonto", "spimbench", "sabine-en-it")
+HALVED = ("chicago-childcare", "rldata10000", "affiliations")
 SAMPLED = (
     *(name for name in SUITE_TABLES if name != "titles"),
-    *("dblp-acm", "abt-buy", "walmart-amazon"),
+    *("dblp-acm", "abt-buy", "walmart-amazon", "songs"),
+    *(f"{name} halves" for name in HALVED),
 )
+#: The suite's names for tasks of `benchmarks.robust`.
+DRAWN = {
+    **{f"{pair}_en, 40% wrong seeds": f"{pair}-40" for pair in ("zh", "ja", "fr")},
+    "zh_en, 80% wrong seeds": "zh-80",
+    "zh_en, right seeds": "zh-clean",
+    "ja_en, near misses": "ja-near",
+    **{
+        f"{name}, {title}": f"{name}-{label}"
+        for name in ("ACM-DBLP", "foursquare-twitter", "phone-email")
+        for title, label in (("40% wrong seeds", "40"), ("right seeds", "clean"))
+    },
+    **{f"generated, {name}": name for name in robust.GENERATED},
+}
 ONE_TABLE = (
     "cora",
     "historical-50k",
@@ -68,6 +88,7 @@ def groups(data: Path) -> dict[str, Tasks]:
     tables: Tasks = {name: partial(_folder, suite / name) for name in SUITE_TABLES}
     tables |= {name: partial(_records, data / "records" / name) for name in RECORDS}
     tables["songs"] = partial(_songs, data / "many/music")
+    tables |= {f"{name} halves": partial(_halves, suite / name) for name in HALVED}
 
     languages = sorted(folder.name for folder in suite.glob("multifarm-*"))
     named: Tasks = {name: partial(_folder, suite / name) for name in (*SUITE_GRAPHS, *languages)}
@@ -104,27 +125,27 @@ def groups(data: Path) -> dict[str, Tasks]:
         "tables": tables,
         "named graphs": named,
         "structure": _structure(data),
+        "partial overlap": {
+            f"{percent}% of {name}": partial(_partial_overlap, name, percent)
+            for name in confidence.DATA
+            for percent in (75, 50)
+        },
         "entities": entities,
         "samples": cut,
     }
 
 
 def _structure(data: Path) -> Tasks:
-    def drawn(dataset: str, share: float) -> list[Drawn]:
-        protocol = BenchmarkOptions(train_fraction=share, noise=0.4, trusted_fraction=0)
-        return [Drawn(partial(load_dataset, dataset, protocol, 0))]
+    def given(folder: Path, suffix: str, test: str, seeds: str | None = None) -> list[Drawn]:
+        files = {side: f"{side}{suffix}" for side in SIDES} | {"test": test, "seeds": seeds}
+        options = {role: folder / file for role, file in files.items() if file}
+        options |= {"directed": True} if folder.name == "larva" else {}
+        return [Drawn(partial(load_inputs, DataOptions.model_validate(options), {}, Registry()))]
 
-    def given(folder: Path, suffix: str, truth: str, seeds: str | None = None) -> list[Link]:
-        case = _files(folder, f"source{suffix}", f"target{suffix}", truth)
-        directed = {"data.directed": True} if folder.name == "larva" else {}
-        case = replace(case, seeds=seeds and folder / seeds, overrides=directed)
-        return [replace(case, scope=({source for source, _ in case.truth}, set()))]
-
-    found: Tasks = {}
-    for pair in ("zh_en", "ja_en", "fr_en"):
-        found[f"{pair}, 40% wrong seeds"] = partial(drawn, f"dbp15k/{pair}", 0.3)
-    for name in ("ACM-DBLP", "foursquare-twitter", "phone-email"):
-        found[f"{name}, 40% wrong seeds"] = partial(drawn, f"networks/{name}_0.2", 0.2)
+    found: Tasks = {
+        title: partial(lambda name: [Drawn(partial(robust.drawn, name, 0))], name)
+        for title, name in DRAWN.items()
+    }
     for name in ("llm", "matcher"):
         seeds = f"seeds_{name}.tsv"
         found[f"real-noise, {name}"] = partial(
@@ -134,6 +155,23 @@ def _structure(data: Path) -> Tasks:
     for name in ("yeast-5", "yeast-25", "larva"):
         found[name] = partial(given, data / "seedless" / name, ".tsv", "truth.tsv")
     return found
+
+
+def _partial_overlap(name: str, percent: int) -> list[Drawn]:
+    whole = confidence.whole(name)
+    return [
+        Drawn(partial(confidence.partly_overlapping, whole, percent / 100, split), complete=True)
+        for split in range(2)
+    ]
+
+
+def _halves(folder: Path) -> list[Link]:
+    """Two tables cut from one. Each has one record of every entity that has several."""
+    table, truth = read(folder / "table.csv"), read(folder / "truth.csv")
+    ids = truth.group_by("entity", maintain_order=True).agg("id")["id"]
+    ends = [ids.filter(ids.list.len() > 1).list.get(side).to_list() for side in (0, 1)]
+    source, target = (table.filter(pl.col("id").is_in(own)) for own in ends)
+    return [Link(source, target, list(zip(*ends, strict=True)))]
 
 
 def _files(folder: Path, source: str, target: str, truth: str = "reference.rdf") -> Link:
