@@ -32,16 +32,14 @@ def between_groups(survey: Survey, groups: Ints, counted: Mask, rng: np.random.G
     return survey.allowed_of(nodes[firsts[ends] + rng.integers(sizes[ends])])
 
 
-def rivals_of(
-    survey: Survey, groups: Ints, pairs: Ints, scores: Floats
-) -> tuple[Rivals, Ints, Floats]:
+def rivals_of(groups: Ints, pairs: Ints, scores: Floats) -> tuple[Rivals, Ints, Floats]:
     """Each node's scores for other entities; and (2 P,) each end's for the other end's."""
     nodes, others = pairs.ravel(), groups[pairs[:, ::-1].ravel()]
     ends, sums, rows = summed(
         np.c_[nodes, others], np.repeat(np.c_[np.ones_like(scores), scores], 2, 0)
     )
     means, foreign = sums[:, 1] / sums[:, 0], groups[ends[:, 0]] != ends[:, 1]
-    rivals = Rivals.of(len(groups), ends[foreign, 0], means[foreign]).beside(survey.unscored)
+    rivals = Rivals.of(len(groups), ends[foreign, 0], means[foreign])
     # A record that met only its own entity has the rivals that its fellows met.
     lacking = np.isnan(rivals.best[:, mixture.RIVALS - 1])
     needed = foreign & (np.bincount(groups, lacking) > 0)[groups[ends[:, 0]]]

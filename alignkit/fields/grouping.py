@@ -106,7 +106,7 @@ class Grouping:
         return replace(fit, usual=usual)
 
     def _rivals(self, scores: Floats) -> tuple[Rivals, Ints, Floats]:
-        return rivals_of(self.survey, self.groups, self.pairs, scores)
+        return rivals_of(self.groups, self.pairs, scores)
 
     def _trial(self, known: Known, sample: Survey, own: Callable[[Ints], Ints]) -> Trial[Fit]:
         trusted, seeds = map(own, (known.trusted, known.seeds))
@@ -114,10 +114,9 @@ class Grouping:
         known = Known(trusted, trusted[:0], trusted[:0], seeds[rows], known.hint[rows])
         pilot = Grouping(sample, known, stored=self.stored and replace(self.stored, lesson=None))
         fit = pilot.entities().fit
-        scores = fit.weights.scores(pilot._agreement())[0]
         share = fit.true_pairs / max(pilot.judged.sum(), 1)
         fit = replace(fit, true_pairs=share * np.count_nonzero(self.counted))
-        return Trial(fit, pilot.pairs, scores, 1.0 * pilot._together(pilot.pairs))
+        return Trial(fit, pilot.pairs, 1.0 * pilot._together(pilot.pairs))
 
     def _fitted(self) -> Fit:
         survey, rng = self.survey, np.random.default_rng(0)

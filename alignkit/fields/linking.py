@@ -116,7 +116,6 @@ def link(
             copies = lesser_copies(survey, fit, pairs, scores, seeded) & ~listed.trusted
         counted = listed.proposed & ~copies
         rivals = Rivals.of(size, pairs[counted].ravel(), np.repeat(scores[counted], 2))
-        rivals = rivals.beside(survey.unscored)
         fit = earlier or replace(fit, spacing=rivals.spacing(np.unique(nodes), thinning))
         level = levels_at(rivals, fit.spacing, ends, pairs, scores)
         if not earlier and len(pairs):

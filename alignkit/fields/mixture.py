@@ -41,14 +41,6 @@ class Rivals(NamedTuple):
         best[nodes[kept], place[place < KEPT]] = scores[kept]
         return cls(best)
 
-    def beside(self, others: Floats | None) -> "Rivals":
-        """With each node's `others` (N, .) too, which may be NaN."""
-        if others is not None:
-            for start in range(0, len(others), BLOCK):
-                own, more = self.best[start : start + BLOCK], others[start : start + BLOCK]
-                own[:] = -np.sort(-np.c_[own, more], axis=1)[:, :KEPT]
-        return self
-
     def spacing(self, nodes: Ints, thinning: float = constants.THINNING) -> float:
         """From the i-th best score to the next is spacing / i. The first two may be no rivals."""
         gaps = -np.diff(self.best[nodes, 2:7]) * np.arange(3, 7)

@@ -243,6 +243,6 @@ def _fitted_to_sample(
     sample = Problem(source, target, Seeds(pairs[rows], seeds.trusted[rows], seeds.prior[rows]))
     pilot = FittedFields(sample, survey.pilot, wanted, overlap, stored, typed=False)
     found, fit, side = pilot.pairs, pilot._fits[0][0], survey.searching.argmax()
-    survey.sift(np.c_[found.sources, found.targets] + pilot._shift, pilot.scores, found.values)
+    survey.sift(np.c_[found.sources, found.targets] + pilot._shift, found.values)
     scaled = fit.true_pairs * problem.shape[side] / sample.shape[side]
     return replace(fit, true_pairs=min(scaled, *problem.shape))

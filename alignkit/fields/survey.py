@@ -49,11 +49,10 @@ class Sample(NamedTuple):
 
 
 class Trial(NamedTuple, Generic[T]):
-    """A `fit` to a sample, with its `pairs` (P, 2), their `scores` and chances of being `right`."""
+    """A `fit` to a sample, with its `pairs` (P, 2) and their chances of being `right`."""
 
     fit: T
     pairs: Ints
-    scores: Floats
     right: Floats
 
 
@@ -70,11 +69,9 @@ class Survey(NodeList):
         compared: the fields of text behind the comparisons, with those that no column holds.
         candidates: (P, 2) the distinct pairs that the comparisons proposed and the rules allow.
         anchors: (A, 2) the likeliest pairs before any fitting.
-        unscored: (N, RIVALS) the estimated scores of rivals that were not compared, if any.
     """
 
     rarity: Floats | None = None
-    unscored: Floats | None = None
 
     def __init__(
         self,

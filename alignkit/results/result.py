@@ -173,12 +173,7 @@ class Result:
     def entities(self) -> pl.DataFrame:
         if not self.is_merge:
             return self.collection.members(self.entity, self.confidence)
-        table: pl.DataFrame = self._read("entities", size := self.collection.size)
-        if not np.array_equal(np.sort(self.collection.numbers(table)), np.arange(size)):
-            raise damaged(
-                Path(self.folder or "", "entities.tsv"), "it does not list each node once"
-            )
-        return table
+        return self._stored_entities[0]
 
     @cached_property
     def entity(self) -> Ints:
@@ -255,10 +250,21 @@ class Result:
         return self.scores if rated and isinstance(self.scores, SparseScores) else None
 
     @cached_property
+    def _stored_entities(self) -> tuple[pl.DataFrame, Ints]:
+        """A merge's table, and each node's row in it."""
+        size, table = self.collection.size, vars(self).get("entities")
+        table = self._read("entities", size) if table is None else table
+        rows = np.argsort(nodes := self.collection.numbers(table))
+        if not np.array_equal(nodes[rows], np.arange(size)):
+            path = Path(self.folder or "", "entities.tsv")
+            raise damaged(path, "it does not list each node once")
+        return table, rows
+
+    @cached_property
     def _by_node(self) -> tuple[Ints, Floats]:
         collection = self.collection
         if self.is_merge:
-            table = self.entities[np.argsort(collection.numbers(self.entities))]
+            table = self.entities[self._stored_entities[1]]
             return table["entity"].to_numpy(), table["confidence"].to_numpy()
         ends = self.match_pairs + collection.starts[:2]
         entity, sure = np.arange(collection.size), np.full(collection.size, np.nan)

@@ -33,13 +33,10 @@ def unmatched_parts(
     """That table, and its rows by node number, under the names that `Result` has for them."""
     turned = None if probabilities is None else probabilities.transposed()
     enough = _enough(problem, matches, probabilities)
-    tables, pairs = zip(
-        _of_side(problem, 0, matches, scores, probabilities, enough),
-        _of_side(problem, 1, matches, scores.transposed(), turned, enough),
-        strict=True,
-    )
-    table = pl.concat(one.cast(SCHEMAS["unmatched"]) for one in tables)
-    return {"unmatched": table, "unmatched_pairs": np.concatenate(pairs)}
+    ours, our_pairs = _of_side(problem, 0, matches, scores, probabilities, enough)
+    theirs, their_pairs = _of_side(problem, 1, matches, scores.transposed(), turned, enough)
+    table = pl.concat([ours, theirs]).cast(SCHEMAS["unmatched"])
+    return {"unmatched": table, "unmatched_pairs": np.r_[our_pairs, their_pairs]}
 
 
 def _enough(problem: Problem, matches: Ints, probabilities: SparseScores | None) -> float:

@@ -53,7 +53,7 @@ class Texts:
 
     def trigrams(self, most: Ints | None = None) -> Tokens:
         """Each character with its two neighbours, never across words. A text gives its `most`."""
-        rows, hashes = (np.empty(len(self.letters) + 1, kind) for kind in (np.int32, np.uint64))
+        rows, hashes = np.empty(room := len(self.letters) + 1, np.int32), np.empty(room, np.uint64)
         most = self.lengths if most is None else most
         count = kernels.trigrams(self.letters, self.starts, most, rows, hashes)
         return Tokens(rows[:count], hashes[:count])

@@ -16,9 +16,9 @@ from alignkit.jobs import parts
 
 #: Bytes for each row, measured on generated people: in memory while pairs compete, and on disk for
 #: the keys, the candidates and the results.
-IN_MEMORY, ON_DISK = 600, 400
+IN_MEMORY, ON_DISK = 600, 250
 READING = 50  # and what reading leaves in memory
-TEXT_ON_DISK, VALUE_ON_DISK = 8, 100  # for each byte of text, and for each value
+TEXT_ON_DISK, VALUE_ON_DISK = 5, 60  # for each byte of text, and for each value
 PAIR, TEXT_IN_PAIR = 3000, 60  # the bytes that comparing a pair takes, and for each of a row's
 CANDIDATE, COMPARISON = 200, 16  # for each pair that competes, and for each of its similarities
 ROW_IN_SURVEY, TEXT_IN_SURVEY = 2000, 40  # the bytes that the search by spelling takes

@@ -1,6 +1,6 @@
 """The survey of large tables. Blocking keys list the candidates, and few of those are compared.
 
-The model is first fitted to a `Pilot`, and that fit gives the `Sieve`.
+The model is first fitted to a `Pilot`, and that fit shows which candidates to compare.
 """
 
 import sys
@@ -22,11 +22,10 @@ from alignkit.core.pairs import SortedPairs, distinct
 from alignkit.fields.builtin import DEFAULT
 from alignkit.fields.comparisons import MISSING
 from alignkit.fields.contract import VALUES, Comparator, Field
-from alignkit.fields.large import blocks, room, stages, values
+from alignkit.fields.large import blocks, room, sieve, stages, values
 from alignkit.fields.large.blocking import Blocking, Listed
 from alignkit.fields.large.pilot import MISSED, Pilot
-from alignkit.fields.large.sieve import Sieve, claims_on
-from alignkit.fields.mixture import KEPT, RIVALS
+from alignkit.fields.mixture import KEPT
 from alignkit.fields.node_list import NodeList, row_hashes
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.rules import Rules
@@ -112,27 +111,15 @@ class Sifted(Survey):
 
     def tried_on_sample(self, trial: Callable[[Survey, Callable[[Ints], Ints]], Trial[T]]) -> T:
         found = trial(self.pilot, self.pilot.own)
-        self.sift(found.pairs, found.scores, found.right)
+        self.sift(found.pairs, found.right)
         return found.fit
 
-    def sift(self, pairs: Ints, scores: Floats, right: Floats) -> None:
-        """Choose and compare the candidates, given the pilot's pairs under the fitted model."""
+    def sift(self, pairs: Ints, right: Floats) -> None:
+        """Choose and compare the candidates, given the pilot's pairs and their chances."""
         self._missed, rows = self.pilot.missed(pairs, right), self.pilot.rows(pairs)
         if self._missed > MISSED and room.fits_in_memory(self.graphs, self.layout.options):
             raise WeakKeys
-        one_to_one = not self.searching.all()
-        lists, claims = self._lists, claims_on(self._lists, len(self.owner), one_to_one)
-        tried = np.r_[scores, np.nan][rows], np.r_[right, 0][rows]
-        sieve = Sieve.fitted(self.pilot.listed, claims, *tried)
-        if self.rules.parting:
-            claims = claims_on(lists := self._listed(), len(self.owner), one_to_one)
-
-        self.unscored, found = np.full((len(self.owner), RIVALS), np.nan, np.float32), [pairs[:0]]
-        for listed in lists:
-            found.append(self.allowed_of(listed.pairs(passed := sieve.passes(listed, claims))))
-            self.unscored[listed.nodes] = sieve.rivals(listed, passed)
-        self.candidates, self._lists = distinct(np.concatenate(found)), []
-        del found, lists, claims
+        self.candidates, self._lists = self._passing(np.r_[right, 0][rows]), []
         each, count = room.CANDIDATE + room.COMPARISON * len(self.comparisons), len(self.candidates)
         room.require(count * each, f"The {count:,} candidates")
         self._scored = SortedPairs(self.candidates)
@@ -187,6 +174,15 @@ class Sifted(Survey):
             f"memory, fields.in_memory={max(self.population)} searches by spelling."
         )
         return super().warnings + [missed] * bool(self._missed > MISSED)
+
+    def _passing(self, right: Floats) -> Ints:
+        lists, whole = self._lists, (len(self.owner), not self.searching.all())
+        claims = sieve.claims_on(lists, *whole)
+        least = sieve.least_promise(self.pilot.listed, claims, right)
+        if self.rules.parting:
+            claims = sieve.claims_on(lists := self._listed(), *whole)
+        found = [self.allowed_of(one.pairs(sieve.passes(one, claims, least))) for one in lists]
+        return distinct(np.concatenate([self.candidates, *found]))
 
     def _row_hashes(self, at: int) -> Ints:
         def of_block(block: blocks.Block) -> Ints:

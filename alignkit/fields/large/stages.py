@@ -26,10 +26,20 @@ def each(
     at_once: int,
 ) -> Iterator[Arrays]:
     """As `Parts.map`. Parts that run side by side take one core each."""
+    _allow_open_files()
     if not here.remote and min(at_once, len(items)) >= threads.workers():
         work = partial(_alone, work)
     with allocator.keeping_freed_memory(allocator.FOR_PARTS):
         yield from here.map(stage, work, items, known, at_once)
+
+
+def _allow_open_files() -> None:
+    """Each mapped part holds one, and the usual soft limit is 1,024."""
+    with suppress(ImportError, OSError, ValueError):
+        import resource
+
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _alone(work: Callable[[Any], Arrays], item: Any) -> Arrays:

@@ -154,7 +154,7 @@ def similarities_in(layout: Layout, shared: Shared, starts: Ints, pairs: Ints) -
             field = Field(name, kind, (len(nodes),) * 2, table, table, is_label, None, owners - 1)
             about = [model.comparisons[at] for at in columns]
             compared = restored(about, model.states, layout.comparators, {name: field})
-            found[np.ix_(columns, rows)] = similarities(compared, *own).T
+            found[np.c_[columns], rows] = similarities(compared, *own).T
     return {"similarity": found}
 
 

@@ -105,14 +105,17 @@ class Collection:
         spellings = [(name, text.removeprefix(f"{name}:")) for name in self.names]
         qualified = [(name, rest) for name, rest in spellings if rest != text]
         for options in qualified, [(name, text) for name in self.names]:
-            if found := [
-                int(self.starts[self.names.index(name)]) + self.graphs[name].index[node]
-                for name, node in options
-                if node in self.graphs[name].index
-            ]:
+            known = ((name, _number(self.graphs[name], node)) for name, node in options)
+            starts = dict(zip(self.names, self.starts.tolist(), strict=False))
+            if found := [starts[name] + node for name, node in known if node is not None]:
                 return found
         return []
 
     @property
     def _qualified(self) -> pl.Series:
         return self.nodes["graph"] + ":" + self.nodes["node"]
+
+
+def _number(graph: Graph, name: str) -> int | None:
+    """A dictionary of a large table's ids would take long to make."""
+    return graph.id_column.index_of(name) if graph.on_disk else graph.index.get(name)

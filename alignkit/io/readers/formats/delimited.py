@@ -63,7 +63,7 @@ class _Text:
             above, start = above + content.count(b"\n") - 1, 0
             while skipped and start < len(piece):
                 start, skipped = piece.find(b"\n", start) + 1 or len(piece), skipped - 1
-            held = [header, memoryview(piece)[start:]]
+            held: list[Any] = [header, memoryview(piece)[start:]]
             quotes = piece.count(b'"', start) if self.quoted else 0
             while quotes % 2 and (piece := next(pieces, b"")):  # a field goes on in the next line
                 held.append(piece)
