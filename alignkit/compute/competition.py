@@ -56,8 +56,8 @@ def compete(start: Ints, targets: Ints, odds: Floats, target_count: int) -> Floa
     """(P,) the marginals. Source u's pairs are rows `start[u]` to `start[u + 1]`."""
     odds, size = odds.astype(np.float32, copy=False), len(start) - 1
     most, step = float(odds.max(initial=0)), max(-(-size // bidders(size, workers())), 1)
-    free, demand = np.zeros(len(odds), np.float32), np.zeros(target_count, np.int64)
-    probability = np.empty(len(odds))
+    free, probability = np.zeros(len(odds), np.float32), np.empty(len(odds))
+    demand = total([], target_count)
 
     def sweep(last: bool, sources: slice) -> Ints:
         rows, bids = slice(start[sources.start], start[sources.stop]), np.zeros_like(demand)
@@ -122,7 +122,7 @@ def _target_free(contest: Contest, row: Any, demand: Any, unit: float) -> Any:
 
 
 @compiled(error_model="numpy", _nrt=False)
-def _bid(contest: Contest, demand: Any, unit: float, claims: Any, free: Any, bids: Any) -> None:
+def _bid(contest: Any, demand: Any, unit: float, claims: Any, free: Any, bids: Any) -> None:
     start, targets, odds, _ = contest
     for u in range(len(start) - 1):
         first, end, whole = np.uint64(start[u]), np.uint64(start[u + 1]), 1.0
@@ -138,7 +138,7 @@ def _bid(contest: Contest, demand: Any, unit: float, claims: Any, free: Any, bid
 
 
 @compiled(error_model="numpy", _nrt=False)
-def _settle(contest: Contest, demand: Any, unit: float, claims: Any, out: Marginals) -> None:
+def _settle(contest: Any, demand: Any, unit: float, claims: Any, out: Marginals) -> None:
     start, targets, odds, _ = contest
     for u in range(len(start) - 1):
         first, end, whole = np.uint64(start[u]), np.uint64(start[u + 1]), 1.0

@@ -4,7 +4,7 @@ import logging
 import pickle
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -53,12 +53,16 @@ class Cluster:
             if isinstance(error, Exception):
                 raise _other_version(f"{worker} cannot run this alignkit ({error})")
 
-    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Generator[Any, None, None]:
-        """Dask hands a lost worker's parts to another."""
+    def map(
+        self, work: Callable[[Any], Any], items: Sequence[Any], together: bool = False
+    ) -> Generator[Any, None, None]:
+        """Dask hands a lost worker's parts to another. Results fetched `together` cost less."""
         given, self.used = (_software(), self.folder, pickle.dumps(work)), True
-        futures = [self.client.submit(_checked, *given, item, pure=False) for item in items][::-1]
+        futures = self.client.map(partial(_checked, *given), items, pure=False)[::-1]
         try:
-            while futures:
+            if together:
+                yield from self.client.gather(futures[::-1])
+            while futures and not together:
                 yield futures.pop().result()
         except distributed.KilledWorker as error:
             raise AlignkitError(

@@ -75,7 +75,10 @@ class Parts:
         if keep and self.folder:
             work = partial(_kept, self.folder, f"{stage} {keep} {own_hash()}", work)
         started = time.monotonic()
-        found = self.cluster.map(work, items) if self.cluster else _here(work, items, at_once)
+        if self.cluster:
+            found = self.cluster.map(work, items, together=stage is None)
+        else:
+            found = _here(work, items, at_once)
         with closing(found):
             for done, result in enumerate(found, start=1):
                 if stage and done < len(items):

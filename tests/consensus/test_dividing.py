@@ -102,10 +102,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same(problem, monkeypatch, tmp_
     ):
         alive, run = [*cluster.client.run(os.getpid).values()], cluster.map
 
-        def killing(work, items):
+        def killing(work, items, together):
             if len(alive) == 2 and work.args[0] is evidence._search:
                 threading.Timer(0.02, os.kill, (alive.pop(), signal.SIGKILL)).start()
-            return run(work, items)
+            return run(work, items, together)
 
         monkeypatch.setattr(cluster, "map", killing)
         np.testing.assert_array_equal(solved(problem), whole)

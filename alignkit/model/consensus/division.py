@@ -62,7 +62,9 @@ class Division:
         self._history = parts.digest(self._history, *purpose)
         return Shelf(self._folder and self._folder / self._history)
 
-    def run(self, step: Callable[..., None], *given: Any, on: Sequence[Any] | None = None) -> None:
+    def run(
+        self, step: Callable[..., object], *given: Any, on: Sequence[Any] | None = None
+    ) -> None:
         """`step(part, *given)` for each part, or for each of the things it is run `on`."""
         work = partial(_step, step, given)
         for _ in self._runner.map(None, work, on or self.parts, at_once=self.threads):
@@ -82,7 +84,7 @@ class Division:
         parts.progress.debug("%s.", f"{news}, {parts.to_go(seconds)}" if seconds > 5 else news)
 
 
-def _step(step: Callable[..., None], given: tuple[Any, ...], part: Any) -> None:
+def _step(step: Callable[..., object], given: tuple[Any, ...], part: Any) -> None:
     step(part, *given)
 
 

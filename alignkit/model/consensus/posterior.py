@@ -220,13 +220,13 @@ def _settle(
     if record is not None:
         part.put(record, "marginals", probability, pairs.targets, pairs.start)
 
-    rows = np.flatnonzero(probability > basis.floor)
+    rows: Ints = np.flatnonzero(probability > basis.floor)
     likely = Likely(
         pairs.sources[rows], pairs.targets[rows], probability[rows], pairs.sums[rows, COUNT]
     )
     _note_sure(part, basis, likely, part.get(standing, "logits")[0][rows], standing, contest)
-    rows = _touching(pairs, contest["hidden"])
-    rows = rows[pairs.found[rows] & (found.claims[rows] > 0)]
+    asked = _touching(pairs, contest["hidden"])
+    rows = asked[pairs.found[asked] & (found.claims[asked] > 0)]
     frees = found.source_free[rows].astype(float), found.target_free[rows].astype(float)
     rivals = Rivals(pairs.sources[rows], pairs.targets[rows], own.design(rows), *frees)
     matched = (probability * UNIT).sum(dtype=np.int64, keepdims=True)
