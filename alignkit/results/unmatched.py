@@ -35,7 +35,7 @@ def unmatched_parts(
     enough = _enough(problem, matches, probabilities)
     ours, our_pairs = _of_side(problem, 0, matches, scores, probabilities, enough)
     theirs, their_pairs = _of_side(problem, 1, matches, scores.transposed(), turned, enough)
-    table = pl.concat([ours, theirs]).cast(SCHEMAS["unmatched"])
+    table = pl.concat(one.cast(SCHEMAS["unmatched"]) for one in (ours, theirs))
     return {"unmatched": table, "unmatched_pairs": np.r_[our_pairs, their_pairs]}
 
 

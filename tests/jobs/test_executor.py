@@ -140,7 +140,7 @@ def test_large_tables_give_the_same_on_a_cluster_that_loses_a_worker(cluster):
     )
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(align, out="there", cluster=address)
-        until(lambda: running.done() or len(list(Path().glob("there/.parts/*.bin"))) > 2)
+        until(lambda: running.done() or len(list(Path().glob("there/.parts/**/*.bin"))) > 2)
         assert list(Path().glob("there/.parts/*.parquet"))
         next(iter(workers.values())).kill()
         assert running.result().candidates.equals(align(out="here").candidates)
