@@ -73,9 +73,9 @@ LOOSELY_ALIKE = 0.3
 """The share of full agreement from which records start in one entity, before it is tested."""
 UNSEEN_LINKS = 2
 """Of the pairs between two groups that no search found, this many count as those of strangers."""
-HALFWAY, STEEPNESS, CAUTION = 0.42, 16.0, 5.0
-"""Large entities lie too close together for a lead alone to show them. So a share of full agreement
-above the first adds the second to the log-odds for each unit, times the share of the records that
-have a duplicate. Below it, each unit takes the third."""
+HALFWAY, STEEPNESS, CAUTION = 0.43, 16.0, 12.0
+"""Large entities lie too close together for a lead alone to show them. So where nearly all records
+have a duplicate, a share of full agreement above the first adds the second to the log-odds for each
+unit. Where few have one, each unit below it takes the third."""
 MOST_BASE_RATE = 2.0
 """The log-odds that a record has a duplicate count up to here, or any two entities would join."""

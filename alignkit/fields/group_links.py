@@ -5,9 +5,7 @@ import numpy as np
 from alignkit.arrays import Floats, Ints, Mask
 from alignkit.core.pairs import distinct, grouped
 from alignkit.fields import mixture
-from alignkit.fields.agglomeration import (
-    summed,
-)
+from alignkit.fields.agglomeration import summed
 from alignkit.fields.fit import Fit
 from alignkit.fields.group_odds import LEVEL, SCORE, SEEDS
 from alignkit.fields.mixture import Rivals

@@ -48,11 +48,10 @@ class GroupOdds:
         ratios = self.ratios(fit, sums) if ratios is None else ratios
         odds = fit.log_odds(ratios, 1 / self.population)
         full = np.maximum(sums[:, FULL], sums[:, LINKS] * np.log(self.population))
-        beyond, repeated = (
-            sums[:, SCORE] / full - constants.HALFWAY,
-            fit.true_pairs / self.records,
-        )
-        odds += beyond * np.where(beyond > 0, constants.STEEPNESS * repeated, constants.CAUTION)
+        beyond = sums[:, SCORE] / full - constants.HALFWAY
+        repeated = min(fit.true_pairs / self.records, 1)
+        slopes = constants.STEEPNESS * repeated, constants.CAUTION * (1 - repeated**2)
+        odds += beyond * np.where(beyond > 0, *slopes)
         if with_conflicts:
             last = CONFLICT + 2 * self.conflicts
             costs, counts = np.split(sums[:, CONFLICT:last], 2, axis=1)

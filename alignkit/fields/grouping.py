@@ -242,9 +242,11 @@ class Grouping:
         """(P, C) what each link adds to the sums by which groups are judged."""
         others, nodes, means = rivals
         place = np.where(np.isinf(means), mixture.RIVALS, others.place(nodes, means))
-        asked = self.survey.asking[self.pairs] + 1e-6
-        levels = others.levels(fit.spacing)[nodes, place].reshape(-1, 2) * asked
-        level = np.add(*levels.T) / np.add(*asked.T)
+        asked = self.survey.asking[self.pairs.T] + np.float32(1e-6)
+        levels = others.levels(fit.spacing)[nodes, place].reshape(-1, 2).T
+        level = mixture.pooled(np.ascontiguousarray(levels), asked / np.add(*asked), fit.spacing)
+        # As a shift of the level, the factor is averaged over the links like all else.
+        level -= fit.spacing * np.log(self.conflicts.identity(self.similarity))
         width = len(self.conflicts.columns)
         sums = np.zeros((len(scores), CONFLICT + 2 * width), np.float32)
         sums[:, LINKS], sums[:, SCORE], sums[:, FULL], sums[:, LEVEL] = 1, scores, full, level

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from benchmarks import confidence, robust
 from benchmarks.suite.cases import Drawn, Link, Merge, read, true_pairs
 from benchmarks.suite.samples import SAMPLES, samples
 
+SCRATCH = TemporaryDirectory()
 #: A task is read only when it is run.
 Tasks = dict[str, Callable[[], list[Link] | list[Merge] | list[Drawn]]]
 SUITE_TABLES = (
@@ -43,6 +45,8 @@ SAMPLED = (
     *("dblp-acm", "abt-buy", "walmart-amazon", "songs"),
     *(f"{name} halves" for name in HALVED),
 )
+#: Two tables that are joined into one with duplicates, and the percentage of each that has one.
+AS_ONE = {"abt-buy": 50, "walmart-amazon": 50, "dblp-acm": 20, "agencies": 50}
 #: The suite's names for tasks of `benchmarks.robust`.
 DRAWN = {
     **{f"{pair}_en, 40% wrong seeds": f"{pair}-40" for pair in ("zh", "ja", "fr")},
@@ -114,6 +118,11 @@ def groups(data: Path) -> dict[str, Tasks]:
         Merge(sorted(music.glob("*.csv")), read(music / "truth.tsv"), False)
     ]
     entities["dbp-5l"] = partial(_five_graphs, graphs)
+
+    for name, percent in AS_ONE.items():
+        entities[f"{name} as one table"] = partial(
+            lambda n, p: _as_one_table(samples(tables[n]()[0])[f"{p}% overlap"][0]), name, percent
+        )
 
     cut: Tasks = {}
     for name in SAMPLED:
@@ -221,6 +230,14 @@ def _unseeded(dataset: str) -> list[Link]:
 def _one_table(folder: Path) -> list[Merge]:
     truth = read(folder / "truth.csv").select("entity", graph=pl.lit("table"), node="id")
     return [Merge([folder / "table.csv"], truth)]
+
+
+def _as_one_table(case: Link) -> list[Merge]:
+    sides = zip("ab", (case.source, case.target), strict=True)
+    table = pl.concat([own.with_columns(id=s + pl.col("id")) for s, own in sides], how="diagonal")
+    entity = pl.col("id").replace({f"b{b}": f"a{a}" for a, b in case.truth})
+    table.write_csv(file := Path(SCRATCH.name, "table.csv"))
+    return [Merge([file], table.select(entity=entity, graph=pl.lit("table"), node="id"))]
 
 
 def _five_graphs(folder: Path) -> list[Merge]:
