@@ -71,7 +71,8 @@ def load_graph(state: Path, side: str) -> Graph:
         path = state / f"{side}_{name}.parquet"
         if name in _LATER_TABLES and not path.exists():
             continue
-        if name in VALUE_TABLES and len(parts["ids"]) > PART:  # few of them may ever be read
+        # Of a large table's values, few may ever be read.
+        if name in VALUE_TABLES and len(parts["ids"]) > PART and not len(parts["heads"]):
             with path.open("rb") as file:
                 parts[name] = scratch.scanned(file)
             parts[name].collect_schema()  # which fails if the file is cut short

@@ -82,7 +82,7 @@ class ResultIndex:
 
 def node_names(graph: Graph) -> pl.Series:
     """What a person would call each node; null if it has only a serial number or a hash."""
-    if graph.on_disk:
+    if graph.on_disk and (graph.height("labels") or graph.height("literals")):  # or ids name them
         return pl.concat(map(_node_names, graph.parts()))
     return _node_names(graph)
 
