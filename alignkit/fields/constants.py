@@ -26,7 +26,7 @@ ROUNDS = 4
 # Rivals
 RIVAL_WEIGHTS = (0.49, 0.17, 0.17, 0.17)
 """What a node's four best other candidates count in the level of its rivals."""
-THINNING, TERM_THINNING = 0.75, 0.53
+THINNING, TERM_THINNING = 0.75, 0.5
 """The best look-alikes thin out faster than their runners-up, by this factor on the spacing. Those
 of an ontology's term do so faster still, since its authors have named them to be told apart."""
 LOOK_ALIKES = 1.5

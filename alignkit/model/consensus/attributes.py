@@ -12,9 +12,9 @@ from alignkit.model.consensus.features import BASE_RATE, Feature
 PROPOSALS = 5  # for each node of the smaller graph
 SCALE = 5  # so that one L2 penalty suits all weights
 TRUST = 0.7  # the weight of the field model's log ratios before any fitting
-#: Further features of a similarity, with which seeds can reshape what the fields alone suggest.
-CURVES = {"root": np.sqrt, "linear": np.positive, "square": np.square}
-RESHAPED = 3  # the comparisons that get them
+#: The comparisons whose similarity is a feature too, so that seeds can teach what faint likeness is
+#: worth where the fields alone could not learn it.
+RESHAPED = 3
 KEPT_BYTES = 2**27
 
 
@@ -33,8 +33,7 @@ class Attributes:
             return
         names = self.fields.names
         self.features = {f"{name}: log ratio": Feature(TRUST, name) for name in names}
-        for name in names[:RESHAPED]:
-            self.features |= {f"{name}: {curve}": Feature(0, name) for curve in CURVES}
+        self.features |= {f"{name}: root": Feature(0, name) for name in names[:RESHAPED]}
         self.features["fields' prior"] = Feature(TRUST, BASE_RATE)
         self.usual_prior = -np.log(max(problem.shape))
         self._kept = np.empty(
@@ -76,10 +75,7 @@ class Attributes:
         out = np.empty((len(sources), len(self.features)), np.float32)
         alike, ratios = fields.compare(sources, targets)
         out[:, : ratios.shape[1]] = ratios
-        columns = iter(out.T[ratios.shape[1] :])
-        for similarity in np.nan_to_num(alike.T[:RESHAPED]):
-            for curve in CURVES.values():
-                next(columns)[:] = SCALE * curve(similarity)
+        out[:, ratios.shape[1] : -1] = SCALE * np.sqrt(np.nan_to_num(alike[:, :RESHAPED]))
         # Types differ in how many of their nodes have a partner. It matters where fields speak.
         prior = np.minimum(fields.prior(sources, targets) - self.usual_prior, 0)
         out[:, -1] = prior * fields.describes(sources, targets)
