@@ -34,6 +34,7 @@ from alignkit.results.links import Links
 from alignkit.results.merged.collection import Collection
 from alignkit.runs.comparing import comparators_of, language_notice
 from alignkit.runs.recipe import Recipe
+from alignkit.runs.unused import unused_for_names
 
 #: A model wants refitting once it has placed this share of the rows that it was fitted to, or if
 #: the new links agree in a field by this much less than its own did.
@@ -129,7 +130,7 @@ def _merged(
             for a, b in combinations_with_replacement(collection.names, 2)
             if a != b or not known.single[collection.names.index(a)]
         ],
-        [*survey.warnings, *language_notice(survey, recipe)],
+        [*survey.warnings, *language_notice(survey, recipe), *unused_for_names(recipe)],
         model | {"rows_fitted": collection.size, "rows_placed": 0},
         survey.state,
         Contributions(names, found.pairs, found.shares),

@@ -57,12 +57,11 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Linked:
-    """The fit, each node's rivals, `end_weights`, and (P,) scores, probabilities and votes."""
+    """The fit, each node's rivals, `end_weights`, and (P,) probabilities and votes."""
 
     fit: Fit
     rivals: Rivals
     ends: Floats
-    scores: Floats
     right: Floats
     votes: Floats
 
@@ -147,7 +146,7 @@ def link(
             learnt = right / (right + (1 - right) * np.exp(votes) + 1e-12)
             learnt[listed.trusted] = 1
             fit = replace(fit, weights=training.weights(learnt, wrong=(1 - learnt) * ~copies))
-    return Linked(fit, rivals, ends, scores, right, votes)
+    return Linked(fit, rivals, ends, right, votes)
 
 
 def _free_look_alikes(

@@ -1,7 +1,8 @@
 """The model of names and fields, fitted to two graphs. Large types get weights of their own."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,8 @@ from alignkit.core.problem import Problem, Seeds
 from alignkit.fields import constants, doubts, linking, mixture
 from alignkit.fields.comparisons import given_curves
 from alignkit.fields.fit import CONFLICTS, LEARNT, LOOK_ALIKES, Fit
-from alignkit.fields.large.sifted import Sifted
 from alignkit.fields.relatives import Conflicts, limited
-from alignkit.fields.survey import Survey
+from alignkit.fields.survey import Survey, Trial
 from alignkit.fields.types import is_term, learn_types
 from alignkit.fields.weights import Training, agreement
 from alignkit.search import SparseScores
@@ -34,12 +34,7 @@ class FittedFields(FieldModel):
         overlap: the share of the smaller graph's nodes that have a partner, if it is known.
         stored: the fits of an earlier run, which are then applied and not made anew.
         typed: whether large types get weights of their own.
-
-    Attributes:
-        scores: those of the `pairs`.
     """
-
-    scores: Floats
 
     def __init__(
         self,
@@ -53,17 +48,13 @@ class FittedFields(FieldModel):
         self.problem, self.survey, self._shift = problem, survey, np.array([0, problem.shape[0]])
         self._types = learn_types(list(problem.graphs), survey.anchors - self._shift, wanted)
         self._conflicts = Conflicts(survey.comparisons)
-        self._rarity, self._sampled = survey.rarities(), None
-        if isinstance(survey, Sifted):
-            self._sampled, typed = (
-                _fitted_to_sample(problem, survey, wanted, overlap, stored),
-                False,
-            )
+        self._rarity = survey.rarities()
+        self._sampled = survey.tried_on_sample(partial(self._trial, wanted, overlap, stored))
         self._side = int(problem.shape[0] > problem.shape[1])
-        groups = self._groups(one_group=overlap is not None or not typed)
+        groups = self._groups(one_group=overlap is not None or bool(self._sampled) or not typed)
         self._group = groups[self._side]
         listed = self._candidates()
-        scores, right, self.votes = np.zeros((3, len(listed.pairs)), np.float32)
+        right, self.votes = np.zeros((2, len(listed.pairs)), np.float32)
         self._fits: list[tuple[Fit, mixture.Rivals, Floats]] = []
         count = self._group.max() + 1
         for group in range(count):
@@ -74,12 +65,11 @@ class FittedFields(FieldModel):
             rows = slice(None) if count == 1 else own
             earlier = stored[group] if stored and len(stored) == count else None
             found = self._linked(nodes, listed.select(rows), overlap, earlier)
-            scores[rows], right[rows], self.votes[rows] = found.scores, found.right, found.votes
+            right[rows], self.votes[rows] = found.right, found.votes
             self._fits.append((found.fit, found.rivals, found.ends))
         sources, targets = (listed.pairs - self._shift)[~listed.barred].T.copy()
         self.pairs = SparseScores(problem.shape, sources, targets, right[~listed.barred])
         self.votes, self.proposed = self.votes[~listed.barred], listed.proposed[~listed.barred]
-        self.scores = scores[~listed.barred]
 
     @property
     def names(self) -> list[str]:
@@ -155,6 +145,26 @@ class FittedFields(FieldModel):
     def state(self) -> dict[str, Any]:
         return self.survey.state
 
+    def _trial(
+        self,
+        wanted: list[str],
+        overlap: float | None,
+        stored: list[Fit] | None,
+        survey: Survey,
+        own: Callable[[Ints], Ints],
+    ) -> Trial[Fit]:
+        """The fit to the `survey` of a sample, with its true pairs scaled to the whole."""
+        problem, seeds, side = self.problem, self.problem.seeds, survey.searching.argmax()
+        pairs = own(seeds.pairs + self._shift) - survey.starts[:2]
+        rows = (pairs >= 0).all(1) & ~among(seeds.pairs, problem.answered)
+        source, target = survey.graphs
+        sample = Problem(source, target, Seeds(pairs[rows], seeds.trusted[rows], seeds.prior[rows]))
+        pilot = FittedFields(sample, survey, wanted, overlap, stored, typed=False)
+        found, fit = pilot.pairs, pilot._fits[0][0]
+        scaled = fit.true_pairs * problem.shape[side] / sample.shape[side]
+        fit = replace(fit, true_pairs=min(scaled, *problem.shape))
+        return Trial(fit, np.c_[found.sources, found.targets] + pilot._shift, found.values)
+
     def _linked(
         self, nodes: list[Ints], own: linking.Candidates, overlap: float | None, stored: Fit | None
     ) -> linking.Linked:
@@ -227,22 +237,3 @@ class FittedFields(FieldModel):
     @cached_property
     def _loose(self) -> doubts.LooseNames:
         return doubts.LooseNames(self.survey.labels, self.problem.shape)
-
-
-def _fitted_to_sample(
-    problem: Problem,
-    survey: Sifted,
-    wanted: list[str],
-    overlap: float | None,
-    stored: list[Fit] | None,
-) -> Fit:
-    """The survey then has its candidates."""
-    (source, target), seeds = survey.pilot.graphs, problem.seeds
-    pairs = survey.pilot.own(seeds.pairs + survey.starts[:2]) - survey.pilot.starts[:2]
-    rows = (pairs >= 0).all(1) & ~among(seeds.pairs, problem.answered)
-    sample = Problem(source, target, Seeds(pairs[rows], seeds.trusted[rows], seeds.prior[rows]))
-    pilot = FittedFields(sample, survey.pilot, wanted, overlap, stored, typed=False)
-    found, fit, side = pilot.pairs, pilot._fits[0][0], survey.searching.argmax()
-    survey.sift(np.c_[found.sources, found.targets] + pilot._shift, found.values)
-    scaled = fit.true_pairs * problem.shape[side] / sample.shape[side]
-    return replace(fit, true_pairs=min(scaled, *problem.shape))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from alignkit.compute.allocator import release_freed_memory
+from alignkit.core.contracts import recording_reads
 from alignkit.core.errors import InputError
 from alignkit.core.forks import refuse_fork
 from alignkit.core.problem import Problem
@@ -19,6 +20,7 @@ from alignkit.runs.comparing import models_of, with_similarities
 from alignkit.runs.encoding import encode, follow
 from alignkit.runs.factory import ComponentFactory, checked_matching
 from alignkit.runs.recipe import Recipe
+from alignkit.runs.unused import unread_options, unused_for_names
 from alignkit.search import SparseScores
 from alignkit.training.launch import detect
 from alignkit.training.seed_filtering import Log
@@ -42,10 +44,11 @@ def solve(
         follow(parts)
         raise SystemExit(0)  # the results are rank 0's to make
     parts.check_memory()
-    matcher = parts.build("matcher")
-    embeddings, record = encode(parts, checkpoint, log)
-    progress.debug("Matching.")
-    matching = checked_matching(matcher, embeddings, record.judgement)
+    with recording_reads(parts.options("matcher")) as read:
+        matcher = parts.build("matcher")
+        embeddings, record = encode(parts, checkpoint, log)
+        progress.debug("Matching.")
+        matching = checked_matching(matcher, embeddings, record.judgement)
     release_freed_memory()  # what threads have freed is of no use to this one
     verdict = decide(problem, record.judgement, matching)
 
@@ -56,6 +59,7 @@ def solve(
     if problem.fields is not None:
         model = {**(model or {}), "fields": problem.fields.parameters}
     warnings += problem.warnings
+    warnings += unread_options(parts, {"matcher": read}) + unused_for_names(recipe)
     summary = summarise(problem, matching, verdict)
     warnings += cautions(summary, problem, matching)
     state = None if problem.fields is None else problem.fields.state

@@ -16,7 +16,8 @@ def unused_settings(
     own_sampler = recipe.sampler.name != Recipe.model_fields["sampler"].default.name
     if not parts.trainable:
         idle = [f"trainer.{key}" for key in _changed(recipe.trainer)]
-        idle = [key for key in idle if key not in ("trainer.rounds", "trainer.accelerator")]
+        used = ["trainer.accelerator", *["trainer.rounds"] * bool(recipe.encoder)]
+        idle = [key for key in idle if key not in used]
         idle += ["sampler"] * own_sampler + ["pseudo_labeler"] * bool(recipe.pseudo_labeler)
         idle += ["data.validation"] * bool(recipe.data.validation)
         if idle:
@@ -27,13 +28,30 @@ def unused_settings(
         warnings.append(
             f"The sampler {recipe.sampler.name!r} was not used: the encoder never draws from it."
         )
+    return warnings + unread_options(parts, reads)
+
+
+def unread_options(parts: ComponentFactory, reads: Mapping[str, set[str]]) -> list[str]:
+    warnings = []
     for kind, read in reads.items():
         # Whatever copies or dumps the options takes them all at once.
         unread = [] if "__dict__" in read else _changed(parts.options(kind))
         if keys := ", ".join(f"{kind}.{key}" for key in unread if key not in read):
-            name = getattr(recipe, kind).name
+            name = getattr(parts.recipe, kind).name
             warnings.append(f"Not used, since the {kind} {name!r} never read them: {keys}.")
     return warnings
+
+
+def unused_for_names(recipe: Recipe) -> list[str]:
+    """A warning for the keys on fields and meaning that the recipe's `names` leaves idle."""
+    idle = [f"meaning.{key}" for key in _changed(recipe.meaning)]
+    if recipe.names == "none":
+        idle += [f"fields.{key}" for key in _changed(recipe.fields)]
+        idle += ["comparators"] * bool(recipe.comparators)
+    else:
+        semantic = recipe.names == "semantic" or recipe.comparators is not None
+        idle = [key for key in idle if key != "meaning.synonyms" and not semantic]
+    return [f"Not used, since names={recipe.names}: {', '.join(idle)}."] * bool(idle)
 
 
 def _changed(options: Options) -> list[str]:

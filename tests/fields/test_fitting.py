@@ -79,3 +79,46 @@ def test_a_few_rows_find_their_partners_among_variants(words):
     for rows in asked, asked[:1]:
         matches = alignkit.solve(alignkit.load_problem(rows, catalogue)).matches
         assert (matches["source"] == matches["target"]).sum() >= 0.9 * len(rows)
+
+
+def test_a_pair_must_stand_out_at_its_more_crowded_end():
+    levels, weights = np.array([[0.0, 3.0], [10.0, 3.0]]), np.full((2, 1), 0.5)
+    assert mixture.pooled(levels, weights, 1.0) == pytest.approx([10 - np.log(2), 3], abs=1e-3)
+
+
+def test_an_equal_code_marks_the_few_matches_among_variants(words, monkeypatch):
+    """A tenth of the products have a partner, which another shop describes in other words."""
+    lines, extras = np.array(words(60, 3)), np.array(words(40, 2))
+    codes = [f"{word.upper()}{at + 100}" for at, word in enumerate(words(570, 1))]
+    line = words.rng.choice(lines, 570)
+
+    def shop(rows):
+        names = [f"{line[at]} {' '.join(words.rng.choice(extras, 4))} {codes[at]}" for at in rows]
+        return pl.DataFrame({"id": [f"p{at}" for at in rows], "name": names})
+
+    problem = alignkit.load_problem(shop(range(300)), shop(range(270, 570)))
+
+    def believed():
+        matches = alignkit.solve(problem).matches
+        assert matches.filter(pl.col("source") != pl.col("target")).height <= 3
+        return matches.filter(pl.col("source") == pl.col("target"))["confidence"].sum()
+
+    with_codes = believed()
+    monkeypatch.setattr(constants, "SAME_CODE", 1.0)
+    assert with_codes > max(believed(), 24)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "warning"),
+    [
+        (["matcher.rounds=3"], "the matcher 'consensus' never read them: matcher.rounds"),
+        (["meaning.fields=name"], "names=text: meaning.fields"),
+        (["fields.ignore=town", "names=none"], "names=none: fields.ignore"),
+    ],
+)
+def test_an_option_that_has_no_effect_on_tables_says_so(words, overrides, warning):
+    problem = alignkit.load_problem(people := words.people(30), people)
+    assert (
+        f"Not used, since {warning}."
+        in alignkit.solve(problem, overrides=overrides).info["warnings"]
+    )

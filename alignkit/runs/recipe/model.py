@@ -55,7 +55,7 @@ class Recipe(Options):
             elif given and (role, given) != ("dataset", "demo"):
                 data[role] = absolute(given)
         for key, given in record["meaning"].items():
-            if given and (path := Path(given).expanduser()).exists():
+            if isinstance(given, str) and given and (path := Path(given).expanduser()).exists():
                 record["meaning"][key] = str(path.absolute())
         if self.trainer.from_run:
             record["trainer"]["from_run"] = str(Path(self.trainer.from_run).absolute())
