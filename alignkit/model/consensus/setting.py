@@ -72,7 +72,7 @@ class Setting:
         features: those in use, in the order of a design matrix's columns.
         watched: (V, 2) the pairs of `Places`, turned and in order.
         channels, edges: how many the source has, and both graphs together.
-        true_pairs: the number of those, if the user has stated the overlap.
+        true_pairs: how many there are, if the user has stated the overlap.
     """
 
     def __init__(
