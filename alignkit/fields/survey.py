@@ -18,6 +18,7 @@ from alignkit.fields.comparisons import Comparison, compare, similarities
 from alignkit.fields.competition import is_best
 from alignkit.fields.constants import KNOTS
 from alignkit.fields.contract import Comparator, Field
+from alignkit.fields.indexes.folding import folded
 from alignkit.fields.node_list import NodeList, row_hashes
 from alignkit.fields.options import FieldOptions
 from alignkit.fields.register import values_of
@@ -123,6 +124,10 @@ class Survey(NodeList):
             self.fields.append(self.field(one.name, one.kind, tables, one.is_label))
             keys = {"source": one.columns[0], "target": one.columns[-1]}
             own += self._compare(self.fields[-1:], keys | {"role": one.role})
+        if len(self.fields) == 1 and not stored and _are_single_words(self.fields[0]):
+            # Of a lone word, `parts` only says whether it is two edits away. Among many words some
+            # are so by chance, and that step would make them lead their rivals.
+            own = [one for one in own if one.description["comparator"] != "parts"]
         named = [one.name for one in ruled(self.schema, options)]
         values = {one.name: rule_values(one) for one in self.fields if one.name in named}
         self.rules = Rules(self.schema, values, options)
@@ -285,6 +290,11 @@ _NO_COLUMNS = {"source": [], "target": [], "role": SHARED}
 
 def _about(name: str) -> dict[str, Any]:
     return {"name": name, "field": name, "kind": "scores", "comparator": "", **_NO_COLUMNS}
+
+
+def _are_single_words(field: Field) -> bool:
+    texts = field.target["text"].gather_every(1 + field.target.height // 10_000)
+    return bool(2 * folded(texts).str.contains(" ").sum() < len(texts))
 
 
 def _ends(found: SparseScores) -> Ints:

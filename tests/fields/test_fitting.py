@@ -122,3 +122,15 @@ def test_an_option_that_has_no_effect_on_tables_says_so(words, overrides, warnin
         f"Not used, since {warning}."
         in alignkit.solve(problem, overrides=overrides).info["warnings"]
     )
+
+
+@pytest.mark.parametrize("syllables", [(5,), (3, 2)])
+def test_lists_of_unrelated_names_get_next_to_no_match_however_dense(syllables):
+    rng, sounds = np.random.default_rng(0), [c + v for c in "bdklmr" for v in "aio"]
+    lists = [
+        [" ".join("".join(rng.choice(sounds, n)) for n in syllables) for _ in range(1000)]
+        for _ in "ab"
+    ]
+    ids = [f"p{row}" for row in range(1000)]
+    problem = alignkit.load_problem(*(pl.DataFrame({"id": ids, "name": own}) for own in lists))
+    assert len(alignkit.solve(problem).matches) <= 20

@@ -39,10 +39,13 @@ def canonical(triples):
 def assert_holds_exactly(path, inputs):
     """Each named graph is its input under the new IRIs, and the links to the old ones."""
     quads = list(ox.parse(path=path, lenient=True))
+    terms = [{term for q in ox.parse(path=f, lenient=True) for term in q} for f in inputs.values()]
+    shared = set.intersection(*terms)  # such IRIs stay, also where they are matched with others
     for name, source in inputs.items():
         own = [q.triple for q in quads if q.graph_name.value == f"urn:alignkit:graph:{name}"]
         written = [q.triple for q in ox.parse(path=source, lenient=True)]
         new = {t.object: t.subject for t in set(own) - set(written) if t.predicate == SAME_AS}
+        new = {old: iri for old, iri in new.items() if old not in shared}
         added = ("#sameAs", "#equivalentClass", ":confidence")
         stated = [t for t in own if not t.predicate.value.endswith(added)]
         expected = [[new.get(term, term) for term in triple] for triple in written]
