@@ -38,6 +38,11 @@ SHRINKAGE = 0.25
 RELATIVES, RELATIVES_REACH, LEAST_DIFFERENCE = 0.014, 9.0, 0.25
 """A node's relatives in one spacing at that level, and the spacings over which they thin out. They
 also grow rare towards full agreement, with the square of their distance from it plus the third."""
+FAR_LEAD, USUAL_SECONDS, IMAGINED_LEADS = 3.0, 0.06, 60
+"""A candidate leads by far from so many gaps on. Relatives explain that share of such leads being
+followed by a second, and so many leads without one are added to the count."""
+LEAST_SPREAD = 0.1
+"""Of the distance of such seconds from full agreement."""
 
 # Matches
 NEAR, FAR = (0.02, 0.06, 0.15), ((0.25, 0.2), (0.5, 0.27), (0.7, 0.37))

@@ -1,5 +1,6 @@
 """What is fitted to a problem, and how it turns a pair's agreement into log-odds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ BASE_RATE, LOOK_ALIKES, CONFLICTS, LEARNT = "base rate", "look-alikes", "conflic
 @dataclass(frozen=True, eq=False)
 class Fit:
     """Attributes:
-    spacing, shares, look_alikes: as in `mixture`.
+    spacing, shares, look_alikes, coincidences: as in `mixture`.
     conflicts: (I,) as `Conflicts.fit` gives them.
     base_rate: the log-odds of a pair of which nothing is known.
     choices: the number of nodes among which a node's rivals were the best.
@@ -35,6 +36,7 @@ class Fit:
     true_pairs: float = 0.0
     lesson: Lesson | None = None
     look_alikes: float = constants.LOOK_ALIKES
+    coincidences: Sequence[float] = ()
     level: float | None = None
 
     @classmethod
@@ -57,7 +59,9 @@ class Fit:
 
     def ratios(self, scores: Floats, full: Floats, level: Floats) -> Floats:
         """(P, KINDS) as `mixture.densities`."""
-        return mixture.densities(scores, full, self.shrunk(level), self.spacing, self.look_alikes)
+        return mixture.densities(
+            scores, full, self.shrunk(level), self.spacing, self.look_alikes, self.coincidences
+        )
 
     def shrunk(self, level: Floats) -> Floats:
         return level if self.level is None else level + constants.SHRINKAGE * (self.level - level)

@@ -10,6 +10,7 @@ of d is fitted by EM. So
 It does not depend on the scale of the scores, on the size of the graphs or on their overlap.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +61,26 @@ class Rivals(NamedTuple):
         weights = [np.insert(constants.RIVAL_WEIGHTS, out, 0) for out in range(RIVALS + 1)]
         return (best @ np.transpose(weights) + shift).astype(np.float32)
 
+    def coincidences(
+        self, nodes: Ints, scores: Floats, full: Floats, spacing: float, thinning: float
+    ) -> list[float]:
+        """Wrong candidates that lead by far, as one does that shares a rare word by chance.
+
+        Of two that lead a node's other rivals one is wrong, and by Poisson's law the second is
+        there at half of their rate. From (P,) pairs, it gives that rate for a node and the mean
+        and deviation of their distance d, or nothing if there are no more than usual.
+        """
+        level = Rivals(self.best[:, 1:]).levels(spacing)[nodes, 0]
+        far = np.flatnonzero(scores > level + constants.FAR_LEAD * spacing / thinning)
+        place = self.place(nodes[far], scores[far])
+        seconds, firsts = far[place == 1], np.count_nonzero(place == 0)
+        excess = len(seconds) / (firsts + constants.IMAGINED_LEADS) - constants.USUAL_SECONDS
+        if excess <= 0:
+            return []
+        distance = 1 - (scores - level)[seconds] / (np.maximum(full, scores) - level)[seconds]
+        spread = np.hypot(distance.std(), constants.LEAST_SPREAD)
+        return [2 * excess, float(distance.mean()), float(spread)]
+
     def place(self, nodes: Ints, scores: Floats) -> Ints:
         """(P,) how many of its node's scores are above each of these, up to RIVALS."""
         return np.sum([column[nodes] > scores + 1e-4 for column in self.best.T[:RIVALS]], axis=0)
@@ -76,11 +97,17 @@ def pooled(levels: Floats, weights: Floats, spacing: float) -> Floats:
 
 
 def densities(
-    scores: Floats, full: Floats, level: Floats, spacing: float, look_alikes: float
+    scores: Floats,
+    full: Floats,
+    level: Floats,
+    spacing: float,
+    look_alikes: float,
+    coincidences: Sequence[float] = (),
 ) -> Floats:
     """(P, KINDS) the likelihood ratio of each kind of match.
 
     `full` is full agreement's score, and `look_alikes` their expected number above the `level`.
+    `coincidences` are as `Rivals.coincidences` gives them.
     """
     z = ((scores - level) / spacing).clip(-20, 60).astype(np.float32)
     reach = np.maximum(np.maximum((full - level) / spacing, 1), z).astype(np.float32)
@@ -88,11 +115,18 @@ def densities(
     for at, scale in enumerate(constants.NEAR):
         found[:, at] = np.exp(-(distance / scale).clip(max=50)) / scale
     for at, (mean, deviation) in enumerate(constants.FAR, len(constants.NEAR)):
-        exponent = (0.5 * ((distance - mean) / deviation) ** 2).clip(max=30)
-        found[:, at] = np.exp(-exponent) / (deviation * np.sqrt(2 * np.pi))
+        found[:, at] = _normal(distance, mean, deviation)
     relatives = constants.RELATIVES * np.exp(-z / constants.RELATIVES_REACH)
     relatives *= (distance.clip(max=1) + constants.LEAST_DIFFERENCE) ** 2
-    return found / (reach * (look_alikes * np.exp(-z) + relatives))[:, None]
+    wrong = reach * (look_alikes * np.exp(-z) + relatives)
+    if len(coincidences):
+        wrong += coincidences[0] * _normal(distance, *coincidences[1:])
+    return found / wrong[:, None]
+
+
+def _normal(values: Floats, mean: float, deviation: float) -> Floats:
+    exponent = (0.5 * ((values - mean) / deviation) ** 2).clip(max=30)
+    return np.exp(-exponent) / (deviation * np.sqrt(2 * np.pi))
 
 
 def refitted(shares: Floats, ratios: Floats, right: Floats) -> Floats:

@@ -57,7 +57,7 @@ def line(name: str, row: dict[str, float], last: dict[str, float]) -> str:
         " ".join("     " if shown.get(key) is None else f"{shown[key]:.3f}" for key in block)
         for block in blocks
     )
-    return f"{name:36}{' | '.join(cells)} | {row.get('claimed', 0):7} {row.get('seconds', 0):8.1f}"
+    return f"{name:40}{' | '.join(cells)} | {row.get('claimed', 0):7} {row.get('seconds', 0):8.1f}"
 
 
 def main() -> None:
@@ -74,7 +74,7 @@ def main() -> None:
     logging.getLogger("alignkit").setLevel(logging.ERROR)
 
     changes = {}
-    print(f"{'':36}{HEADER}")
+    print(f"{'':40}{HEADER}")
     for group, tasks in groups(Path(os.environ["ALIGNKIT_DATA"])).items():
         for name, task in tasks.items():
             if not any(fnmatchcase(name, pattern) or group == pattern for pattern in patterns):

@@ -124,9 +124,13 @@ def test_an_option_that_has_no_effect_on_tables_says_so(words, overrides, warnin
     )
 
 
-@pytest.mark.parametrize("syllables", [(5,), (3, 2)])
-def test_lists_of_unrelated_names_get_next_to_no_match_however_dense(syllables):
-    rng, sounds = np.random.default_rng(0), [c + v for c in "bdklmr" for v in "aio"]
+@pytest.mark.parametrize(
+    ("consonants", "vowels", "syllables"),
+    [("bdklmr", "aio", (5,)), ("bcdfghklmnprstvz", "aeiou", (3, 3))],
+)
+def test_lists_of_unrelated_names_get_next_to_no_match(consonants, vowels, syllables):
+    """Hundreds of names have a word of another, but for a typing error."""
+    rng, sounds = np.random.default_rng(0), [c + v for c in consonants for v in vowels]
     lists = [
         [" ".join("".join(rng.choice(sounds, n)) for n in syllables) for _ in range(1000)]
         for _ in "ab"
