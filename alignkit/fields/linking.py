@@ -118,10 +118,10 @@ def link(
         fit = earlier or replace(fit, spacing=rivals.spacing(np.unique(nodes), thinning))
         level = levels_at(rivals, fit.spacing, ends, pairs, scores)
         if not earlier and len(pairs):
+            fit = replace(fit, level=float(np.median(level[is_best(nodes, scores)])))
+        if not earlier and conflicts.fields < 2:  # no other field outweighs one shared word
             own = nodes[counted], scores[counted], full[counted]
-            chance = rivals.coincidences(*own, fit.spacing, thinning)
-            usual = float(np.median(level[is_best(nodes, scores)]))
-            fit = replace(fit, level=usual, coincidences=chance)
+            fit = replace(fit, coincidences=rivals.coincidences(*own, fit.spacing, thinning))
         if not earlier and begun:
             leads = np.where(counted, (scores - fit.shrunk(level)) / fit.spacing, np.inf)
             fit = replace(fit, look_alikes=_free_look_alikes(pairs, leads, right, shape, choices))
