@@ -106,6 +106,7 @@ def link(
         ~np.isnan(listed.hint),
     )
     nodes = pairs[:, ends.argmax()]
+    distinct_nodes, identity = np.unique(nodes), conflicts.identity(similarity)
     choices = float(np.exp(ends @ np.log(shape[::-1])))
     fit = earlier or Fit.first(training.weights(), len(conflicts.columns), choices)
     copies, right = np.zeros(len(pairs), bool), np.zeros(len(pairs))
@@ -115,7 +116,7 @@ def link(
             copies = lesser_copies(survey, fit, pairs, scores, seeded) & ~listed.trusted
         counted = listed.proposed & ~copies
         rivals = Rivals.of(size, pairs[counted].ravel(), np.repeat(scores[counted], 2))
-        fit = earlier or replace(fit, spacing=rivals.spacing(np.unique(nodes), thinning))
+        fit = earlier or replace(fit, spacing=rivals.spacing(distinct_nodes, thinning))
         level = levels_at(rivals, fit.spacing, ends, pairs, scores)
         if not earlier and len(pairs):
             fit = replace(fit, level=float(np.median(level[is_best(nodes, scores)])))
@@ -126,7 +127,7 @@ def link(
             leads = np.where(counted, (scores - fit.shrunk(level)) / fit.spacing, np.inf)
             fit = replace(fit, look_alikes=_free_look_alikes(pairs, leads, right, shape, choices))
         ratios = fit.ratios(scores, full, level)
-        ratios *= conflicts.identity(similarity)[:, None]
+        ratios *= identity[:, None]
         rows = np.flatnonzero((ratios.max(1) > FAINT) & ~copies | seeded | listed.answered)
         contest = _Contest(listed.select(rows), ratios[rows], similarity[rows], conflicts, shape)
         if of_sample or not earlier:

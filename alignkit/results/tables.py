@@ -77,9 +77,9 @@ def _rising(ranks: Ints) -> Ints:
 def _candidates(problem: Problem, scores: Scores) -> SparseScores:
     spare = int(np.bincount(problem.forbidden[:, 0]).max(initial=0))
     best = scores.top(CANDIDATES + spare, problem.free(0), problem.free(1))
-    if spare:
-        best = best.select(~among(np.c_[best.sources, best.targets], problem.forbidden))
-    return best.top(CANDIDATES) if spare else best
+    if not spare:
+        return best
+    return best.select(~among(np.c_[best.sources, best.targets], problem.forbidden)).top(CANDIDATES)
 
 
 def _suggestions(problem: Problem, best: SparseScores, verdict: Verdict) -> Ints:
